@@ -1,0 +1,136 @@
+//! A request as plain-text messages, the same for every channel.
+
+use super::button::{Action, Button};
+use crate::Kind;
+use crate::store::chat_answers::MessageRole;
+use crate::store::record::RequestRow;
+use crate::store::text::excerpt;
+
+const REFERENCE_MARK: &str = " · ref ";
+const REASON_MARK: &str = "Reason for ref ";
+
+/// One message. A long request is several, and only the last has a status and buttons.
+#[derive(Debug)]
+pub struct Card {
+    pub title: String,
+    /// This part of the title, the message and the choices.
+    pub text: String,
+    /// The outcome, or how far a pending request has come. With `footer`, under 1,100 UTF-16 units.
+    pub status: Option<String>,
+    /// Ends with the delivery's code. It is the last line, where an agent's text cannot be.
+    pub footer: String,
+    pub buttons: Vec<(String, Button)>,
+    pub takes_text: bool,
+    pub code: String,
+}
+
+impl Card {
+    /// At least one card. The split depends only on what never changes, so that an edit finds the same text.
+    pub fn all(request: &RequestRow, code: &str, is_reminder: bool, part_size: usize) -> Vec<Self> {
+        let choices: Vec<_> =
+            request.choices.iter().zip(1..).map(|(choice, n)| format!("{n}. {}", choice.label)).collect();
+        let sections =
+            [request.title.clone(), request.message.clone().unwrap_or_default(), choices.join("\n")];
+        let whole =
+            sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let parts = split(&whole, part_size);
+        let noun = match request.kind {
+            _ if is_reminder => "Reminder",
+            Kind::Notification => "Notification",
+            _ => "Question",
+        };
+        let card = |(text, number): (&&str, usize)| {
+            let is_last = number == parts.len();
+            let is_open = is_last && request.is_pending();
+            let part =
+                if parts.len() > 1 { format!(" · part {number}/{}", parts.len()) } else { String::new() };
+            Self {
+                title: request.title.clone(),
+                text: (*text).to_owned(),
+                status: status(request).filter(|_| is_last),
+                footer: format!("{noun} from {}{part}{REFERENCE_MARK}{code}", excerpt(&request.project, 40)),
+                buttons: if is_open { buttons(request, code) } else { Vec::new() },
+                takes_text: is_open && request.takes_text(),
+                code: code.to_owned(),
+            }
+        };
+        parts.iter().zip(1..).map(card).collect()
+    }
+
+    /// The text that asks for the reason of a rejection.
+    pub fn reason_prompt(title: &str, code: &str) -> String {
+        format!(
+            "Reply to this message with your reason, and this is rejected:\n{}\n\n{REASON_MARK}{code}",
+            excerpt(title, 200)
+        )
+    }
+
+    /// The code and role that one of the bot's own messages names in its last line.
+    pub fn reference_in(text: &str) -> Option<(String, MessageRole)> {
+        let line = text.lines().next_back()?;
+        let prompt = line.strip_prefix(REASON_MARK).map(|code| (code, MessageRole::ReasonPrompt));
+        let (code, role) =
+            prompt.or_else(|| Some((line.rsplit_once(REFERENCE_MARK)?.1, MessageRole::Part)))?;
+        Some((code.to_owned(), role))
+    }
+}
+
+fn status(request: &RequestRow) -> Option<String> {
+    let expiry = request.expires_at.filter(|_| request.is_pending());
+    let lines = [
+        request.standing().map(|standing| excerpt(&standing, 250)),
+        request.remark().map(|remark| format!("“{}”", excerpt(remark, 200))),
+        expiry.map(|expiry| format!("Answer by {}", expiry.strftime("%Y-%m-%d %H:%M:%S UTC"))),
+    ];
+    lines.into_iter().flatten().reduce(|above, line| format!("{above}\n{line}"))
+}
+
+fn buttons(request: &RequestRow, code: &str) -> Vec<(String, Button)> {
+    let button = |label: &str, action| (label.to_owned(), Button { action, code: code.to_owned() });
+    if request.kind == Kind::Confirmation {
+        let with_reason = button("Reject with a reason…", Action::RejectWithReason);
+        return vec![button("Approve", Action::Approve), button("Reject", Action::Reject), with_reason];
+    }
+    request
+        .choices
+        .iter()
+        .enumerate()
+        .map(|(index, choice)| button(&choice.label, Action::Choose(index)))
+        .collect()
+}
+
+/// Parts of at most `size` UTF-16 units that add up to `text`, cut after a line where one ends late enough.
+fn split(mut text: &str, size: usize) -> Vec<&str> {
+    let mut parts = Vec::new();
+    loop {
+        let mut units = 0;
+        let overflow = text.char_indices().find(|(_, character)| {
+            units += character.len_utf16();
+            units > size
+        });
+        let Some((limit, _)) = overflow else {
+            parts.push(text);
+            return parts;
+        };
+        let line_end = text[..limit].rfind('\n').map(|newline| newline + 1).filter(|end| *end > limit / 2);
+        let (part, rest) = text.split_at(line_end.unwrap_or(limit));
+        parts.push(part);
+        text = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(testkit::seeded(128))]
+
+        #[test]
+        fn parts_fit_and_add_up(text in "[a\n я中😀]{0,200}", size in 2..40usize) {
+            let parts = super::split(&text, size);
+            prop_assert!(parts.iter().all(|part| part.encode_utf16().count() <= size));
+            prop_assert_eq!(parts.concat(), text);
+        }
+    }
+}

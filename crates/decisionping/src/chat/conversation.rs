@@ -1,0 +1,218 @@
+//! What an update from a chat means, whichever channel it came through.
+
+use std::sync::{Arc, Mutex};
+
+use mcp_core::lock;
+
+use super::button::{Action, Button};
+use super::command::Command;
+use crate::error::Result;
+use crate::store::Store;
+use crate::store::answers::Effect;
+use crate::store::chat_answers::{Addressed, ChatReply, MAX_PENDING_LISTED, MessageRole};
+use crate::store::chats::Origin;
+use crate::store::text::excerpt;
+use crate::{Error, Reply};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Incoming {
+    Text {
+        origin: Origin,
+        text: String,
+        replied_to: Option<RepliedTo>,
+    },
+    Press {
+        origin: Origin,
+        data: String,
+        message_id: Option<String>,
+    },
+    /// The text that a [`Response::Prompt`] asked for, from a form.
+    Form {
+        origin: Origin,
+        data: String,
+        text: String,
+    },
+    /// `lost` says why the bot can no longer write there; none, that it can again.
+    Membership {
+        address: String,
+        lost: Option<&'static str>,
+    },
+    Moved {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RepliedTo {
+    pub message_id: String,
+    /// What the message says it is about, if the channel vouches that the bot wrote it.
+    pub reference: Option<(String, MessageRole)>,
+}
+
+pub enum Response {
+    Nothing,
+    /// It was done; the edited message will show it too.
+    Done(String),
+    /// The sender must see this.
+    Tell(String),
+    /// Ask the sender for text.
+    Prompt(Box<Addressed>, Button),
+}
+
+#[derive(Clone)]
+pub struct Conversation {
+    store: Arc<Store>,
+    channel: &'static str,
+    /// What was last reported; the outer `None` until something was.
+    trouble: Arc<Mutex<Option<Option<String>>>>,
+}
+
+impl Conversation {
+    pub fn new(store: Arc<Store>, channel: &'static str) -> Self {
+        Self { store, channel, trouble: Arc::default() }
+    }
+
+    /// Commits whatever the update does. It fails only if it should be tried again; handling an update
+    /// twice does no harm. `prefix` is what a typed command starts with.
+    pub async fn handle(&self, incoming: Incoming, prefix: &str) -> Result<Response> {
+        match self.act(incoming, prefix).await {
+            Err(error) if !error.is_transient() => Ok(Response::Tell(error.to_string())),
+            response => response,
+        }
+    }
+
+    pub async fn remember_prompt(&self, about: &Addressed, button: Button, message_id: String) {
+        if let Err(error) =
+            self.store.remember_reason_prompt(about.chat.id, message_id, about.request.id, button.code).await
+        {
+            tracing::warn!(%error, "cannot record a prompt");
+        }
+    }
+
+    /// Publishes the bot's health if it has changed. Returns whether it was healthy before.
+    pub async fn report(&self, trouble: Option<String>) -> bool {
+        let before = lock(&self.trouble).replace(trouble.clone());
+        if before.as_ref() != Some(&trouble) {
+            if let Some(trouble) = &trouble {
+                tracing::warn!(channel = self.channel, trouble, "cannot listen to the bot; will keep trying");
+            }
+            if self.store.report_trouble(self.channel, trouble).await.is_err() {
+                *lock(&self.trouble) = None;
+            }
+        }
+        before == Some(None)
+    }
+
+    async fn act(&self, incoming: Incoming, prefix: &str) -> Result<Response> {
+        let button =
+            |data: &str| Button::parse(data).ok_or_else(|| Error::invalid("This button is not one of mine."));
+        match incoming {
+            Incoming::Text { origin, text, replied_to } => self.read(origin, text, replied_to, prefix).await,
+            Incoming::Press { origin, data, message_id } => {
+                self.press(origin, button(&data)?, message_id).await
+            }
+            Incoming::Form { origin, data, text } => {
+                let Button { action, code } = button(&data)?;
+                let reply = if action == Action::RejectWithReason {
+                    Reply::Reject(Some(text))
+                } else {
+                    Reply::Write(text)
+                };
+                self.answer(origin, code, ChatReply::Plain(reply), None).await
+            }
+            Incoming::Membership { address, lost } => {
+                self.store.set_reachable(self.channel, address, lost).await.map(|()| Response::Nothing)
+            }
+            Incoming::Moved { from, to } => {
+                self.store.move_chat(self.channel, from, to).await.map(|()| Response::Nothing)
+            }
+        }
+    }
+
+    async fn press(&self, origin: Origin, button: Button, message_id: Option<String>) -> Result<Response> {
+        let reply = match button.action {
+            Action::Approve => ChatReply::Plain(Reply::Approve(None)),
+            Action::Reject => ChatReply::Plain(Reply::Reject(None)),
+            Action::Choose(index) => ChatReply::Choose(index),
+            Action::RejectWithReason | Action::Write => {
+                let about = self.store.addressed(&origin, &button.code).await?;
+                let current = self.store.record(about.request.id).await?.row;
+                return Ok(match current.standing().filter(|_| !current.is_pending()) {
+                    Some(outcome) => Response::Tell(outcome),
+                    None => Response::Prompt(about.into(), button),
+                });
+            }
+        };
+        self.answer(origin, button.code, reply, message_id).await
+    }
+
+    /// Text binds to a request by what it replies to or by the code that it names, never by order.
+    async fn read(
+        &self,
+        origin: Origin,
+        text: String,
+        replied_to: Option<RepliedTo>,
+        prefix: &str,
+    ) -> Result<Response> {
+        let about = match replied_to {
+            Some(RepliedTo { reference: None, message_id }) => {
+                self.store.bot_message(&origin, &message_id).await?
+            }
+            replied_to => replied_to.and_then(|message| message.reference),
+        };
+        let (code, reply) = match (Command::parse(&text), about) {
+            (Some(Command::Link(code)), _) => {
+                return self.store.link_chat(origin, &code).await.map(Response::Tell);
+            }
+            (Some(Command::Pending), _) => {
+                return self.list_pending(&origin, prefix).await.map(Response::Tell);
+            }
+            (Some(Command::Answer { code: Some(code), reply }), _) => (code, reply),
+            (Some(Command::Answer { code: None, reply }), Some((code, _))) => (code, reply),
+            (Some(_), _) => return Ok(Response::Tell(Command::help(prefix))),
+            (None, Some((code, MessageRole::ReasonPrompt))) => {
+                (code, ChatReply::Plain(Reply::Reject(Some(text))))
+            }
+            (None, Some((code, _))) => (code, ChatReply::Plain(Reply::Write(text))),
+            (None, None) if origin.is_private => {
+                let hint = format!(
+                    "That answered nothing. Reply to the question's own message, or see {prefix}pending."
+                );
+                return Ok(Response::Tell(hint));
+            }
+            (None, None) => return Ok(Response::Nothing),
+        };
+        self.answer(origin, code, reply, None).await
+    }
+
+    async fn answer(
+        &self,
+        origin: Origin,
+        code: String,
+        reply: ChatReply,
+        pressed: Option<String>,
+    ) -> Result<Response> {
+        let answered = self.store.answer_in_chat(origin, code, reply, pressed).await?;
+        Ok(match answered.effect {
+            Effect::Settled | Effect::Counted => Response::Done(answered.describe()),
+            Effect::AlreadyCounted | Effect::TooLate => Response::Tell(answered.describe()),
+        })
+    }
+
+    async fn list_pending(&self, origin: &Origin, prefix: &str) -> Result<String> {
+        let pending = self.store.pending_in_chat(origin).await?;
+        if pending.is_empty() {
+            return Ok("Nothing is pending.".into());
+        }
+        let lines = pending
+            .iter()
+            .take(MAX_PENDING_LISTED)
+            .map(|(code, title)| format!("{code}: {}\n", excerpt(title, 80)));
+        let more = if pending.len() > MAX_PENDING_LISTED { "More are in the web inbox.\n" } else { "" };
+        Ok(format!(
+            "Pending:\n{}{more}\nAnswer at each message, or see {prefix}help.",
+            lines.collect::<String>()
+        ))
+    }
+}

@@ -1,0 +1,191 @@
+//! Telegram, and WWChat as a dialect of it. Messages are plain text, so nothing needs escaping.
+
+mod api;
+mod polling;
+mod updates;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use mcp_core::CancellationToken;
+use mcp_core::config::secret_from_env;
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+
+use self::api::Api;
+use self::updates::Me;
+use super::button::Action;
+use super::{Card, Channel, Conversation, LinkHelp};
+use crate::store::chats::Chat;
+use crate::store::outbox::Failure;
+use crate::{Error, Settings};
+
+/// Leaves room, in 4,096 units, for the status and the footer.
+const PART_SIZE: usize = 2900;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Telegram,
+    WwChat,
+}
+
+impl Dialect {
+    pub fn token_variable(self) -> &'static str {
+        match self {
+            Self::Telegram => "DECISIONPING_TELEGRAM_TOKEN",
+            Self::WwChat => "DECISIONPING_WWCHAT_TOKEN",
+        }
+    }
+
+    fn id(self, id: &str) -> Value {
+        id.parse::<i64>().ok().filter(|_| self == Self::Telegram).map_or_else(|| id.into(), Value::from)
+    }
+
+    /// The parameters of `sendMessage`.
+    fn message(self, address: &str, thread: &str, text: &str, reply_to: Option<&str>) -> Value {
+        let mut message = json!({"chat_id": self.id(address), "text": text});
+        if self == Self::Telegram {
+            // Telegram would fetch an agent's links to preview them.
+            message["link_preview_options"] = json!({"is_disabled": true});
+        }
+        if !thread.is_empty() {
+            message["message_thread_id"] = self.id(thread);
+        }
+        match (self, reply_to) {
+            (_, None) => {}
+            (Self::WwChat, Some(id)) => message["reply_to_message_id"] = id.into(),
+            (Self::Telegram, Some(id)) => {
+                message["reply_parameters"] =
+                    json!({"message_id": self.id(id), "allow_sending_without_reply": true});
+            }
+        }
+        message
+    }
+}
+
+pub struct Telegram {
+    api: Arc<Api>,
+    interval: Duration,
+}
+
+impl Telegram {
+    pub fn from_env(dialect: Dialect, settings: &Settings) -> Result<Option<Self>, Error> {
+        secret_from_env(dialect.token_variable()).map(|token| Self::new(dialect, token, settings)).transpose()
+    }
+
+    pub fn new(dialect: Dialect, token: SecretString, settings: &Settings) -> Result<Self, Error> {
+        // The token becomes part of a URL's path.
+        if !token.expose_secret().chars().all(|c| c.is_ascii_alphanumeric() || ":_-.=+~".contains(c)) {
+            return Err(Error::invalid(format!(
+                "{} holds characters that no bot token has.",
+                dialect.token_variable()
+            )));
+        }
+        let (bot, default_origin) = match dialect {
+            Dialect::Telegram => (&settings.telegram, "https://api.telegram.org"),
+            Dialect::WwChat => (&settings.wwchat, "https://api.wwchat.org"),
+        };
+        let api = Api::new(dialect, bot.api_url.as_deref().unwrap_or(default_origin), token);
+        Ok(Self { api: api.into(), interval: Duration::from_millis(bot.chat_interval_ms) })
+    }
+
+    async fn me(&self) -> Result<Me, Failure> {
+        let me = self.api.call("getMe", json!({})).await?;
+        let username = me["username"].as_str().unwrap_or_default().to_owned();
+        Ok(Me { channel: self.name(), id: updates::id(&me["id"]).unwrap_or_default(), username })
+    }
+
+    fn render(&self, card: &Card) -> String {
+        let code = &card.code;
+        let first_action = card.buttons.first().map(|(_, button)| button.action);
+        // WWChat's presses and replies are unconfirmed, so its messages spell out the typed way.
+        let hint = match (self.api.dialect, first_action, card.takes_text) {
+            (Dialect::WwChat, Some(Action::Approve), _) => {
+                Some(format!("Or send /approve {code} or /reject {code}"))
+            }
+            (Dialect::WwChat, Some(_), false) => Some(format!("Or send /choose {code} NUMBER")),
+            (Dialect::WwChat, _, true) => Some(format!("Reply to this message, or send /answer {code} TEXT")),
+            (_, _, true) => Some("Reply to this message to answer in words.".to_owned()),
+            _ => None,
+        };
+        let below: Vec<&str> =
+            [card.status.as_deref(), hint.as_deref(), Some(&card.footer)].into_iter().flatten().collect();
+        format!("{}\n\n{}", card.text, below.join("\n"))
+    }
+}
+
+fn keyboard(card: &Card) -> Value {
+    let mut rows = Vec::<Vec<Value>>::new();
+    for (label, button) in &card.buttons {
+        let key = json!({"text": label, "callback_data": button.to_string()});
+        match rows.last_mut() {
+            Some(row) if button.action == Action::Reject => row.push(key),
+            _ => rows.push(vec![key]),
+        }
+    }
+    json!({"inline_keyboard": rows})
+}
+
+#[async_trait]
+impl Channel for Telegram {
+    fn name(&self) -> &'static str {
+        match self.api.dialect {
+            Dialect::Telegram => "telegram",
+            Dialect::WwChat => "wwchat",
+        }
+    }
+
+    fn token_variables(&self) -> Vec<&'static str> {
+        vec![self.api.dialect.token_variable()]
+    }
+
+    fn part_size(&self) -> usize {
+        PART_SIZE
+    }
+
+    fn pace(&self, chat: &Chat) -> Duration {
+        if chat.person_id.is_some() { self.interval } else { self.interval * 3 }
+    }
+
+    async fn bot_name(&self) -> Result<String, Failure> {
+        Ok(self.me().await?.username)
+    }
+
+    fn link_help(&self, bot: &str, code: &str) -> LinkHelp {
+        let links = (self.api.dialect == Dialect::Telegram && !bot.is_empty()).then(|| {
+            (format!("https://t.me/{bot}?start={code}"), format!("https://t.me/{bot}?startgroup={code}"))
+        });
+        LinkHelp { command: format!("/start {code}"), links }
+    }
+
+    async fn post(&self, chat: &Chat, card: &Card) -> Result<String, Failure> {
+        let mut message = self.api.dialect.message(&chat.address, &chat.thread, &self.render(card), None);
+        if !card.buttons.is_empty() {
+            message["reply_markup"] = keyboard(card);
+        }
+        let sent = self.api.call("sendMessage", message).await?;
+        // It was sent, and its buttons and code work even if the reply names no id.
+        Ok(updates::message_id(&sent).unwrap_or_else(|| format!("unknown-{}", card.code)))
+    }
+
+    async fn edit(&self, chat: &Chat, message_id: &str, card: &Card) -> Result<(), Failure> {
+        let dialect = self.api.dialect;
+        let mut edit = dialect.message(&chat.address, "", &self.render(card), None);
+        edit["message_id"] = dialect.id(message_id);
+        edit["reply_markup"] = keyboard(card);
+        match self.api.call("editMessageText", edit).await {
+            Err(Failure::Permanent(cause)) if cause.contains("not modified") => Ok(()),
+            Err(Failure::Permanent(_) | Failure::Gone(_)) if dialect == Dialect::WwChat => {
+                let news = format!("{}\n\n{}", card.title, card.status.as_deref().unwrap_or_default());
+                self.api.call("sendMessage", dialect.message(&chat.address, "", &news, None)).await.map(drop)
+            }
+            edited => edited.map(drop),
+        }
+    }
+
+    async fn listen(&self, conversation: &Conversation, stop: &CancellationToken) -> Result<(), Failure> {
+        let Some(me) = stop.run_until_cancelled(self.me()).await else { return Ok(()) };
+        polling::run(&self.api, &me?, conversation, stop).await
+    }
+}

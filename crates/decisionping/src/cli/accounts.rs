@@ -1,0 +1,139 @@
+//! `init`, `reset-password` and `person`.
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::{Context, InWorkspace};
+use crate::Error;
+use crate::error::Result;
+use crate::store::accounts::SignUp;
+use crate::store::audit::Actor;
+use crate::store::{DEFAULT, Store};
+
+#[derive(Args)]
+struct Credentials {
+    /// The address to sign in with
+    #[arg(long)]
+    email: String,
+    /// Read the password from standard input
+    #[arg(long)]
+    password_stdin: bool,
+}
+
+#[derive(Args)]
+pub struct Init {
+    #[command(flatten)]
+    credentials: Credentials,
+    /// The name that answers are signed with
+    #[arg(long)]
+    name: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ResetPassword {
+    #[command(flatten)]
+    credentials: Credentials,
+}
+
+#[derive(Subcommand)]
+pub enum PersonCommand {
+    /// List a workspace's people
+    List(InWorkspace),
+    /// Remove someone, ending their sessions and their right to answer
+    Remove {
+        /// Their id, name or e-mail address
+        person: String,
+        #[command(flatten)]
+        within: InWorkspace,
+    },
+}
+
+/// Reads a line, hidden if it is typed at a terminal.
+pub(super) async fn read_secret(context: &Context<'_>, prompt: &'static str) -> Result<String> {
+    let secret = if context.console.input_is_terminal() {
+        tokio::task::spawn_blocking(move || rpassword::prompt_password(prompt))
+            .await
+            .unwrap_or_else(|e| Err(e.into()))
+    } else {
+        context.console.prompt("").await.map(Option::unwrap_or_default)
+    };
+    secret.map_err(|error| Error::invalid(format!("Cannot read the input: {error}")))
+}
+
+impl Credentials {
+    async fn password(&self, context: &Context<'_>) -> Result<String> {
+        if !self.password_stdin && !context.console.input_is_terminal() {
+            return Err(Error::invalid("Give --password-stdin and pipe the password in."));
+        }
+        read_secret(context, "Password: ").await
+    }
+}
+
+impl Init {
+    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+        let password = self.credentials.password(context).await?;
+        let sign_up = SignUp {
+            name: self.name.as_deref().unwrap_or_default(),
+            email: &self.credentials.email,
+            password: &password,
+        };
+        let (_, key) = store.set_up_owner(None, sign_up).await?;
+        context.console.note("The owner can sign in. This key is shown once:");
+        context.report(json!({"workspace": DEFAULT, "project": DEFAULT, "apiKey": key.secret}), &key.secret);
+        Ok(())
+    }
+}
+
+impl ResetPassword {
+    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+        let email = &self.credentials.email;
+        store.set_password(email, &self.credentials.password(context).await?, Actor::operator()).await?;
+        context.report(
+            json!({"email": email}),
+            format!("{email} has a new password, and is signed out everywhere."),
+        );
+        Ok(())
+    }
+}
+
+impl PersonCommand {
+    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+        match self {
+            Self::List(within) => {
+                let members = store.members(store.workspace(&within.workspace).await?.id).await?;
+                let entries = members.iter().map(|m| {
+                    let line = format!(
+                        "{}  {:8}  {}  {}",
+                        m.id,
+                        m.role,
+                        m.name,
+                        m.email.as_deref().unwrap_or("(no sign-in)")
+                    );
+                    (
+                        without_nulls(json!({"id": m.id, "name": m.name, "email": m.email, "role": m.role})),
+                        line,
+                    )
+                });
+                context.report_all(entries, "Nobody.");
+            }
+            Self::Remove { person, within } => {
+                let workspace = store.workspace(&within.workspace).await?.id;
+                let id = match person.parse() {
+                    Ok(id) => id,
+                    Err(_) => store.member_named(workspace, &person).await?.id,
+                };
+                store.remove_member(store.owner(workspace).await?, id, Actor::operator()).await?;
+                context.report(json!({"id": id}), format!("Removed {person}."));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An optional field is left out rather than null.
+pub(super) fn without_nulls(mut object: serde_json::Value) -> serde_json::Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}

@@ -1,0 +1,208 @@
+//! `ask` and `notify`, for scripts.
+
+use std::time::Duration;
+
+use clap::Args;
+use mcp_core::console::Exit;
+use serde_json::{Map, Value};
+use tokio::time::{Instant, sleep};
+use uuid::Uuid;
+
+use super::{Context, with_background};
+use crate::error::Result;
+use crate::project::MAX_WAIT;
+use crate::{
+    Choice, Connection, Error, Kind, Notification, Project, Question, QuestionKind, Request, Status,
+};
+
+const REFUSED: Exit = Exit(3);
+const EXPIRED: Exit = Exit(4);
+const CANCELLED: Exit = Exit(5);
+/// How long a server that has never answered is tried: enough for a restart, not so long as to hide a wrong URL.
+const PATIENCE: Duration = Duration::from_secs(10);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Args)]
+pub struct Notify {
+    /// One line
+    title: String,
+    /// The details
+    #[arg(long, allow_hyphen_values = true)]
+    message: Option<String>,
+    /// Your key for it: running the command again with it sends nothing new
+    #[arg(long)]
+    external_id: Option<String>,
+    /// A JSON object to store with it
+    #[arg(long, value_name = "JSON", value_parser = json_object)]
+    metadata: Option<Map<String, Value>>,
+}
+
+#[derive(Args)]
+pub struct Ask {
+    #[command(flatten)]
+    content: Notify,
+    /// An option to choose from; give two or more
+    #[arg(long, value_name = "ID=LABEL", value_parser = choice)]
+    choice: Vec<Choice>,
+    /// Take a written answer, alone or besides the choices
+    #[arg(long)]
+    text: bool,
+    /// Let the question expire after this many seconds
+    #[arg(long, value_name = "SECONDS")]
+    expires_in: Option<u32>,
+    /// Exit 0 for this choice alone
+    #[arg(long, value_name = "ID", requires = "choice")]
+    expect: Option<String>,
+    /// Leave the request pending when interrupted
+    #[arg(long)]
+    keep: bool,
+}
+
+impl Notify {
+    /// Without a key, a retry after a lost reply would send twice.
+    fn into_notification(self) -> Notification {
+        let Self { title, message, external_id, metadata } = self;
+        Notification {
+            title,
+            message,
+            external_id: external_id.or_else(|| Some(format!("cli-{}", Uuid::new_v4()))),
+            metadata,
+        }
+    }
+
+    pub(super) async fn run(self, context: &Context<'_>) -> Result<Exit> {
+        let Connection { project, local } = Connection::from_env(&context.settings).await?;
+        let notification = self.into_notification();
+        let sent =
+            with_background(local, retry(context, Some(PATIENCE), || project.notify(notification.clone())))
+                .await?;
+        // By now the outbox has had its turn, so the deliveries say more.
+        let request = project
+            .get(sent.request_id)
+            .await
+            .map(|now| Request { duplicate: sent.duplicate, ..now })
+            .unwrap_or(sent);
+        context.console.note(&request.next);
+        context.report(&request, request.request_id);
+        Ok(Exit::SUCCESS)
+    }
+}
+
+impl Ask {
+    pub(super) async fn run(self, context: &Context<'_>) -> Result<Exit> {
+        if self
+            .expect
+            .as_ref()
+            .is_some_and(|expected| !self.choice.iter().any(|choice| choice.id == *expected))
+        {
+            context.console.note("error: --expect must be the id of one of the choices");
+            return Ok(Exit::USAGE);
+        }
+        let kind = match (self.choice.is_empty(), self.text) {
+            (false, _) => QuestionKind::Choice,
+            (true, true) => QuestionKind::Text,
+            (true, false) => QuestionKind::Confirmation,
+        };
+        let Notification { title, message, external_id, metadata } = self.content.into_notification();
+        let (allow_text, expires_in_seconds) = (self.text && kind == QuestionKind::Choice, self.expires_in);
+        let question = Question {
+            title,
+            message,
+            kind,
+            choices: self.choice,
+            allow_text,
+            external_id,
+            expires_in_seconds,
+            metadata,
+        };
+        let Connection { project, local } = Connection::from_env(&context.settings).await?;
+        let request = with_background(local, ask_and_wait(&*project, question, self.keep, context)).await?;
+        context.report(&request, outcome(&request));
+        let answer = request.answer.as_ref();
+        Ok(match request.status {
+            Status::Answered if request.kind == Kind::Confirmation && !request.is_approved() => REFUSED,
+            Status::Answered
+                if self.expect.is_some() && answer.and_then(|a| a.choice_id.clone()) != self.expect =>
+            {
+                REFUSED
+            }
+            Status::Answered => Exit::SUCCESS,
+            Status::Expired => EXPIRED,
+            Status::Cancelled => CANCELLED,
+            _ => Exit::FAILURE,
+        })
+    }
+}
+
+async fn ask_and_wait(
+    project: &dyn Project,
+    question: Question,
+    keep: bool,
+    context: &Context<'_>,
+) -> Result<Request> {
+    let mut request = retry(context, Some(PATIENCE), || project.ask(question.clone())).await?;
+    let id = request.request_id;
+    if request.status == Status::Pending {
+        let unseen =
+            if request.deliveries.is_empty() { " No chat is linked: it is in the inbox." } else { "" };
+        context.console.note(format!("Waiting for an answer to {id}.{unseen}"));
+    }
+    while request.status == Status::Pending {
+        match context.cancel.run_until_cancelled(retry(context, None, || project.wait(id, MAX_WAIT))).await {
+            Some(current) => request = current?,
+            None if keep => break,
+            None => {
+                return match project.cancel(id, Some("The command was interrupted.".into())).await {
+                    // An answer that wins the race must not let an interrupted script go on.
+                    Err(Error::Conflict { .. }) => {
+                        Err(Error::conflict(format!("Interrupted just as {id} was settled.")))
+                    }
+                    cancelled => cancelled,
+                };
+            }
+        }
+    }
+    Ok(request)
+}
+
+/// Repeats `call` while it fails for a passing reason, for `patience` or for ever.
+async fn retry<F: Future<Output = Result<Request>>>(
+    context: &Context<'_>,
+    patience: Option<Duration>,
+    call: impl Fn() -> F,
+) -> Result<Request> {
+    let (started, mut told) = (Instant::now(), false);
+    loop {
+        let goes_on =
+            || patience.is_none_or(|patience| started.elapsed() < patience && !context.cancel.is_cancelled());
+        match call().await {
+            Err(error) if error.is_transient() && goes_on() => {
+                if !std::mem::replace(&mut told, true) {
+                    context.console.note(format!("{error} (trying again)"));
+                }
+                sleep(RETRY_PAUSE).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// What a script captures: `approved`, `rejected`, the choice's id, the text, or the status.
+pub(super) fn outcome(request: &Request) -> String {
+    match &request.answer {
+        None => request.status.to_string(),
+        Some(answer) => match answer.approved {
+            Some(true) => "approved".into(),
+            Some(false) => "rejected".into(),
+            None => answer.choice_id.clone().or(answer.text.clone()).unwrap_or_default(),
+        },
+    }
+}
+
+fn choice(text: &str) -> Result<Choice, &'static str> {
+    text.split_once('=').map(|(id, label)| Choice::new(id, label)).ok_or("write it as ID=LABEL")
+}
+
+fn json_object(text: &str) -> Result<Map<String, Value>, String> {
+    serde_json::from_str(text).map_err(|error| format!("must be a JSON object: {error}"))
+}

@@ -1,0 +1,62 @@
+//! `chat`.
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::accounts::without_nulls;
+use super::{Context, InWorkspace};
+use crate::Decisions;
+use crate::error::Result;
+use crate::store::audit::Actor;
+
+#[derive(Subcommand)]
+pub enum ChatCommand {
+    /// Make a code that links a chat; it works once, for 15 minutes
+    Link {
+        #[command(flatten)]
+        within: InWorkspace,
+        /// Whose code it is; someone new is made an approver. Default: the owner
+        #[arg(long, value_name = "NAME")]
+        person: Option<String>,
+    },
+    /// List the linked chats
+    List(InWorkspace),
+    /// Stop sending to a chat, and taking answers from it
+    Unlink { id: String },
+}
+
+impl ChatCommand {
+    pub(super) async fn run(self, decisions: &Decisions, context: &Context<'_>) -> Result<()> {
+        let store = &decisions.store;
+        match self {
+            Self::Link { within, person } => {
+                let code = store
+                    .operator_link_code(store.workspace(&within.workspace).await?.id, person.as_deref())
+                    .await?;
+                context.console.note(format!(
+                    "While mcpd runs with the bot's token, send the bot `/start {code}` (in Slack, `/decisionping start {code}`)."
+                ));
+                context.report(json!({"code": code}), &code);
+            }
+            Self::List(within) => {
+                let chats = store.chats(store.workspace(&within.workspace).await?.id).await?;
+                let entries = chats.iter().map(|status| {
+                    let (chat, trouble) = (&status.chat, status.trouble.as_deref());
+                    let line = format!("{}  {}  {}  [{}]", chat.id, chat.describe(), trouble.unwrap_or("ok"), status.people.join(", "));
+                    let json = json!({
+                        "id": chat.id, "channel": chat.channel, "title": chat.title, "private": chat.person_id.is_some(),
+                        "people": status.people, "error": trouble,
+                    });
+                    (without_nulls(json), line)
+                });
+                context.report_all(entries, "No chat is linked. Link one with `chat link`.");
+            }
+            Self::Unlink { id } => {
+                let chat = store.linked_chat(id.parse()?).await?;
+                store.unlink_chat(chat.clone(), Actor::operator()).await?;
+                context.report(json!({"id": chat.id}), format!("Unlinked {}.", chat.describe()));
+            }
+        }
+        Ok(())
+    }
+}

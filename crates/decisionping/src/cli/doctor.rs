@@ -1,0 +1,79 @@
+//! DecisionPing's part of `mcpd doctor`.
+
+use mcp_core::config::{Config, secret_from_env};
+use mcp_core::console::Finding;
+use mcp_core::console::Severity::{Failed, Ok as Passed, Warning};
+use secrecy::ExposeSecret;
+
+use crate::error::Result;
+use crate::settings::API_KEY_VARIABLE;
+use crate::{Client, Decisions, Error, Project, Settings};
+
+/// Checks the configuration, the database or the server, the key and the bots.
+pub async fn doctor(config: &Config) -> Vec<Finding> {
+    let settings = match Settings::load(config) {
+        Ok(settings) => settings,
+        Err(error) => return vec![Failed.of("config", error)],
+    };
+    let mut findings = vec![Passed.of("config", "valid")];
+    match Client::from_env(&settings) {
+        Err(error) => findings.push(Failed.of("server", error)),
+        Ok(Some(client)) => findings.push(match client.find("mcpd-doctor").await {
+            Ok(_) | Err(Error::NotFound(_)) => Passed.of("server", format!("{} takes the key", client.url())),
+            Err(error) => Failed.of("server", error),
+        }),
+        Ok(None) => {
+            if let Err(error) = check_local(&settings, &mut findings).await {
+                findings.push(Failed.of("database", error));
+            }
+        }
+    }
+    findings
+}
+
+async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result<()> {
+    let decisions = Decisions::open(settings).await?;
+    let store = &decisions.store;
+    findings.push(Passed.of("database", decisions.database()));
+    if store.needs_setup().await? {
+        findings.push(
+            Warning.of("owner", "cannot sign in yet; `mcpd serve --http decisionping` prints a set-up link"),
+        );
+    }
+    if let Some(key) = secret_from_env(API_KEY_VARIABLE) {
+        findings.push(match store.authenticate(key.expose_secret()).await? {
+            Some(caller) => Passed.of("key", format!("{API_KEY_VARIABLE} is a key of {}", caller.name())),
+            None => Failed.of("key", format!("{API_KEY_VARIABLE} is wrong or has been revoked")),
+        });
+    }
+    for channel in decisions.channels.iter() {
+        let name = channel.name();
+        findings.push(match (channel.bot_name().await, store.lease(name).await?.map(|held| held.trouble)) {
+            (Err(failure), _) => Failed.of(name, failure),
+            (Ok(_), Some(Some(trouble))) => Failed.of(name, format!("cannot receive answers: {trouble}")),
+            (Ok(bot), Some(None)) => Passed.of(name, format!("@{bot} is being listened to")),
+            (Ok(bot), None) => {
+                Passed.of(name, format!("@{bot} works; it hears answers while `serve` or `stdio` runs"))
+            }
+        });
+    }
+    let mut any_chat = false;
+    for workspace in store.workspaces().await? {
+        for status in store.chats(workspace.id).await? {
+            any_chat = true;
+            let (chat, check) = (&status.chat, format!("chat {}", status.chat.describe()));
+            let has_bot = decisions.channels.iter().any(|channel| channel.name() == chat.channel);
+            findings.push(match status.trouble {
+                Some(trouble) => Warning.of(check, trouble),
+                None if has_bot || store.lease(&chat.channel).await?.is_some() => Passed.of(check, "linked"),
+                None => Warning.of(check, "its bot's token is not set, so its messages wait"),
+            });
+        }
+    }
+    if !any_chat {
+        findings.push(
+            Warning.of("chats", "none is linked, so nobody is notified; run `mcpd decisionping setup`"),
+        );
+    }
+    Ok(())
+}

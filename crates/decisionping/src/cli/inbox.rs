@@ -1,0 +1,81 @@
+//! `inbox` and `answer`.
+
+use clap::Args;
+
+use super::Context;
+use super::ask::outcome;
+use crate::error::Result;
+use crate::store::Store;
+use crate::store::record::{Record, RequestRow};
+use crate::{Decisions, Reply};
+
+const MAX_LISTED: u32 = 1000;
+
+#[derive(Args)]
+pub struct Inbox {
+    /// Only this workspace
+    #[arg(long)]
+    workspace: Option<String>,
+}
+
+#[derive(Args)]
+#[command(group(clap::ArgGroup::new("reply").required(true).multiple(true)))]
+pub struct Answer {
+    /// The request's id
+    id: String,
+    /// Approve a confirmation
+    #[arg(long, group = "reply", conflicts_with_all = ["reject", "choice"])]
+    approve: bool,
+    /// Reject a confirmation
+    #[arg(long, group = "reply", conflicts_with = "choice")]
+    reject: bool,
+    /// Pick this choice
+    #[arg(long, group = "reply", value_name = "ID", conflicts_with = "text")]
+    choice: Option<String>,
+    /// The written answer, or a comment on an approval or rejection
+    #[arg(long, group = "reply", allow_hyphen_values = true)]
+    text: Option<String>,
+}
+
+impl Inbox {
+    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+        let workspaces = match &self.workspace {
+            Some(name) => vec![store.workspace(name).await?],
+            None => store.workspaces().await?,
+        };
+        let mut pending = Vec::new();
+        for workspace in workspaces {
+            let page = store.pending(workspace.id, None, MAX_LISTED).await?;
+            if page.next.is_some() {
+                context.console.note(format!("Showing the oldest {MAX_LISTED} of {}.", workspace.name));
+            }
+            pending.extend(page.records);
+        }
+        let entry = |record: Record| (record.clone().into_full_json(), describe(&record.row));
+        context.report_all(pending.into_iter().map(entry), "Nothing is pending.");
+        Ok(())
+    }
+}
+
+/// An agent's lines are indented, so that they cannot pass for another request.
+fn describe(request: &RequestRow) -> String {
+    let choices = request.choices.iter().map(|choice| format!("--choice {}: {}", choice.id, choice.label));
+    let sections =
+        [Some(request.title.clone()), request.message.clone(), request.standing()].into_iter().flatten();
+    let body = sections.chain(choices).collect::<Vec<_>>().join("\n").replace('\n', "\n    ");
+    format!("{}  {}  from {}\n    {body}", request.id, request.kind, request.project)
+}
+
+impl Answer {
+    pub(super) async fn run(self, decisions: &Decisions, context: &Context<'_>) -> Result<()> {
+        let reply = match self.choice {
+            Some(choice) => Reply::Choose(choice),
+            None if self.approve => Reply::Approve(self.text),
+            None if self.reject => Reply::Reject(self.text),
+            None => Reply::Write(self.text.unwrap_or_default()),
+        };
+        let request = decisions.answer_as_owner(self.id.parse()?, reply).await?;
+        context.report(&request, outcome(&request));
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! The commands under `mcpd decisionping`.
+
+mod accounts;
+mod ask;
+mod chats;
+mod doctor;
+mod inbox;
+mod projects;
+mod setup;
+mod webhooks;
+
+use std::fmt::Display;
+
+use clap::{Args, Subcommand};
+use mcp_core::CancellationToken;
+use mcp_core::config::Config;
+use mcp_core::console::{Console, Exit};
+use serde::Serialize;
+
+pub use self::doctor::doctor;
+use crate::error::Result;
+use crate::store::projects::ProjectRow;
+use crate::store::{DEFAULT, Store};
+use crate::{Decisions, Settings};
+
+/// Ask a person, and manage who can be asked
+#[derive(Args)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as one JSON value
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Ask a question and wait. Exits 0 for yes or an answer, 3 for no, 4 expired, 5 cancelled
+    Ask(ask::Ask),
+    /// Send a notification
+    Notify(ask::Notify),
+    #[command(flatten)]
+    Operator(OperatorCommand),
+}
+
+/// These open the database, and so belong to whoever runs the server.
+#[derive(Subcommand)]
+enum OperatorCommand {
+    /// List the pending requests
+    Inbox(inbox::Inbox),
+    /// Answer a request, as the owner
+    Answer(inbox::Answer),
+    /// Go from a bot token to a linked chat and a client snippet
+    Setup(setup::Setup),
+    /// Give the owner a sign-in, and create a first key
+    Init(accounts::Init),
+    /// Set a new password for someone who lost theirs
+    ResetPassword(accounts::ResetPassword),
+    /// List or remove people
+    #[command(subcommand)]
+    Person(accounts::PersonCommand),
+    /// Create, list or configure workspaces
+    #[command(subcommand)]
+    Workspace(projects::WorkspaceCommand),
+    /// Create or list projects, and set their policy
+    #[command(subcommand)]
+    Project(projects::ProjectCommand),
+    /// Create, list or revoke API keys
+    #[command(subcommand)]
+    Key(projects::KeyCommand),
+    /// Link, list or unlink chats
+    #[command(subcommand)]
+    Chat(chats::ChatCommand),
+    /// Manage a project's webhooks
+    #[command(subcommand)]
+    Webhook(webhooks::WebhookCommand),
+}
+
+#[derive(Args)]
+struct InWorkspace {
+    /// The workspace's name
+    #[arg(long, default_value = DEFAULT)]
+    workspace: String,
+}
+
+#[derive(Args)]
+struct InProject {
+    /// The project's name
+    #[arg(long)]
+    project: String,
+    #[command(flatten)]
+    within: InWorkspace,
+}
+
+impl InProject {
+    async fn load(&self, store: &Store) -> Result<ProjectRow> {
+        store.project_named(&self.within.workspace, &self.project).await
+    }
+}
+
+struct Context<'a> {
+    config: &'a Config,
+    settings: Settings,
+    console: &'a Console,
+    cancel: &'a CancellationToken,
+    json: bool,
+    scopes: &'a [&'a str],
+}
+
+impl Context<'_> {
+    /// Prints the result, as JSON or for a person.
+    fn report(&self, json: impl Serialize, text: impl Display) {
+        if self.json { self.console.print_json(&json) } else { self.console.print(text) }
+    }
+
+    /// Prints a list, as a JSON array or a line each.
+    fn report_all<J: Serialize>(&self, items: impl IntoIterator<Item = (J, String)>, when_empty: &str) {
+        let (json, lines): (Vec<J>, Vec<String>) = items.into_iter().unzip();
+        if lines.is_empty() && !self.json {
+            self.console.note(when_empty)
+        } else {
+            self.report(json, lines.join("\n"))
+        }
+    }
+}
+
+impl Cli {
+    /// `scopes` are the other domains that a key may be given.
+    pub async fn run(
+        self,
+        config: &Config,
+        scopes: &[&str],
+        console: &Console,
+        cancel: &CancellationToken,
+    ) -> Exit {
+        let outcome = match Settings::load(config) {
+            Err(error) => Err(error.to_string()),
+            Ok(settings) => {
+                let context = Context { config, settings, console, cancel, json: self.json, scopes };
+                self.command.run(&context).await.map_err(|error| format!("error: {error}"))
+            }
+        };
+        outcome.unwrap_or_else(|message| {
+            console.note(message);
+            Exit::FAILURE
+        })
+    }
+}
+
+impl Command {
+    async fn run(self, context: &Context<'_>) -> Result<Exit> {
+        match self {
+            Self::Ask(ask) => ask.run(context).await,
+            Self::Notify(notify) => notify.run(context).await,
+            Self::Operator(command) => {
+                let finished = context.cancel.run_until_cancelled(command.run(context)).await;
+                Ok(Exit::success_if(finished.transpose()?.is_some()))
+            }
+        }
+    }
+}
+
+impl OperatorCommand {
+    async fn run(self, context: &Context<'_>) -> Result<()> {
+        let decisions = Decisions::open(&context.settings).await?;
+        context.console.note(format!("Using {}", decisions.database()));
+        let store = &decisions.store;
+        match self {
+            Self::Inbox(command) => command.run(store, context).await,
+            Self::Answer(command) => command.run(&decisions, context).await,
+            Self::Setup(command) => command.run(decisions, context).await,
+            Self::Init(command) => command.run(store, context).await,
+            Self::ResetPassword(command) => command.run(store, context).await,
+            Self::Person(command) => command.run(store, context).await,
+            Self::Workspace(command) => command.run(store, context).await,
+            Self::Project(command) => command.run(store, context).await,
+            Self::Key(command) => command.run(store, context).await,
+            Self::Chat(command) => command.run(&decisions, context).await,
+            Self::Webhook(command) => command.run(&decisions, context).await,
+        }
+    }
+}
+
+/// Runs `work` with the local service's background work beside it, then lets the outbox empty.
+async fn with_background<T>(decisions: Option<Decisions>, work: impl Future<Output = T>) -> T {
+    let Some(decisions) = decisions else { return work.await };
+    let stop = CancellationToken::new();
+    let work = async {
+        let _stop = stop.drop_guard_ref();
+        work.await
+    };
+    tokio::join!(work, decisions.run(stop.clone())).0
+}

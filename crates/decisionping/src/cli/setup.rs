@@ -1,0 +1,123 @@
+//! `setup`: from a bot token to a working stdio client.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use mcp_core::config::data_dir_override;
+use serde_json::{Value, json};
+
+use super::accounts::read_secret;
+use super::{Context, with_background};
+use crate::chat::{Channel, Dialect, Telegram};
+use crate::error::Result;
+use crate::store::DEFAULT;
+use crate::store::tokens::Purpose;
+use crate::{Decisions, DeliveryStatus, Error, Notification};
+
+const TEST_MESSAGE_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Args)]
+pub struct Setup {
+    /// The token to ask for is WWChat's, not Telegram's
+    #[arg(long)]
+    wwchat: bool,
+}
+
+impl Setup {
+    pub(super) async fn run(self, mut decisions: Decisions, context: &Context<'_>) -> Result<()> {
+        let dialect = if self.wwchat { Dialect::WwChat } else { Dialect::Telegram };
+        let configured =
+            decisions.channels.iter().find(|channel| !self.wwchat || channel.name() == "wwchat").cloned();
+        let channel: Arc<dyn Channel> = match configured {
+            Some(channel) => channel,
+            None => {
+                let maker = if self.wwchat { "@BotMama in WWChat" } else { "@BotFather in Telegram" };
+                context
+                    .console
+                    .note(format!("Send /newbot to {maker}, and paste the token that it gives you."));
+                let token = read_secret(context, "Bot token: ").await?;
+                if token.trim().is_empty() {
+                    return Err(Error::invalid(format!(
+                        "No token was given. Paste one, or set {}.",
+                        dialect.token_variable()
+                    )));
+                }
+                Arc::new(Telegram::new(dialect, token.trim().into(), &context.settings)?)
+            }
+        };
+        let bot = channel
+            .bot_name()
+            .await
+            .map_err(|failure| Error::invalid(format!("The bot does not answer: {failure}")))?;
+        decisions.channels = [channel.clone()].into();
+        with_background(Some(decisions.clone()), link_and_test(&decisions, &*channel, &bot, context)).await?;
+        context.console.note("It works. Add this to your MCP client's configuration, with your token in it:");
+        context.console.print_json(&client_snippet(&*channel, context));
+        Ok(())
+    }
+}
+
+async fn link_and_test(
+    decisions: &Decisions,
+    channel: &dyn Channel,
+    bot: &str,
+    context: &Context<'_>,
+) -> Result<()> {
+    let store = &decisions.store;
+    let mut activity = store.db.feed.activity();
+    let code = store.operator_link_code(store.workspace(DEFAULT).await?.id, None).await?;
+    let help = channel.link_help(bot, &code);
+    let link = help.links.map(|(private, _)| format!("\nor open {private}")).unwrap_or_default();
+    context.console.note(format!("Send this to @{bot}:\n\n    {}\n{link}\nWaiting…", help.command));
+    let linked = async {
+        while store.link_code_is_open(&code).await? {
+            let _ = activity.changed().await;
+        }
+        Ok(())
+    };
+    let lifetime = Duration::from_secs((Purpose::ChatLink.lifetime_seconds() - 5).into());
+    tokio::time::timeout(lifetime, linked)
+        .await
+        .unwrap_or(Err(Error::invalid("The code expired. Run setup again.")))?;
+
+    context.console.note("Linked. Sending a test message…");
+    let project = decisions.project(DEFAULT, DEFAULT).await?;
+    let id = project
+        .notify(Notification::new("DecisionPing is set up. Your agents' questions will arrive here."))
+        .await?
+        .request_id;
+    let delivered = async {
+        loop {
+            let mut deliveries = project.get(id).await?.deliveries;
+            deliveries.retain(|delivery| delivery.channel == channel.name());
+            if deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Sent) {
+                return Ok(());
+            }
+            if !deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Queued) {
+                let cause = deliveries.into_iter().find_map(|delivery| delivery.error);
+                let cause = cause.unwrap_or("the project's policy leaves this chat out".into());
+                return Err(Error::Unavailable(format!("The test message failed: {cause}")));
+            }
+            let _ = activity.changed().await;
+        }
+    };
+    let late = Error::Unavailable("The test message was not sent in a minute; see `mcpd doctor`.".into());
+    tokio::time::timeout(TEST_MESSAGE_TIMEOUT, delivered).await.unwrap_or(Err(late))
+}
+
+/// Paths are absolute, since clients start their servers in other folders and with a bare `PATH`.
+fn client_snippet(channel: &dyn Channel, context: &Context<'_>) -> Value {
+    let absolute =
+        |path: &std::path::Path| std::path::absolute(path).unwrap_or(path.into()).display().to_string();
+    let command = std::env::current_exe().map_or("mcpd".into(), |path| absolute(&path));
+    let mut arguments = vec!["stdio".to_owned(), crate::NAME.to_owned()];
+    arguments.extend(
+        context.config.named_file().into_iter().flat_map(|file| ["--config".to_owned(), absolute(file)]),
+    );
+    let mut env: Value = channel.token_variables().iter().map(|variable| (*variable, "YOUR_TOKEN")).collect();
+    if let Some(dir) = data_dir_override() {
+        env["MCPD_DATA_DIR"] = absolute(&dir).into();
+    }
+    json!({"mcpServers": {crate::NAME: {"command": command, "args": arguments, "env": env}}})
+}

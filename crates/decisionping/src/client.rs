@@ -1,0 +1,162 @@
+//! A project on a server, over REST.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use mcp_core::config::{parse_http_url, secret_from_env};
+use mcp_core::http::is_loopback_host;
+use reqwest::{Method, RequestBuilder};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use url::Url;
+
+use crate::error::Result;
+use crate::http::{self, LazyClient};
+use crate::project::MAX_WAIT;
+use crate::settings::{API_KEY_VARIABLE, URL_VARIABLE};
+use crate::{
+    Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Settings, Status,
+};
+
+const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A [`Project`] on a DecisionPing server.
+pub struct Client {
+    base: Url,
+    key: Option<SecretString>,
+    http: LazyClient,
+}
+
+impl Client {
+    /// A client of the server at `url`. Plain `http` beyond loopback needs `settings.allow_insecure_url`.
+    pub fn new(url: &str, api_key: &str, settings: &Settings) -> Result<Self> {
+        Self::with_key(url, Some(api_key.into()), settings)
+    }
+
+    /// The client that `DECISIONPING_URL` and `DECISIONPING_API_KEY` describe, if the URL is set.
+    pub fn from_env(settings: &Settings) -> Result<Option<Self>> {
+        let with_url = |url: SecretString| {
+            Self::with_key(url.expose_secret(), secret_from_env(API_KEY_VARIABLE), settings)
+        };
+        secret_from_env(URL_VARIABLE).map(with_url).transpose()
+    }
+
+    fn with_key(url: &str, key: Option<SecretString>, settings: &Settings) -> Result<Self> {
+        let mut base =
+            parse_http_url(url).map_err(|reason| Error::invalid(format!("{URL_VARIABLE} {reason}")))?;
+        if base.scheme() == "http"
+            && !base.host_str().is_some_and(is_loopback_host)
+            && !settings.allow_insecure_url
+        {
+            return Err(Error::invalid(format!(
+                "{URL_VARIABLE} is plain http, which would expose the key; use https, or set decisionping.allow_insecure_url"
+            )));
+        }
+        // People paste the MCP endpoint as often as the server's address.
+        let path = base.path().trim_end_matches('/').trim_end_matches("/mcp").to_owned();
+        base.set_path(&path);
+        Ok(Self { base, key, http: LazyClient::default() })
+    }
+
+    pub fn url(&self) -> &str {
+        self.base.as_str().trim_end_matches('/')
+    }
+
+    fn request(&self, method: Method, path: &str) -> Result<RequestBuilder> {
+        let key = self
+            .key
+            .as_ref()
+            .ok_or_else(|| Error::Unauthorized(format!("{API_KEY_VARIABLE} is not set.")))?;
+        let request = self
+            .http
+            .get()
+            .map_err(Error::Unavailable)?
+            .request(method, format!("{}/api/v1/{path}", self.url()));
+        Ok(request.bearer_auth(key.expose_secret()).timeout(REPLY_TIMEOUT))
+    }
+
+    async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        let unreachable = |cause| Error::Unavailable(format!("Cannot reach {}: {cause}", self.url()));
+        let response = request.send().await.map_err(|error| match error.is_builder() {
+            true => Error::Unauthorized(format!("{API_KEY_VARIABLE} holds characters that no key has.")),
+            false => unreachable(http::describe(error)),
+        })?;
+        let status = response.status();
+        let body = http::read_body(response).await.map_err(unreachable)?;
+        if status.is_success()
+            && let Ok(parsed) = serde_json::from_slice(&body)
+        {
+            return Ok(parsed);
+        }
+        let failure: Value = serde_json::from_slice(&body).unwrap_or_default();
+        let foreign = || format!("{} answered {status}, not as a DecisionPing server would.", self.url());
+        let message = failure["message"].as_str().map_or_else(foreign, Into::into);
+        Err(match status.as_u16() {
+            401 => Error::Unauthorized(format!("The server refused {API_KEY_VARIABLE}: {message}")),
+            403 => Error::Forbidden(message),
+            404 if failure["code"] == "not_found" => Error::NotFound(message),
+            409 => {
+                Error::Conflict { message, request_id: RequestId::deserialize(&failure["requestId"]).ok() }
+            }
+            429 => Error::RateLimited(message),
+            408 | 500.. => Error::Unavailable(message),
+            _ => Error::Invalid(message),
+        })
+    }
+}
+
+#[async_trait]
+impl Project for Client {
+    async fn ask(&self, question: Question) -> Result<Request> {
+        self.send(self.request(Method::POST, "requests")?.json(&question)).await
+    }
+
+    async fn notify(&self, notification: Notification) -> Result<Request> {
+        self.send(self.request(Method::POST, "notifications")?.json(&notification)).await
+    }
+
+    async fn get(&self, id: RequestId) -> Result<Request> {
+        self.send(self.request(Method::GET, &format!("requests/{id}"))?).await
+    }
+
+    async fn find(&self, external_id: &str) -> Result<Request> {
+        #[derive(Deserialize)]
+        struct Listing {
+            requests: Vec<Request>,
+        }
+        let listing: Listing =
+            self.send(self.request(Method::GET, "requests")?.query(&[("externalId", external_id)])).await?;
+        let is_it = |request: &Request| request.external_id.as_deref() == Some(external_id);
+        listing.requests.into_iter().find(is_it).ok_or_else(|| Error::no_such("request"))
+    }
+
+    async fn wait(&self, id: RequestId, timeout: Duration) -> Result<Request> {
+        // A plain REST wait sends no bytes, so each stays under the 60 s at which proxies give up.
+        const LONGEST_SILENCE: Duration = Duration::from_secs(45);
+        let started = Instant::now();
+        loop {
+            let (asked, wait) =
+                (Instant::now(), timeout.saturating_sub(started.elapsed()).min(LONGEST_SILENCE));
+            let poll = self.request(Method::GET, &format!("requests/{id}?wait={}", wait.as_secs_f64()))?;
+            let request: Request = self.send(poll.timeout(wait.min(MAX_WAIT) + REPLY_TIMEOUT)).await?;
+            let cut_short = asked.elapsed() < wait;
+            if request.status != Status::Pending || cut_short || started.elapsed() >= timeout {
+                return Ok(request);
+            }
+        }
+    }
+
+    async fn cancel(&self, id: RequestId, reason: Option<String>) -> Result<Request> {
+        self.send(
+            self.request(Method::POST, &format!("requests/{id}/cancel"))?.json(&json!({"reason": reason})),
+        )
+        .await
+    }
+
+    async fn gate(&self, question: GateQuestion) -> Result<Gate> {
+        self.send(self.request(Method::POST, "gates")?.json(&question)).await
+    }
+}

@@ -1,0 +1,169 @@
+//! `/api/v1`: what the tools do, with the same key and JSON. No route here can answer a request.
+
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequestParts, Path, RawQuery, State};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use mcp_core::http::Shutdown;
+use mcp_core::{Arguments, Caller, ToolError};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::decisions::LocalProject;
+use crate::project::{MAX_WAIT, wait_until_closing};
+use crate::store::history::{Filter, Page, Scope};
+use crate::store::record::Record;
+use crate::{Decisions, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId};
+
+pub fn routes(decisions: Decisions) -> Router {
+    Router::new()
+        .route("/api/v1/requests", post(ask).get(list))
+        .route("/api/v1/requests/{id}", get(read))
+        .route("/api/v1/requests/{id}/cancel", post(cancel))
+        .route("/api/v1/notifications", post(notify))
+        .route("/api/v1/gates", post(gate))
+        .with_state(decisions)
+}
+
+async fn ask(project: LocalProject, body: Bytes) -> Reply<Response> {
+    static QUESTION: Arguments<Question> = Arguments::new();
+    Ok(created(project.ask(from_body(&QUESTION, &body)?).await?))
+}
+
+async fn notify(project: LocalProject, body: Bytes) -> Reply<Response> {
+    static NOTIFICATION: Arguments<Notification> = Arguments::new();
+    Ok(created(project.notify(from_body(&NOTIFICATION, &body)?).await?))
+}
+
+async fn gate(project: LocalProject, body: Bytes) -> Reply<Json<Gate>> {
+    static GATE: Arguments<GateQuestion> = Arguments::new();
+    Ok(Json(project.gate(from_body(&GATE, &body)?).await?))
+}
+
+async fn read(
+    project: LocalProject,
+    Path(id): Path<String>,
+    RawQuery(query): RawQuery,
+    Extension(shutdown): Extension<Shutdown>,
+) -> Reply<Json<Request>> {
+    #[derive(Deserialize, JsonSchema)]
+    struct Wait {
+        #[schemars(range(min = 0))]
+        wait: Option<f64>,
+    }
+    static WAIT: Arguments<Wait> = Arguments::new();
+    let timeout =
+        Duration::try_from_secs_f64(from_query(&WAIT, query)?.wait.unwrap_or(0.0)).unwrap_or(MAX_WAIT);
+    Ok(Json(wait_until_closing(&project, id.parse()?, timeout, shutdown.begun()).await?))
+}
+
+async fn cancel(project: LocalProject, Path(id): Path<String>, body: Bytes) -> Reply<Json<Request>> {
+    #[derive(Deserialize, JsonSchema)]
+    struct Cancel {
+        reason: Option<String>,
+    }
+    static CANCEL: Arguments<Cancel> = Arguments::new();
+    Ok(Json(project.cancel(id.parse()?, from_body(&CANCEL, &body)?.reason).await?))
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    requests: Vec<Request>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_cursor: Option<RequestId>,
+}
+
+async fn list(
+    State(decisions): State<Decisions>,
+    project: LocalProject,
+    RawQuery(query): RawQuery,
+) -> Reply<Json<Listing>> {
+    #[derive(Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase")]
+    struct List {
+        status: Option<String>,
+        cursor: Option<String>,
+        external_id: Option<String>,
+        #[schemars(range(min = 1, max = 200))]
+        limit: Option<u32>,
+    }
+    static LIST: Arguments<List> = Arguments::new();
+    let List { status, cursor, external_id, limit } = from_query(&LIST, query)?;
+    let status = status.map(|status| status.parse()).transpose()?;
+    let before = cursor.map(|cursor| cursor.parse()).transpose();
+    let before = before.map_err(|_| Error::invalid("cursor: must be the nextCursor of an earlier page"))?;
+    let project = project.id().await?;
+    let page = match external_id {
+        None => {
+            decisions
+                .store
+                .list(&Filter { status, before, ..Filter::new(Scope::Project(project), limit.unwrap_or(50)) })
+                .await?
+        }
+        Some(external_id) => {
+            let found = match decisions.store.find(project, &external_id).await {
+                Err(Error::NotFound(_)) => None,
+                found => Some(found?),
+            };
+            let fits = |record: &Record| status.is_none_or(|status| status == record.row.status);
+            Page { records: found.into_iter().filter(fits).collect(), next: None }
+        }
+    };
+    Ok(Json(Listing {
+        requests: page.records.into_iter().map(Record::into_request).collect(),
+        next_cursor: page.next,
+    }))
+}
+
+fn created(request: Request) -> Response {
+    (if request.duplicate { StatusCode::OK } else { StatusCode::CREATED }, Json(request)).into_response()
+}
+
+fn from_body<T: DeserializeOwned + JsonSchema>(arguments: &Arguments<T>, body: &[u8]) -> Reply<T> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
+    let value = if body.is_empty() { Ok(Map::new().into()) } else { serde_json::from_slice(body) };
+    let value = value.map_err(|error| Error::invalid(format!("The body is not valid JSON: {error}")))?;
+    arguments.parse(value).map_err(Failure)
+}
+
+fn from_query<T: DeserializeOwned + JsonSchema>(arguments: &Arguments<T>, query: Option<String>) -> Reply<T> {
+    let query = query.unwrap_or_default();
+    let given = url::form_urlencoded::parse(query.as_bytes()).filter(|(_, value)| !value.is_empty());
+    arguments.parse(given.collect::<Value>()).map_err(Failure)
+}
+
+type Reply<T> = Result<T, Failure>;
+
+pub struct Failure(ToolError);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error.into())
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = self.0.details.get("httpStatus").and_then(Value::as_u64);
+        let status = status.and_then(|status| StatusCode::from_u16(status as u16).ok());
+        (status.unwrap_or(StatusCode::BAD_REQUEST), Json(self.0)).into_response()
+    }
+}
+
+impl FromRequestParts<Decisions> for LocalProject {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, decisions: &Decisions) -> Reply<Self> {
+        let caller =
+            parts.extensions.get::<Caller>().ok_or(Error::Unauthorized("There is no caller.".into()))?;
+        Ok(decisions.acting_as(caller)?)
+    }
+}

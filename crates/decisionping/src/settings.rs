@@ -1,0 +1,69 @@
+//! The `decisionping` section of the configuration.
+
+use mcp_core::config::{Config, ConfigError, Issue, KeyRef, parse_http_url};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub(crate) const URL_VARIABLE: &str = "DECISIONPING_URL";
+pub(crate) const API_KEY_VARIABLE: &str = "DECISIONPING_API_KEY";
+
+/// Not `Debug`: `database_url` may hold a password.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// `postgres://...`, `sqlite://PATH` or `env:NAME`. Default: SQLite in the data folder.
+    pub database_url: Option<String>,
+    /// Let `DECISIONPING_URL` be plain `http` beyond loopback.
+    pub allow_insecure_url: bool,
+    pub telegram: BotSettings,
+    pub wwchat: BotSettings,
+    pub slack: BotSettings,
+    pub webhooks: WebhookSettings,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct BotSettings {
+    /// Replaces the origin of the service's API.
+    pub api_url: Option<String>,
+    /// The least time between two messages to one chat; three times this in a Telegram or WWChat group.
+    #[schemars(range(max = 60_000))]
+    pub chat_interval_ms: u64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WebhookSettings {
+    /// Let webhooks reach private and loopback addresses.
+    pub allow_private: bool,
+}
+
+impl Default for BotSettings {
+    fn default() -> Self {
+        Self { api_url: None, chat_interval_ms: 1000 }
+    }
+}
+
+impl Settings {
+    pub fn load(config: &Config) -> Result<Self, ConfigError> {
+        let section = config.section(crate::NAME, None)?;
+        let settings: Self = section.extract()?;
+        let mut issues = Vec::new();
+        for (name, bot) in
+            [("telegram", &settings.telegram), ("wwchat", &settings.wwchat), ("slack", &settings.slack)]
+        {
+            if let Some(Err(reason)) = bot.api_url.as_deref().map(parse_http_url) {
+                issues.push(Issue::new(format!("{name}.api_url"), reason));
+            }
+        }
+        if let Some(reference) = settings.database_url.clone().filter(|url| url.starts_with("env:"))
+            && let Err(reason) = KeyRef::try_from(reference)
+        {
+            issues.push(Issue::new("database_url", reason));
+        }
+        if issues.is_empty() { Ok(settings) } else { Err(section.error(issues)) }
+    }
+}

@@ -1,0 +1,172 @@
+//! An event for each change, written with the change.
+
+use jiff::Timestamp;
+
+use super::people::Member;
+use super::record::RequestRow;
+use super::{Store, WorkspaceId};
+use crate::RequestId;
+use crate::db::{ToCell, Tx, insert_rows, row, sql};
+use crate::error::Result;
+use crate::ids::named;
+
+named! {
+    pub enum Action {
+        Asked = "asked",
+        Notified = "notified",
+        Delivered = "delivered",
+        DeliveryFailed = "delivery_failed",
+        Reminded = "reminded",
+        Escalated = "escalated",
+        ApprovalCounted = "approval_counted",
+        Answered = "answered",
+        Expired = "expired",
+        Cancelled = "cancelled",
+        GateGranted = "gate_granted",
+        WorkspaceCreated = "workspace_created",
+        RetentionSet = "retention_set",
+        HistoryPruned = "history_pruned",
+        ProjectCreated = "project_created",
+        ProjectRenamed = "project_renamed",
+        ProjectArchived = "project_archived",
+        ProjectRestored = "project_restored",
+        PolicySet = "policy_set",
+        KeyCreated = "key_created",
+        KeyRevoked = "key_revoked",
+        PersonInvited = "person_invited",
+        InvitationsRevoked = "invitations_revoked",
+        PersonAdded = "person_added",
+        PersonRemoved = "person_removed",
+        RoleSet = "role_set",
+        PasswordSet = "password_set",
+        LinkCodeIssued = "link_code_issued",
+        ChatLinked = "chat_linked",
+        ChatUnlinked = "chat_unlinked",
+        ChatDisabled = "chat_disabled",
+        ChatEnabled = "chat_enabled",
+        ChatMoved = "chat_moved",
+        WebhookAdded = "webhook_added",
+        WebhookRemoved = "webhook_removed",
+        WebhookDisabled = "webhook_disabled",
+        WebhookResent = "webhook_resent",
+    }
+}
+
+/// Who made a change, as the trail names them.
+#[derive(Clone)]
+pub struct Actor(String);
+
+impl Actor {
+    pub fn operator() -> Self {
+        Self("operator".into())
+    }
+
+    pub fn system() -> Self {
+        Self("system".into())
+    }
+
+    pub fn agent(request: &RequestRow) -> Self {
+        Self(format!("agent of {}", request.project))
+    }
+
+    /// Names can repeat, so the address goes with it.
+    pub fn person(member: &Member) -> Self {
+        match &member.email {
+            Some(email) if *email != member.name => Self(format!("{} <{email}>", member.name)),
+            _ => Self(member.name.clone()),
+        }
+    }
+}
+
+row! {
+    pub struct Event {
+        action: Action = "action",
+        actor: String = "actor",
+        detail: Option<String> = "detail",
+        at: Timestamp = "created_at",
+    }
+}
+
+pub struct NewEvent {
+    workspace: WorkspaceId,
+    request: Option<RequestId>,
+    action: Action,
+    actor: String,
+    detail: Option<String>,
+}
+
+impl NewEvent {
+    pub fn about(request: &RequestRow, action: Action, actor: &Actor, detail: Option<String>) -> Self {
+        Self {
+            workspace: request.workspace_id,
+            request: Some(request.id),
+            action,
+            actor: actor.0.clone(),
+            detail,
+        }
+    }
+}
+
+pub async fn record(
+    tx: &mut Tx,
+    request: &RequestRow,
+    action: Action,
+    actor: &Actor,
+    detail: Option<String>,
+) -> Result<()> {
+    record_all(tx, vec![NewEvent::about(request, action, actor, detail)]).await
+}
+
+/// An event about the workspace itself; `subject` is what was changed.
+pub async fn record_admin(
+    tx: &mut Tx,
+    workspace: WorkspaceId,
+    action: Action,
+    actor: &Actor,
+    subject: &str,
+) -> Result<()> {
+    let event =
+        NewEvent { workspace, request: None, action, actor: actor.0.clone(), detail: Some(subject.into()) };
+    record_all(tx, vec![event]).await
+}
+
+pub async fn record_all(tx: &mut Tx, events: Vec<NewEvent>) -> Result<()> {
+    if events.is_empty() {
+        return Ok(());
+    }
+    tx.announce();
+    let now = tx.now;
+    let rows = events.into_iter().map(|NewEvent { workspace, request, action, actor, detail }| {
+        [
+            workspace.to_cell(),
+            request.to_cell(),
+            action.to_cell(),
+            actor.to_cell(),
+            detail.to_cell(),
+            now.to_cell(),
+        ]
+    });
+    insert_rows("dp_events (workspace_id, request_id, action, actor, detail, created_at)", rows, "")
+        .run(tx)
+        .await
+}
+
+impl Store {
+    pub async fn timeline(&self, request: RequestId) -> Result<Vec<Event>> {
+        let columns = Event::COLUMNS;
+        let events =
+            sql!("SELECT {columns} FROM dp_events WHERE request_id = $1 ORDER BY id LIMIT 5000", request);
+        events.all(&mut self.db.read().await?).await
+    }
+
+    /// The latest changes to the workspace itself, newest first.
+    pub async fn admin_events(&self, workspace: WorkspaceId) -> Result<Vec<Event>> {
+        let columns = Event::COLUMNS;
+        sql!(
+            "SELECT {columns} FROM dp_events WHERE workspace_id = $1 AND request_id IS NULL ORDER BY id DESC LIMIT 100",
+            workspace
+        )
+        .all(&mut self.db.read().await?)
+        .await
+    }
+}

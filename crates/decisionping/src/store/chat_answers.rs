@@ -1,0 +1,194 @@
+//! Answers from chats: which request is meant, and who is speaking.
+//!
+//! A request is named by the code of its delivery to that very chat, so a code is worthless anywhere else.
+
+use super::answers::{self, Answered, Effect, Reply};
+use super::chats::{Chat, Origin};
+use super::record::RequestRow;
+use super::{ChatId, PersonId, Store, outbox};
+use crate::db::{Conn, Tx, sql, transact};
+use crate::error::Result;
+use crate::ids::named;
+use crate::{Error, RequestId};
+
+pub const MAX_PENDING_LISTED: usize = 20;
+
+named! {
+    pub enum MessageRole {
+        /// An earlier part of a long message, or a notification.
+        Part = "part",
+        /// The part that has the buttons and shows the outcome.
+        Buttons = "buttons",
+        /// Asks for the reason of a rejection; a reply to it rejects.
+        ReasonPrompt = "reason_prompt",
+    }
+}
+
+/// A [`Reply`] as chats give it: a choice by its position, since ids do not fit into buttons.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ChatReply {
+    Plain(Reply),
+    Choose(usize),
+}
+
+/// A request that a bound person has named in a chat that it was sent to.
+pub struct Addressed {
+    pub chat: Chat,
+    pub person: PersonId,
+    pub request: RequestRow,
+}
+
+impl Store {
+    pub async fn addressed(&self, origin: &Origin, code: &str) -> Result<Addressed> {
+        address(&mut self.db.read().await?, origin, code).await
+    }
+
+    /// `pressed` is the message whose button was pressed, if one was.
+    pub async fn answer_in_chat(
+        &self,
+        origin: Origin,
+        code: String,
+        reply: ChatReply,
+        pressed: Option<String>,
+    ) -> Result<Answered> {
+        transact!(self.db, |tx| {
+            let Addressed { chat, person, request } = address(tx, &origin, &code).await?;
+            if let Some(message_id) = &pressed {
+                match known_message(tx, chat.id, message_id).await? {
+                    Some((known, _)) if known != code => return Err(unknown_request()),
+                    Some(_) => {}
+                    // A copy whose sending timed out. Knowing it now, it can show the outcome too.
+                    None => {
+                        remember_message(tx, chat.id, message_id, request.id, &code, MessageRole::Buttons)
+                            .await?
+                    }
+                }
+            }
+            let reply = match reply {
+                ChatReply::Plain(reply) => reply,
+                ChatReply::Choose(index) => {
+                    let choice = request
+                        .choices
+                        .get(index)
+                        .ok_or_else(|| Error::invalid("This request has no such choice."))?;
+                    Reply::Choose(choice.id.clone())
+                }
+            };
+            let answered = answers::answer(tx, request.id, person, origin.channel, reply).await?;
+            if answered.effect == Effect::TooLate && pressed.is_some() {
+                outbox::refresh_messages(tx, request.id).await?;
+            }
+            Ok(answered)
+        })
+    }
+
+    /// The code and role of one of the bot's messages.
+    pub async fn bot_message(
+        &self,
+        origin: &Origin,
+        message_id: &str,
+    ) -> Result<Option<(String, MessageRole)>> {
+        let conn = &mut self.db.read().await?;
+        for chat in Chat::at(conn, origin.channel, &origin.address).await? {
+            if let Some(message) = known_message(conn, chat.id, message_id).await? {
+                return Ok(Some(message));
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn remember_reason_prompt(
+        &self,
+        chat: ChatId,
+        message_id: String,
+        request: RequestId,
+        code: String,
+    ) -> Result<()> {
+        transact!(self.db, |tx| remember_message(
+            tx,
+            chat,
+            &message_id,
+            request,
+            &code,
+            MessageRole::ReasonPrompt
+        )
+        .await)
+    }
+
+    /// The codes and titles of the oldest pending requests sent here; one more than is listed, if there is.
+    pub async fn pending_in_chat(&self, origin: &Origin) -> Result<Vec<(String, String)>> {
+        self.expire_overdue().await?;
+        let conn = &mut self.db.read().await?;
+        let (mut pending, mut is_bound) = (Vec::new(), false);
+        for chat in Chat::at(conn, origin.channel, &origin.address).await? {
+            if origin.person(conn, chat.workspace_id).await?.is_some() {
+                is_bound = true;
+                let sent_here = sql!(
+                    "SELECT o.code, r.title FROM dp_requests r JOIN dp_outbox o ON o.request_id = r.id
+                     WHERE r.workspace_id = $1 AND r.status = 'pending' AND o.destination = $2 AND o.purpose = 'deliver'
+                     ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
+                    chat.workspace_id,
+                    chat.id
+                );
+                pending.extend(sent_here.all::<(String, String)>(conn).await?);
+            }
+        }
+        if is_bound { Ok(pending) } else { Err(unbound()) }
+    }
+}
+
+async fn address(conn: &mut Conn, origin: &Origin, code: &str) -> Result<Addressed> {
+    let columns = Chat::COLUMNS;
+    let mut found: Vec<(RequestId, Chat)> = sql!(
+        "SELECT o.request_id, {columns} FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
+         WHERE o.code = $1 AND o.purpose = 'deliver' AND c.channel = $2 AND c.address = $3 AND c.unlinked_at IS NULL",
+        code,
+        origin.channel,
+        origin.address
+    )
+    .all(conn)
+    .await?;
+    // Should two codes ever collide in one chat, neither answers the other's request.
+    let (request, chat) = found.pop().filter(|_| found.is_empty()).ok_or_else(unknown_request)?;
+    let person = origin.person(conn, chat.workspace_id).await?.ok_or_else(unbound)?;
+    Ok(Addressed { chat, person, request: RequestRow::load(conn, request).await? })
+}
+
+async fn known_message(
+    conn: &mut Conn,
+    chat: ChatId,
+    message_id: &str,
+) -> Result<Option<(String, MessageRole)>> {
+    sql!("SELECT code, role FROM dp_messages WHERE chat_id = $1 AND message_id = $2", chat, message_id)
+        .first(conn)
+        .await
+}
+
+pub(super) async fn remember_message(
+    tx: &mut Tx,
+    chat: ChatId,
+    message_id: &str,
+    request: RequestId,
+    code: &str,
+    role: MessageRole,
+) -> Result<()> {
+    sql!(
+        "INSERT INTO dp_messages VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (chat_id, message_id) DO UPDATE SET request_id = $3, code = $4, role = $5",
+        chat,
+        message_id,
+        request,
+        code,
+        role
+    )
+    .run(tx)
+    .await
+}
+
+fn unknown_request() -> Error {
+    Error::NotFound("I know no such request in this chat.".into())
+}
+
+fn unbound() -> Error {
+    Error::Forbidden("Your account is not linked, so you cannot answer. Ask an admin for a link code.".into())
+}

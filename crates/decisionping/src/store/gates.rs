@@ -1,0 +1,56 @@
+//! Approvals that work once.
+
+use super::asking::{self, Draft};
+use super::audit::{self, Action, Actor};
+use super::{ProjectId, Store, seconds_after, settling, text};
+use crate::db::{sql, transact};
+use crate::error::Result;
+use crate::question::MAX_EXTERNAL_ID;
+use crate::{Error, Gate, GateQuestion, GateState, Question, QuestionKind};
+
+/// How long an unused approval or a refusal stands.
+const OUTCOME_STANDS_SECONDS: u32 = 3600;
+
+impl Store {
+    pub async fn gate(&self, project: ProjectId, gate: GateQuestion) -> Result<Gate> {
+        let GateQuestion { fingerprint, title, message, expires_in_seconds } = gate;
+        text::required("fingerprint", &fingerprint, MAX_EXTERNAL_ID)?;
+        let question =
+            Question { message, expires_in_seconds, ..Question::new(QuestionKind::Confirmation, title) };
+        let draft = Draft::question(project, question)?;
+        transact!(self.db, |tx| {
+            let open = sql!(
+                "SELECT request_id FROM dp_gates WHERE project_id = $1 AND fingerprint = $2",
+                project,
+                fingerprint
+            );
+            if let Some(request_id) = open.first(tx).await? {
+                let row = settling::load_current(tx, request_id).await?;
+                let close = sql!("DELETE FROM dp_gates WHERE request_id = $1", request_id);
+                if row
+                    .resolved_at
+                    .is_none_or(|settled| tx.now < seconds_after(settled, OUTCOME_STANDS_SECONDS))
+                {
+                    draft.must_match(&row, "fingerprint")?;
+                    let state = match row.answer.as_ref().and_then(|answer| answer.approved) {
+                        _ if row.is_pending() => GateState::Pending,
+                        Some(true) => GateState::Granted,
+                        _ => GateState::Denied,
+                    };
+                    if state == GateState::Granted {
+                        close.run(tx).await?;
+                        audit::record(tx, &row, Action::GateGranted, &Actor::agent(&row), None).await?;
+                    }
+                    return Ok(Gate { state, request_id });
+                }
+                close.run(tx).await?;
+            }
+            let created = asking::create_all(tx, vec![draft]).await?.pop();
+            let request_id = created.ok_or_else(|| Error::no_such("request"))??.request_id;
+            sql!("INSERT INTO dp_gates VALUES ($1, $2, $3)", project, fingerprint, request_id)
+                .run(tx)
+                .await?;
+            Ok(Gate { state: GateState::Pending, request_id })
+        })
+    }
+}

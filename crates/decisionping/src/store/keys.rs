@@ -1,0 +1,191 @@
+//! Project keys.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use mcp_core::{Caller, lock};
+
+use super::audit::{self, Action, Actor};
+use super::projects::ProjectRow;
+use super::tokens::{hash, random_text};
+use super::{KeyId, ProjectId, Store, WorkspaceId, seconds_after, text};
+use crate::db::{Json, Query, Tx, row, sql, transact};
+use crate::error::Result;
+use crate::{Error, NAME};
+
+const KEY_PREFIX: &str = "dp_";
+const CALLER_PREFIX: &str = "project:";
+const SHOWN_CHARACTERS: usize = 10;
+/// Under a second, so that a revoked key is refused on every replica within one.
+const TRUST_FOR: Duration = Duration::from_millis(800);
+/// From here one call checks the key again while the others go on.
+const REFRESH_AFTER: Duration = Duration::from_millis(400);
+const LAST_USE_PRECISION_SECONDS: u32 = 60;
+
+row! {
+    pub struct Key {
+        id: KeyId = "k.id",
+        project_id: ProjectId = "k.project_id",
+        project: String = "p.name",
+        workspace_id: WorkspaceId = "p.workspace_id",
+        workspace: String = "w.name",
+        prefix: String = "k.prefix",
+        label: Option<String> = "k.label",
+        /// The domains that it reaches besides DecisionPing.
+        scopes: Json<Vec<String>> = "k.scopes",
+        created_at: Timestamp = "k.created_at",
+        last_used_at: Option<Timestamp> = "k.last_used_at",
+        revoked_at: Option<Timestamp> = "k.revoked_at",
+    }
+}
+
+impl Key {
+    fn select() -> Query {
+        let columns = Self::COLUMNS;
+        sql!(
+            "SELECT {columns} FROM dp_keys k JOIN dp_projects p ON p.id = k.project_id JOIN dp_workspaces w ON w.id = p.workspace_id"
+        )
+    }
+}
+
+/// The only time that a key's secret is known.
+pub struct NewKey {
+    pub id: KeyId,
+    pub secret: String,
+}
+
+#[derive(Default)]
+pub(super) struct KeyCache(Mutex<HashMap<String, Cached>>);
+
+struct Cached {
+    caller: Caller,
+    checked: Instant,
+    refreshing: bool,
+}
+
+impl KeyCache {
+    pub fn clear(&self) {
+        lock(&self.0).clear();
+    }
+
+    fn get(&self, hash: &str) -> Option<Caller> {
+        let mut cache = lock(&self.0);
+        let cached = cache.get_mut(hash)?;
+        let age = cached.checked.elapsed();
+        let must_check =
+            age >= TRUST_FOR || (age >= REFRESH_AFTER && !std::mem::replace(&mut cached.refreshing, true));
+        (!must_check).then(|| cached.caller.clone())
+    }
+
+    fn set(&self, hash: String, caller: Option<Caller>, checked: Instant) {
+        let mut cache = lock(&self.0);
+        cache.retain(|known, cached| *known != hash && cached.checked.elapsed() < TRUST_FOR);
+        cache.extend(caller.map(|caller| (hash, Cached { caller, checked, refreshing: false })));
+    }
+}
+
+pub fn caller(project: ProjectId, name: String, scopes: &[String]) -> Caller {
+    Caller::new(format!("{CALLER_PREFIX}{project}"), name, scopes.iter().map(String::as_str).chain([NAME]))
+}
+
+pub fn project_of(caller: &Caller) -> Option<ProjectId> {
+    caller.id().strip_prefix(CALLER_PREFIX)?.parse().ok()
+}
+
+impl Store {
+    pub async fn authenticate(&self, secret: &str) -> Result<Option<Caller>> {
+        if !secret.starts_with(KEY_PREFIX) {
+            return Ok(None);
+        }
+        let hash = hash(secret);
+        if let Some(caller) = self.key_cache.get(&hash) {
+            return Ok(Some(caller));
+        }
+        let checked = Instant::now();
+        let usable =
+            Key::select().and("WHERE k.hash = ? AND k.revoked_at IS NULL AND p.archived_at IS NULL", &hash);
+        let key: Option<Key> = usable.first(&mut self.db.read().await?).await?;
+        let found = key
+            .as_ref()
+            .map(|key| caller(key.project_id, format!("{}/{}", key.workspace, key.project), &key.scopes));
+        self.key_cache.set(hash, found.clone(), checked);
+        let is_stale = |used| seconds_after(used, LAST_USE_PRECISION_SECONDS) < Timestamp::now();
+        if let Some(Key { id, .. }) = key.filter(|key| key.last_used_at.is_none_or(is_stale)) {
+            // In the background: reading must go on when the disk is full.
+            let db = self.db.clone();
+            tokio::spawn(async move {
+                transact!(db, |tx| sql!("UPDATE dp_keys SET last_used_at = $2 WHERE id = $1", id, tx.now)
+                    .run(tx)
+                    .await)
+            });
+        }
+        Ok(found)
+    }
+
+    pub async fn create_key(
+        &self,
+        project: ProjectId,
+        label: Option<&str>,
+        scopes: Vec<String>,
+        actor: Actor,
+    ) -> Result<NewKey> {
+        let label = label.filter(|label| !label.trim().is_empty()).map(text::name).transpose()?;
+        transact!(self.db, |tx| insert(tx, project, label, scopes, &actor).await)
+    }
+
+    /// The keys of one workspace, or of all.
+    pub async fn keys(&self, workspace: Option<WorkspaceId>) -> Result<Vec<Key>> {
+        let keys =
+            Key::select().and("WHERE p.workspace_id = COALESCE(?, p.workspace_id) ORDER BY k.id", &workspace);
+        keys.all(&mut self.db.read().await?).await
+    }
+
+    /// With `workspace`, only a key of that workspace.
+    pub async fn revoke_key(&self, id: KeyId, workspace: Option<WorkspaceId>, actor: Actor) -> Result<Key> {
+        let revoked = transact!(self.db, |tx| {
+            let key =
+                Key::select().and("WHERE k.id = ?", &id).and("AND w.id = COALESCE(?, w.id)", &workspace);
+            let key: Key = key.one(tx, "key").await?;
+            if key.revoked_at.is_none() {
+                sql!("UPDATE dp_keys SET revoked_at = $2 WHERE id = $1", id, tx.now).run(tx).await?;
+                let subject = format!("{}… of {}", key.prefix, key.project);
+                audit::record_admin(tx, key.workspace_id, Action::KeyRevoked, &actor, &subject).await?;
+            }
+            Ok(Key { revoked_at: key.revoked_at.or(Some(tx.now)), ..key })
+        });
+        self.key_cache.clear();
+        revoked
+    }
+}
+
+pub(super) async fn insert(
+    tx: &mut Tx,
+    project: ProjectId,
+    label: Option<String>,
+    scopes: Vec<String>,
+    actor: &Actor,
+) -> Result<NewKey> {
+    let project = ProjectRow::load(tx, project).await?;
+    if project.archived_at.is_some() {
+        return Err(Error::conflict(format!("The project {} is archived.", project.name)));
+    }
+    let key = NewKey { id: KeyId::generate(), secret: format!("{KEY_PREFIX}{}", random_text(48)) };
+    let prefix: String = key.secret.chars().take(SHOWN_CHARACTERS).collect();
+    sql!(
+        "INSERT INTO dp_keys (id, project_id, hash, prefix, label, scopes, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        key.id,
+        project.id,
+        hash(&key.secret),
+        prefix,
+        label,
+        Json(scopes),
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    let subject = format!("{prefix}… of {}", project.name);
+    audit::record_admin(tx, project.workspace_id, Action::KeyCreated, actor, &subject).await?;
+    Ok(key)
+}

@@ -1,0 +1,84 @@
+//! The domain's operations and their rules, over the database. No SQL lives outside this module and `db`.
+
+pub mod accounts;
+pub mod answers;
+pub mod asking;
+pub mod audit;
+pub mod chat_answers;
+pub mod chats;
+pub mod gates;
+pub mod history;
+pub mod keys;
+pub mod leases;
+pub mod outbox;
+pub mod passwords;
+pub mod people;
+pub mod policy;
+pub mod projects;
+pub mod record;
+pub mod settling;
+pub mod sweep;
+pub mod text;
+pub mod tokens;
+pub mod waiting;
+pub mod webhooks;
+pub mod workspaces;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use self::asking::Draft;
+use self::keys::KeyCache;
+use self::passwords::Passwords;
+use self::record::Record;
+use crate::db::{Batcher, Db, Location, transact};
+use crate::error::Result;
+use crate::ids::id;
+use crate::{Request, RequestId};
+
+id!(pub WorkspaceId, "workspace");
+id!(pub ProjectId, "project");
+id!(pub PersonId, "person");
+id!(pub KeyId, "key");
+id!(pub ChatId, "chat");
+id!(pub WebhookId, "webhook");
+id!(pub JobId, "delivery");
+
+/// The name of the workspace and of the project that exist without being set up.
+pub const DEFAULT: &str = "default";
+
+pub struct Store {
+    pub db: Db,
+    lookups: Batcher<RequestId, Record>,
+    drafts: Batcher<Draft, Request>,
+    key_cache: KeyCache,
+    passwords: Passwords,
+}
+
+impl Store {
+    pub async fn open(location: Location) -> Result<Self> {
+        let db = Db::open(location).await?;
+        let (reader, writer) = (db.clone(), db.clone());
+        let lookups = Batcher::start(move |ids: Vec<RequestId>| {
+            let db = reader.clone();
+            async move { record::load_each(&mut db.read().await?, &ids).await }
+        });
+        let drafts = Batcher::start(move |drafts| {
+            let db = writer.clone();
+            async move { transact!(db, |tx| asking::create_all(tx, drafts).await) }
+        });
+        let store =
+            Self { db, lookups, drafts, key_cache: KeyCache::default(), passwords: Passwords::default() };
+        store.ensure_default_workspace().await?;
+        Ok(store)
+    }
+}
+
+fn after(time: Timestamp, delay: Duration) -> Timestamp {
+    time.checked_add(delay).unwrap_or(Timestamp::MAX)
+}
+
+fn seconds_after(time: Timestamp, seconds: u32) -> Timestamp {
+    after(time, Duration::from_secs(seconds.into()))
+}

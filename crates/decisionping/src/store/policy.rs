@@ -1,0 +1,76 @@
+//! A project's rules for its requests. Each request keeps a copy, and agents have no way to set them.
+
+use serde::{Deserialize, Serialize};
+
+use super::ChatId;
+use super::chats::Chat;
+use crate::Error;
+use crate::error::Result;
+use crate::question::MAX_EXPIRY_SECONDS;
+
+const MAX_QUORUM: u32 = 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Policy {
+    /// How many different people must approve a confirmation.
+    pub quorum: u32,
+    /// The chats that get requests; when empty, all that are not kept for escalation.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chats: Vec<ChatId>,
+    /// Seconds between reminders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remind_after: Option<u32>,
+    /// Seconds until a pending request also goes to `escalate_to`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub escalate_after: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub escalate_to: Vec<ChatId>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            quorum: 1,
+            chats: Vec::new(),
+            remind_after: None,
+            escalate_after: None,
+            escalate_to: Vec::new(),
+        }
+    }
+}
+
+impl Policy {
+    pub fn sends_first_to(&self, chat: ChatId) -> bool {
+        if self.chats.is_empty() { !self.escalate_to.contains(&chat) } else { self.chats.contains(&chat) }
+    }
+
+    /// `known` are the workspace's chats.
+    pub(super) fn check(&self, known: &[Chat]) -> Result<()> {
+        if !(1..=MAX_QUORUM).contains(&self.quorum) {
+            return Err(Error::invalid(format!("The quorum must be from 1 to {MAX_QUORUM}.")));
+        }
+        if [self.remind_after, self.escalate_after]
+            .into_iter()
+            .flatten()
+            .any(|s| !(1..=MAX_EXPIRY_SECONDS).contains(&s))
+        {
+            return Err(Error::invalid(format!("A delay must be from 1 to {MAX_EXPIRY_SECONDS} seconds.")));
+        }
+        if self.escalate_after.is_some() == self.escalate_to.is_empty() {
+            return Err(Error::invalid(
+                "Escalation needs both a delay and at least one chat to escalate to.",
+            ));
+        }
+        if self.chats.iter().any(|chat| self.escalate_to.contains(chat)) {
+            return Err(Error::invalid(
+                "A chat that gets requests at once cannot also be one to escalate to.",
+            ));
+        }
+        match self.chats.iter().chain(&self.escalate_to).find(|id| !known.iter().any(|chat| chat.id == **id))
+        {
+            Some(id) => Err(Error::NotFound(format!("This workspace has no chat {id}."))),
+            None => Ok(()),
+        }
+    }
+}

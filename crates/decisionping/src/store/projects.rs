@@ -1,0 +1,176 @@
+//! Projects.
+
+use jiff::Timestamp;
+
+use super::audit::{self, Action, Actor};
+use super::chats::Chat;
+use super::policy::Policy;
+use super::settling::{self, Outcome};
+use super::workspaces::Workspace;
+use super::{DEFAULT, ProjectId, Store, WorkspaceId, text};
+use crate::db::{Conn, Json, Query, Tx, row, sql, transact};
+use crate::error::Result;
+use crate::{Error, RequestId};
+
+row! {
+    pub struct ProjectRow {
+        id: ProjectId = "p.id",
+        workspace_id: WorkspaceId = "p.workspace_id",
+        name: String = "p.name",
+        policy: Json<Policy> = "p.policy",
+        archived_at: Option<Timestamp> = "p.archived_at",
+    }
+}
+
+impl ProjectRow {
+    fn select() -> Query {
+        let columns = Self::COLUMNS;
+        sql!("SELECT {columns} FROM dp_projects p")
+    }
+
+    pub async fn load(conn: &mut Conn, id: ProjectId) -> Result<Self> {
+        Self::select().and("WHERE id = ?", &id).one(conn, "project").await
+    }
+
+    async fn find(conn: &mut Conn, workspace: WorkspaceId, name: &str) -> Result<Option<Self>> {
+        Self::select().and("WHERE workspace_id = ?", &workspace).and("AND name = ?", &name).first(conn).await
+    }
+}
+
+impl Store {
+    /// The project `default` is made again if it has been renamed.
+    pub async fn project_named(&self, workspace: &str, name: &str) -> Result<ProjectRow> {
+        let mut conn = self.db.read().await?;
+        let Workspace { id, .. } = Workspace::named(&mut conn, workspace).await?;
+        let found = ProjectRow::find(&mut conn, id, name).await?;
+        drop(conn);
+        match found {
+            Some(project) => Ok(project),
+            None if (workspace, name) == (DEFAULT, DEFAULT) => transact!(self.db, |tx| {
+                match ProjectRow::find(tx, id, DEFAULT).await? {
+                    Some(project) => Ok(project),
+                    None => insert(tx, id, DEFAULT, &Actor::system()).await,
+                }
+            }),
+            None => Err(Error::NotFound(format!("The workspace {workspace} has no project named {name}."))),
+        }
+    }
+
+    pub async fn project_in(&self, workspace: WorkspaceId, id: ProjectId) -> Result<ProjectRow> {
+        let project = ProjectRow::load(&mut self.db.read().await?, id).await?;
+        Some(project)
+            .filter(|project| project.workspace_id == workspace)
+            .ok_or_else(|| Error::no_such("project"))
+    }
+
+    pub async fn projects(&self, workspace: WorkspaceId) -> Result<Vec<ProjectRow>> {
+        ProjectRow::select()
+            .and("WHERE workspace_id = ? ORDER BY id", &workspace)
+            .all(&mut self.db.read().await?)
+            .await
+    }
+
+    pub async fn create_project(
+        &self,
+        workspace: WorkspaceId,
+        name: &str,
+        actor: Actor,
+    ) -> Result<ProjectRow> {
+        let name = text::name(name)?;
+        transact!(self.db, |tx| insert(tx, workspace, &name, &actor).await)
+    }
+
+    pub async fn rename_project(&self, project: ProjectRow, name: &str, actor: Actor) -> Result<()> {
+        let name = text::name(name)?;
+        if name == project.name {
+            return Ok(());
+        }
+        transact!(self.db, |tx| {
+            refuse_taken_name(tx, project.workspace_id, &name).await?;
+            sql!("UPDATE dp_projects SET name = $2 WHERE id = $1", project.id, name).run(tx).await?;
+            let subject = format!("{} to {name}", project.name);
+            audit::record_admin(tx, project.workspace_id, Action::ProjectRenamed, &actor, &subject).await
+        })
+    }
+
+    /// An archived project's keys stop working and its pending requests are cancelled. Its history stays.
+    pub async fn set_archived(&self, project: ProjectRow, archived: bool, actor: Actor) -> Result<()> {
+        let (id, by) = (project.id, actor.clone());
+        transact!(self.db, |tx| {
+            sql!("UPDATE dp_projects SET archived_at = $2 WHERE id = $1", id, archived.then_some(tx.now))
+                .run(tx)
+                .await?;
+            let action = if archived { Action::ProjectArchived } else { Action::ProjectRestored };
+            audit::record_admin(tx, project.workspace_id, action, &by, &project.name).await
+        })?;
+        self.key_cache.clear();
+        let mut more = archived;
+        while more {
+            let actor = actor.clone();
+            more = transact!(self.db, |tx| cancel_some(tx, id, &actor).await)?;
+        }
+        Ok(())
+    }
+
+    /// Applies `change` to the stored policy. Requests that exist keep theirs.
+    pub async fn change_policy(
+        &self,
+        id: ProjectId,
+        change: impl FnOnce(&mut Policy) + Send + 'static,
+        actor: Actor,
+    ) -> Result<Policy> {
+        transact!(self.db, |tx| {
+            let mut project = ProjectRow::load(tx, id).await?;
+            change(&mut project.policy.0);
+            project.policy.check(&Chat::ever_linked(tx, project.workspace_id).await?)?;
+            sql!("UPDATE dp_projects SET policy = $2 WHERE id = $1", id, project.policy).run(tx).await?;
+            let subject = format!("{}: {}", project.name, serde_json::json!(*project.policy));
+            audit::record_admin(tx, project.workspace_id, Action::PolicySet, &actor, &subject).await?;
+            Ok(project.policy.0)
+        })
+    }
+}
+
+pub(super) async fn insert(
+    tx: &mut Tx,
+    workspace: WorkspaceId,
+    name: &str,
+    actor: &Actor,
+) -> Result<ProjectRow> {
+    refuse_taken_name(tx, workspace, name).await?;
+    let (id, policy) = (ProjectId::generate(), Json(Policy::default()));
+    sql!(
+        "INSERT INTO dp_projects (id, workspace_id, name, policy, created_at) VALUES ($1, $2, $3, $4, $5)",
+        id,
+        workspace,
+        name,
+        policy,
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    audit::record_admin(tx, workspace, Action::ProjectCreated, actor, name).await?;
+    Ok(ProjectRow { id, workspace_id: workspace, name: name.to_owned(), policy, archived_at: None })
+}
+
+async fn refuse_taken_name(tx: &mut Tx, workspace: WorkspaceId, name: &str) -> Result<()> {
+    match ProjectRow::find(tx, workspace, name).await? {
+        Some(_) => Err(Error::conflict(format!("A project named {name} exists already."))),
+        None => Ok(()),
+    }
+}
+
+/// Returns whether there may be more to cancel.
+async fn cancel_some(tx: &mut Tx, project: ProjectId, actor: &Actor) -> Result<bool> {
+    let pending =
+        sql!("SELECT id FROM dp_requests WHERE project_id = $1 AND status = 'pending' LIMIT 100", project);
+    let pending: Vec<RequestId> = pending.all(tx).await?;
+    for &id in &pending {
+        let row = settling::load_current(tx, id).await?;
+        if row.is_pending() {
+            settling::settle(tx, row, Outcome::Cancelled(Some("The project was archived.".into())), actor)
+                .await?;
+        }
+    }
+    Ok(!pending.is_empty())
+}

@@ -1,0 +1,90 @@
+//! Workspaces.
+
+use super::audit::{self, Action, Actor};
+use super::people::{self, Role};
+use super::{DEFAULT, PersonId, Store, WorkspaceId, projects, text};
+use crate::Error;
+use crate::db::{Conn, Tx, row, sql, transact};
+use crate::error::Result;
+
+const MAX_RETENTION_DAYS: u32 = 36_500;
+
+row! {
+    pub struct Workspace {
+        id: WorkspaceId = "w.id",
+        name: String = "w.name",
+        retention_days: Option<u32> = "w.retention_days",
+    }
+}
+
+impl Workspace {
+    pub async fn find(conn: &mut Conn, name: &str) -> Result<Option<Self>> {
+        let columns = Self::COLUMNS;
+        sql!("SELECT {columns} FROM dp_workspaces w WHERE name = $1", name).first(conn).await
+    }
+
+    pub async fn named(conn: &mut Conn, name: &str) -> Result<Self> {
+        Self::find(conn, name)
+            .await?
+            .ok_or_else(|| Error::NotFound(format!("There is no workspace named {name}.")))
+    }
+}
+
+impl Store {
+    pub(super) async fn ensure_default_workspace(&self) -> Result<()> {
+        if Workspace::find(&mut self.db.read().await?, DEFAULT).await?.is_some() {
+            return Ok(());
+        }
+        transact!(self.db, |tx| {
+            if Workspace::find(tx, DEFAULT).await?.is_none() {
+                let owner = people::insert(tx, "Owner").await?;
+                let workspace = insert(tx, DEFAULT, owner, &Actor::system()).await?;
+                projects::insert(tx, workspace, DEFAULT, &Actor::system()).await?;
+            }
+            Ok(())
+        })
+    }
+
+    pub async fn workspace(&self, name: &str) -> Result<Workspace> {
+        Workspace::named(&mut self.db.read().await?, name).await
+    }
+
+    pub async fn workspaces(&self) -> Result<Vec<Workspace>> {
+        let columns = Workspace::COLUMNS;
+        sql!("SELECT {columns} FROM dp_workspaces w ORDER BY id").all(&mut self.db.read().await?).await
+    }
+
+    pub async fn create_workspace(&self, name: &str, owner: PersonId, actor: Actor) -> Result<WorkspaceId> {
+        let name = text::name(name)?;
+        transact!(self.db, |tx| {
+            if Workspace::find(tx, &name).await?.is_some() {
+                return Err(Error::conflict(format!("A workspace named {name} exists already.")));
+            }
+            insert(tx, &name, owner, &actor).await
+        })
+    }
+
+    /// `None` keeps settled requests for ever.
+    pub async fn set_retention(&self, workspace: WorkspaceId, days: Option<u32>, actor: Actor) -> Result<()> {
+        if days.is_some_and(|days| !(1..=MAX_RETENTION_DAYS).contains(&days)) {
+            return Err(Error::invalid(format!("Retention must be from 1 to {MAX_RETENTION_DAYS} days.")));
+        }
+        transact!(self.db, |tx| {
+            sql!("UPDATE dp_workspaces SET retention_days = $2 WHERE id = $1", workspace, days)
+                .run(tx)
+                .await?;
+            let subject = days.map_or("off".into(), |days| format!("{days} days"));
+            audit::record_admin(tx, workspace, Action::RetentionSet, &actor, &subject).await
+        })
+    }
+}
+
+async fn insert(tx: &mut Tx, name: &str, owner: PersonId, actor: &Actor) -> Result<WorkspaceId> {
+    let id = WorkspaceId::generate();
+    sql!("INSERT INTO dp_workspaces (id, name, created_at) VALUES ($1, $2, $3)", id, name, tx.now)
+        .run(tx)
+        .await?;
+    audit::record_admin(tx, id, Action::WorkspaceCreated, actor, name).await?;
+    people::add_member(tx, id, owner, Role::Owner, actor).await?;
+    Ok(id)
+}

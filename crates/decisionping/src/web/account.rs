@@ -1,0 +1,62 @@
+//! A person's own account.
+
+use askama::Template;
+use axum::Form;
+use axum::extract::{RawQuery, State};
+use axum::response::Response;
+use serde::Deserialize;
+
+use super::App;
+use super::access::COOKIE;
+use super::view::Visitor;
+use crate::Error;
+use crate::error::Result;
+
+#[derive(Template)]
+#[template(path = "account.html")]
+struct AccountPage<'a> {
+    v: &'a Visitor,
+    changed: bool,
+}
+
+pub async fn page(v: Visitor, RawQuery(query): RawQuery) -> Response {
+    v.show("", "Account", &AccountPage { v: &v, changed: query.as_deref() == Some("changed") })
+}
+
+#[derive(Deserialize)]
+pub struct PasswordChange {
+    current: String,
+    password: String,
+}
+
+pub async fn change_password(
+    State(app): State<App>,
+    v: Visitor,
+    Form(form): Form<PasswordChange>,
+) -> Result<Response> {
+    let email = v.me.email.as_deref().unwrap_or_default();
+    app.attempts.count(&v.site, email)?;
+    app.store.verify(email, &form.current).await?.ok_or(Error::invalid("The current password is wrong."))?;
+    app.store.set_password(email, &form.password, v.actor()).await?;
+    let session = app.store.start_session(v.workspace.id, v.me.id).await?;
+    Ok(COOKIE.write(&v.site, Some(&session), v.go_to("/account?changed")))
+}
+
+#[derive(Deserialize)]
+pub struct Switch {
+    workspace: String,
+}
+
+pub async fn switch_workspace(
+    State(app): State<App>,
+    v: Visitor,
+    Form(form): Form<Switch>,
+) -> Result<Response> {
+    app.store.switch_workspace(v.token.clone(), v.me.id, form.workspace.parse()?).await?;
+    Ok(v.go_to("/inbox"))
+}
+
+pub async fn sign_out(State(app): State<App>, v: Visitor) -> Result<Response> {
+    app.store.sign_out(v.token.clone()).await?;
+    Ok(COOKIE.write(&v.site, None, v.go_to("/login")))
+}

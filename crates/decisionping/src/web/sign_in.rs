@@ -1,0 +1,199 @@
+//! The pages that lead to a session: set-up, sign-in and invitations.
+
+use std::num::NonZeroU32;
+
+use askama::Template;
+use axum::extract::{Query, State};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::{Extension, Form};
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use mcp_core::http::Site;
+use serde::Deserialize;
+
+use super::access::COOKIE;
+use super::view::{SecretPage, bare_page};
+use super::{App, snippets};
+use crate::Error;
+use crate::error::Result;
+use crate::store::accounts::SignUp;
+use crate::store::tokens::{Purpose, hash};
+
+/// Limits password attempts for each client and for each e-mail address, known or not.
+pub struct Attempts {
+    by_client: DefaultKeyedRateLimiter<String>,
+    by_account: DefaultKeyedRateLimiter<String>,
+}
+
+impl Default for Attempts {
+    fn default() -> Self {
+        let per_minute = |rate, burst| {
+            let positive = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
+            RateLimiter::keyed(Quota::per_minute(positive(rate)).allow_burst(positive(burst)))
+        };
+        Self { by_client: per_minute(20, 30), by_account: per_minute(2, 10) }
+    }
+}
+
+impl Attempts {
+    pub fn count(&self, site: &Site, email: &str) -> Result<()> {
+        const KEYS_BEFORE_CLEANING: usize = 10_000;
+        let client = site.client.map(|address| address.to_string()).unwrap_or_default();
+        for (limiter, key) in
+            [(&self.by_client, client), (&self.by_account, hash(&email.trim().to_lowercase()))]
+        {
+            if limiter.len() > KEYS_BEFORE_CLEANING {
+                limiter.retain_recent();
+            }
+            limiter
+                .check_key(&key)
+                .map_err(|_| Error::RateLimited("Too many attempts. Wait a minute and try again.".into()))?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    token: String,
+    next: String,
+    name: String,
+    email: String,
+    password: String,
+}
+
+impl Fields {
+    fn sign_up(&self) -> SignUp<'_> {
+        SignUp { name: &self.name, email: &self.email, password: &self.password }
+    }
+}
+
+struct Wording {
+    path: &'static str,
+    heading: &'static str,
+    introduction: &'static str,
+    submit: &'static str,
+}
+
+const SET_UP: Wording = Wording {
+    path: "/setup",
+    heading: "Set up DecisionPing",
+    introduction: "Choose how you, the owner, sign in. Next you get a key for your agents.",
+    submit: "Create account and key",
+};
+const JOIN: Wording = Wording {
+    path: "/invite",
+    heading: "You are invited",
+    introduction: "Choose how you sign in. If you have an account here already, enter its address and password.",
+    submit: "Join",
+};
+const SIGN_IN: Wording = Wording { path: "/login", heading: "Sign in", introduction: "", submit: "Sign in" };
+const NOT_SET_UP: Wording = Wording {
+    introduction: "Not set up yet? Open the link that the server printed when it started.",
+    ..SIGN_IN
+};
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct FormPage<'a> {
+    site: &'a Site,
+    wording: &'a Wording,
+    fields: &'a Fields,
+    error: Option<&'a Error>,
+}
+
+/// After an error the form comes back with what was typed, but for the password.
+fn show(site: &Site, wording: &Wording, fields: &Fields, error: Option<Error>) -> Response {
+    let page = bare_page(site, wording.heading)
+        .respond(FormPage { site, wording, fields, error: error.as_ref() }.render());
+    match error {
+        Some(error) => (error.into_response().status(), page).into_response(),
+        None => page,
+    }
+}
+
+pub async fn form(
+    State(app): State<App>,
+    Extension(site): Extension<Site>,
+    Query(fields): Query<Fields>,
+) -> Result<Response> {
+    Ok(show(&site, if app.store.needs_setup().await? { &NOT_SET_UP } else { &SIGN_IN }, &fields, None))
+}
+
+pub async fn sign_in(
+    State(app): State<App>,
+    Extension(site): Extension<Site>,
+    Form(fields): Form<Fields>,
+) -> Response {
+    let attempt = async {
+        app.attempts.count(&site, &fields.email)?;
+        app.store.sign_in(&fields.email, &fields.password).await
+    };
+    match attempt.await {
+        Ok(session) => enter(&site, &session, &fields.next),
+        Err(error) => show(&site, &SIGN_IN, &fields, Some(error)),
+    }
+}
+
+pub async fn setup_form(
+    State(app): State<App>,
+    Extension(site): Extension<Site>,
+    Query(fields): Query<Fields>,
+) -> Result<Response> {
+    app.store.check_link(Purpose::Setup, &fields.token).await?;
+    Ok(show(&site, &SET_UP, &fields, None))
+}
+
+pub async fn set_up(
+    State(app): State<App>,
+    Extension(site): Extension<Site>,
+    Form(fields): Form<Fields>,
+) -> Result<Response> {
+    app.store.check_link(Purpose::Setup, &fields.token).await?;
+    let (owner, key) = match app.store.set_up_owner(Some(fields.token.clone()), fields.sign_up()).await {
+        Ok(created) => created,
+        Err(error) => return Ok(show(&site, &SET_UP, &fields, Some(error))),
+    };
+    let session = app.store.start_session(owner.workspace_id, owner.id).await?;
+    let page =
+        SecretPage { onward_label: "Go to the inbox", ..snippets::key_page(&site, &key.secret, "/inbox") };
+    Ok(COOKIE.write(&site, Some(&session), bare_page(&site, page.heading).respond(page.render())))
+}
+
+pub async fn invitation_form(
+    State(app): State<App>,
+    Extension(site): Extension<Site>,
+    Query(fields): Query<Fields>,
+) -> Result<Response> {
+    app.store.check_link(Purpose::Invitation, &fields.token).await?;
+    Ok(show(&site, &JOIN, &fields, None))
+}
+
+pub async fn accept_invitation(
+    State(app): State<App>,
+    Extension(site): Extension<Site>,
+    Form(fields): Form<Fields>,
+) -> Result<Response> {
+    app.store.check_link(Purpose::Invitation, &fields.token).await?;
+    let attempt = async {
+        app.attempts.count(&site, &fields.email)?;
+        let member = app.store.accept_invitation(fields.token.clone(), fields.sign_up()).await?;
+        app.store.start_session(member.workspace_id, member.id).await
+    };
+    Ok(match attempt.await {
+        Ok(session) => enter(&site, &session, ""),
+        Err(error) => show(&site, &JOIN, &fields, Some(error)),
+    })
+}
+
+fn enter(site: &Site, session: &str, next: &str) -> Response {
+    // Anything but a plain path could lead to another site.
+    let is_ours =
+        next.strip_prefix('/').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic()))
+            && next.chars().all(|c| c.is_ascii_graphic());
+    COOKIE.write(
+        site,
+        Some(session),
+        Redirect::to(&site.path(if is_ours { next } else { "/inbox" })).into_response(),
+    )
+}

@@ -1,0 +1,89 @@
+//! What a running tool can see and do.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::Caller;
+use crate::confirm::{Confirmation, Confirmer};
+
+/// The context of one tool call.
+#[derive(Clone)]
+pub struct Call {
+    pub(crate) caller: Caller,
+    pub(crate) progress: Progress,
+    pub(crate) lifetime: Arc<Lifetime>,
+    pub(crate) confirmer: Option<Arc<Confirmer>>,
+}
+
+/// How a transport tells its calls that it is ending.
+pub(crate) struct Lifetime {
+    pub shutdown: CancellationToken,
+    pub input_closed: CancellationToken,
+}
+
+impl Lifetime {
+    pub fn new(shutdown: CancellationToken) -> Arc<Self> {
+        Arc::new(Self { shutdown, input_closed: CancellationToken::new() })
+    }
+
+    pub async fn closing(&self) {
+        tokio::select! {
+            () = self.shutdown.cancelled() => {}
+            () = self.input_closed.cancelled() => {}
+        }
+    }
+}
+
+impl Call {
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    /// Completes when the server shuts down or its stdin closes. A tool that only waits should then return
+    /// its current state.
+    pub async fn closing(&self) {
+        self.lifetime.closing().await;
+    }
+
+    /// Completes when stdin closes; never over HTTP.
+    pub async fn input_closed(&self) {
+        self.lifetime.input_closed.cancelled().await;
+    }
+
+    /// Asks the local user a yes-or-no question through their MCP client; on stdio alone.
+    ///
+    /// `fingerprint` identifies what is being agreed to: a yes counts once, for that fingerprint. Under
+    /// protocol 2026-07-28 the call ends here and the client repeats it with the reply, so ask before doing
+    /// anything that must happen once.
+    pub async fn confirm(&self, fingerprint: &str, question: &str) -> Confirmation {
+        let Some(confirmer) = &self.confirmer else { return Confirmation::NobodyToAsk };
+        tokio::select! {
+            reply = confirmer.ask(fingerprint, question) => reply,
+            () = self.closing() => Confirmation::NobodyToAsk,
+        }
+    }
+}
+
+/// Receives one-line progress reports. The default discards them.
+#[derive(Clone, Default)]
+pub struct Progress(Option<Arc<Report>>);
+
+type Report = dyn Fn(&str) + Send + Sync;
+
+impl Progress {
+    pub fn new(report: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(report)))
+    }
+
+    /// Never blocks: a report that the client is too slow for is dropped.
+    pub fn report(&self, message: &str) {
+        if let Some(report) = &self.0 {
+            report(message);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The terminal of a command, passed in so that libraries never print.
+
+use std::fmt::Display;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+
+use crate::lock;
+
+/// The most that a command reads from its input.
+const MAX_INPUT_BYTES: u64 = 4 << 20;
+
+/// A command's exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exit(pub u8);
+
+impl Exit {
+    pub const SUCCESS: Self = Self(0);
+    pub const FAILURE: Self = Self(1);
+    pub const USAGE: Self = Self(2);
+
+    pub fn success_if(succeeded: bool) -> Self {
+        if succeeded { Self::SUCCESS } else { Self::FAILURE }
+    }
+}
+
+/// A command's input, results and messages. Cheap to clone.
+#[derive(Clone)]
+pub struct Console {
+    input: Arc<Mutex<dyn BufRead + Send>>,
+    results: Arc<Mutex<dyn Write + Send>>,
+    messages: Arc<Mutex<dyn Write + Send>>,
+    input_is_terminal: bool,
+    messages_are_terminal: bool,
+}
+
+impl Console {
+    pub fn new(
+        input: impl Read + Send + 'static,
+        results: impl Write + Send + 'static,
+        messages: impl Write + Send + 'static,
+    ) -> Self {
+        Self {
+            input: Arc::new(Mutex::new(BufReader::new(input.take(MAX_INPUT_BYTES)))),
+            results: Arc::new(Mutex::new(results)),
+            messages: Arc::new(Mutex::new(messages)),
+            input_is_terminal: false,
+            messages_are_terminal: false,
+        }
+    }
+
+    /// The process's standard streams.
+    pub fn standard() -> Self {
+        Self {
+            input_is_terminal: io::stdin().is_terminal(),
+            messages_are_terminal: io::stderr().is_terminal(),
+            ..Self::new(io::stdin(), io::stdout(), io::stderr())
+        }
+    }
+
+    pub fn input_is_terminal(&self) -> bool {
+        self.input_is_terminal
+    }
+
+    pub fn messages_are_terminal(&self) -> bool {
+        self.messages_are_terminal
+    }
+
+    /// Writes a line of the result, made safe for a terminal. A closed pipe is not the command's failure.
+    pub fn print(&self, line: impl Display) {
+        self.print_verbatim(&format!("{}\n", printable(&line.to_string())));
+    }
+
+    pub fn print_json(&self, value: &impl Serialize) {
+        self.print_verbatim(&format!("{:#}\n", serde_json::json!(value)));
+    }
+
+    pub fn print_verbatim(&self, text: &str) {
+        write(&self.results, text);
+    }
+
+    /// Writes a line for the person, apart from the result.
+    pub fn note(&self, line: impl Display) {
+        write(&self.messages, &format!("{}\n", printable(&line.to_string())));
+    }
+
+    /// Shows `question` and reads one line, without its ending. `None` at the end of the input.
+    pub async fn prompt(&self, question: &str) -> io::Result<Option<String>> {
+        write(&self.messages, question);
+        let line = self.read(|input, text| input.read_line(text)).await?;
+        Ok((!line.is_empty()).then(|| line.trim_end_matches(['\r', '\n']).to_owned()))
+    }
+
+    pub async fn read_to_end(&self) -> io::Result<String> {
+        self.read(|input, text| input.read_to_string(text)).await
+    }
+
+    async fn read(&self, read: fn(&mut dyn BufRead, &mut String) -> io::Result<usize>) -> io::Result<String> {
+        let input = self.input.clone();
+        let mut text = String::new();
+        let text =
+            tokio::task::spawn_blocking(move || read(&mut *lock(&input), &mut text).map(|_| text)).await??;
+        Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+    }
+}
+
+fn write(stream: &Mutex<dyn Write + Send>, text: &str) {
+    let mut stream = lock(stream);
+    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+}
+
+/// Replaces control characters, with which an agent's or a model's text could redraw the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// One line of `mcpd doctor`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub check: String,
+    pub status: Severity,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Ok,
+    Warning,
+    Failed,
+}
+
+impl Severity {
+    pub fn of(self, check: impl Into<String>, detail: impl Display) -> Finding {
+        Finding { check: check.into(), status: self, detail: detail.to_string() }
+    }
+}

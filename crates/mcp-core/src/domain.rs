@@ -1,0 +1,100 @@
+//! A named group of tools and routes that one scope grants.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::Router;
+
+use crate::http::{Refusal, RenderRefusal};
+use crate::tool::{AnyTool, Tool, Typed};
+
+/// Tools, and optionally HTTP routes, that a caller reaches if it has the domain's name as a scope.
+pub struct Domain {
+    pub(crate) name: &'static str,
+    pub(crate) instructions: Option<String>,
+    pub(crate) tools: Vec<Arc<dyn AnyTool>>,
+    pub(crate) api: Option<Router>,
+    pub(crate) render_refusal: RenderRefusal,
+    pub(crate) pages: Option<Router>,
+    pub(crate) health: Option<Arc<dyn Health>>,
+}
+
+impl Domain {
+    pub fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            instructions: None,
+            tools: Vec::new(),
+            api: None,
+            render_refusal: Refusal::to_json,
+            pages: None,
+            health: None,
+        }
+    }
+
+    /// Text that tells a model how to use these tools together.
+    pub fn instructions(mut self, text: impl Into<String>) -> Self {
+        self.instructions = Some(text.into());
+        self
+    }
+
+    pub fn tool(mut self, tool: impl Tool) -> Self {
+        self.tools.push(Arc::new(Typed::new(tool)));
+        self
+    }
+
+    /// Routes for programs. They sit behind authentication, this domain's scope and the call limits, and
+    /// can extract `Extension<Caller>`.
+    pub fn api(mut self, routes: Router) -> Self {
+        self.api = Some(routes);
+        self
+    }
+
+    /// Replaces the JSON body with which requests to [`api`](Self::api) routes are refused.
+    pub fn refusals(mut self, render: RenderRefusal) -> Self {
+        self.render_refusal = render;
+        self
+    }
+
+    /// Routes for people. They get the `Host`, `Origin` and size checks but do their own sign-in, and the
+    /// call limits never lock them out.
+    pub fn pages(mut self, routes: Router) -> Self {
+        self.pages = Some(routes);
+        self
+    }
+
+    pub fn health(mut self, health: impl Health) -> Self {
+        self.health = Some(Arc::new(health));
+        self
+    }
+}
+
+/// A domain's part in `/readyz` and `/metrics`.
+#[async_trait]
+pub trait Health: Send + Sync + 'static {
+    async fn is_ready(&self) -> bool;
+
+    async fn gauges(&self) -> Vec<Gauge> {
+        Vec::new()
+    }
+}
+
+/// One reading, taken when `/metrics` is scraped.
+#[derive(Clone, Debug)]
+pub struct Gauge {
+    pub(crate) name: &'static str,
+    pub(crate) help: &'static str,
+    pub(crate) labels: Vec<(&'static str, String)>,
+    pub(crate) value: i64,
+}
+
+impl Gauge {
+    pub fn new(name: &'static str, help: &'static str, value: i64) -> Self {
+        Self { name, help, labels: Vec::new(), value }
+    }
+
+    pub fn label(mut self, key: &'static str, value: impl Into<String>) -> Self {
+        self.labels.push((key, value.into()));
+        self
+    }
+}

@@ -1,0 +1,153 @@
+//! The tower layer before every route but the probes: names, caller, scope, size and limits, in that order.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+use futures::FutureExt;
+use http_body_util::BodyExt;
+
+use super::limits::{Limits, Permit};
+use super::{Authenticator, HttpSettings, Refusal, RenderRefusal, Site, auth, site};
+use crate::{Caller, Server, rpc};
+
+const MAX_BODY_BYTES: usize = 1 << 20;
+/// A client that is still sending sees a reset rather than the 413, so this much more is read and dropped.
+const MAX_DRAINED_BYTES: usize = 16 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub(super) struct Admission {
+    pub server: Server,
+    pub settings: HttpSettings,
+    pub authenticators: Vec<Box<dyn Authenticator>>,
+    pub everyone_is_local: bool,
+    pub limits: Arc<Limits>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Entry {
+    Mcp,
+    Api(&'static str),
+    Page,
+}
+
+#[derive(Clone)]
+pub(super) struct Door {
+    pub admission: Arc<Admission>,
+    pub entry: Entry,
+    pub render: RenderRefusal,
+}
+
+pub(super) async fn admit(State(door): State<Door>, request: Request, next: Next) -> Response {
+    let refusal = match door.admission.check(request, door.entry).await {
+        Err(refusal) => refusal,
+        Ok((request, permit)) => match AssertUnwindSafe(next.run(request)).catch_unwind().await {
+            Ok(response) => return hold_until_sent(response, permit),
+            Err(_) => Refusal::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "internal",
+                "The request failed unexpectedly.",
+            ),
+        },
+    };
+    door.admission.server.0.metrics.record_refusal(refusal.code);
+    refusal.respond(door.render)
+}
+
+impl Admission {
+    async fn check(&self, request: Request, entry: Entry) -> Result<(Request, Option<Permit>), Refusal> {
+        let (mut parts, body) = request.into_parts();
+        site::check_names(&parts, &self.settings)?;
+        if entry == Entry::Page {
+            let site = Site::of(&parts, &self.settings);
+            parts.extensions.insert(site);
+            return Ok((Request::from_parts(parts, read_body(body).await?.into()), None));
+        }
+        let caller = self.identify(&parts.headers).await?;
+        if let Entry::Api(domain) = entry
+            && !caller.may_use(domain)
+        {
+            return Err(Refusal::forbidden(format!("This credential does not reach {domain}.")));
+        }
+        let body = read_body(body).await?;
+        let permit = match self.limits.acquire(&caller) {
+            Ok(permit) => Some(permit),
+            // Cancelling is how a caller at its limit gets back under it.
+            Err(_) if entry == Entry::Mcp && is_cancellation(&body) => None,
+            Err(refusal) => return Err(refusal),
+        };
+        parts.extensions.insert(caller);
+        Ok((Request::from_parts(parts, body.into()), permit))
+    }
+
+    async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
+        if self.everyone_is_local {
+            return Ok(Caller::local());
+        }
+        let credential = auth::bearer(headers)
+            .ok_or_else(|| Refusal::unauthorized("Send a credential as `Authorization: Bearer ...`."))?;
+        for authenticator in &self.authenticators {
+            let caller = authenticator.authenticate(credential).await;
+            let unavailable =
+                |cause| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", format!("{cause}"));
+            if let Some(caller) = caller.map_err(unavailable)? {
+                return Ok(caller);
+            }
+        }
+        Err(Refusal::unauthorized("The credential is wrong or has been revoked."))
+    }
+}
+
+async fn read_body(mut body: Body) -> Result<Bytes, Refusal> {
+    let too_large =
+        || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", "The body is over the limit of 1 MiB.");
+    if body.size_hint().lower() > MAX_DRAINED_BYTES as u64 {
+        return Err(too_large());
+    }
+    let (mut kept, mut size) = (Vec::new(), 0);
+    let reading = async {
+        while size <= MAX_DRAINED_BYTES
+            && let Some(frame) = body.frame().await
+        {
+            let data = frame?.into_data().unwrap_or_default();
+            size += data.len();
+            if size <= MAX_BODY_BYTES {
+                kept.extend_from_slice(&data);
+            }
+        }
+        Ok::<_, axum::Error>(())
+    };
+    match tokio::time::timeout(BODY_TIMEOUT, reading).await {
+        _ if size > MAX_BODY_BYTES => Err(too_large()),
+        Ok(Ok(())) => Ok(kept.into()),
+        Ok(Err(_)) => {
+            Err(Refusal::new(StatusCode::BAD_REQUEST, "invalid_arguments", "The body was cut off."))
+        }
+        Err(_) => {
+            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The body did not arrive in 30 s."))
+        }
+    }
+}
+
+fn is_cancellation(body: &[u8]) -> bool {
+    body.len() < 4096
+        && serde_json::from_slice(body).is_ok_and(|message| rpc::cancelled_request(&message).is_some())
+}
+
+/// A streamed reply is a call that is still running, so it keeps its place.
+fn hold_until_sent(response: Response, permit: Option<Permit>) -> Response {
+    if response.body().size_hint().exact().is_some() {
+        return response;
+    }
+    response.map(|body| {
+        Body::new(body.map_frame(move |frame| {
+            let _held = &permit;
+            frame
+        }))
+    })
+}

@@ -1,0 +1,51 @@
+//! From a bearer credential to a caller.
+
+use async_trait::async_trait;
+use axum::http::{HeaderMap, header};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+use crate::Caller;
+
+/// Knows some bearer credentials.
+#[async_trait]
+pub trait Authenticator: Send + Sync + 'static {
+    /// `None` for a credential that is unknown or revoked.
+    async fn authenticate(&self, credential: &str) -> Result<Option<Caller>, AuthUnavailable>;
+}
+
+/// Credentials cannot be checked just now. The client gets 503, not 401, and so keeps its key.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct AuthUnavailable(pub String);
+
+/// A shared secret, held as its hash. As an [`Authenticator`] it admits its holder as an operator.
+#[derive(Clone)]
+pub struct Token {
+    hash: [u8; 32],
+    caller: Caller,
+}
+
+impl Token {
+    pub fn new(secret: &str, domains: &[&str]) -> Self {
+        let domains = domains.iter().map(|&domain| domain.to_owned()).collect();
+        Self { hash: Sha256::digest(secret).into(), caller: Caller::token(domains) }
+    }
+
+    /// The holder, if `credential` is this token.
+    pub fn admit(&self, credential: &str) -> Option<&Caller> {
+        bool::from(Sha256::digest(credential).as_slice().ct_eq(&self.hash)).then_some(&self.caller)
+    }
+}
+
+#[async_trait]
+impl Authenticator for Token {
+    async fn authenticate(&self, credential: &str) -> Result<Option<Caller>, AuthUnavailable> {
+        Ok(self.admit(credential).cloned())
+    }
+}
+
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, credential) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
+}

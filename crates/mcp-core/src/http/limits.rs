@@ -1,0 +1,88 @@
+//! How many calls may run, and how fast they may start.
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::{Arc, Mutex};
+
+use axum::http::StatusCode;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+
+use super::{HttpSettings, Refusal};
+use crate::{Caller, lock};
+
+/// Past this many known callers, the idle ones are forgotten.
+const CALLERS_REMEMBERED: usize = 10_000;
+
+pub(super) struct Limits {
+    max_in_flight: usize,
+    max_per_caller: usize,
+    rate: Option<Quota>,
+    usage: Mutex<Usage>,
+}
+
+#[derive(Default)]
+struct Usage {
+    in_flight: usize,
+    callers: HashMap<String, CallerUsage>,
+}
+
+struct CallerUsage {
+    in_flight: usize,
+    rate: Option<DefaultDirectRateLimiter>,
+}
+
+/// One call's place, given back on drop.
+pub(super) struct Permit {
+    limits: Arc<Limits>,
+    caller: Caller,
+}
+
+impl Limits {
+    pub fn new(settings: &HttpSettings) -> Self {
+        Self {
+            max_in_flight: settings.max_calls_in_flight,
+            max_per_caller: settings.max_calls_per_caller,
+            rate: NonZeroU32::new(settings.calls_per_second).map(Quota::per_second),
+            usage: Mutex::default(),
+        }
+    }
+
+    pub fn in_flight(&self) -> usize {
+        lock(&self.usage).in_flight
+    }
+
+    pub fn acquire(self: &Arc<Self>, caller: &Caller) -> Result<Permit, Refusal> {
+        let refuse = |setting: &str| {
+            let message = format!("Too many calls: the limit http.{setting} is reached. Try again shortly.");
+            Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message))
+        };
+        let mut usage = lock(&self.usage);
+        if usage.in_flight >= self.max_in_flight {
+            return refuse("max_calls_in_flight");
+        }
+        if usage.callers.len() > CALLERS_REMEMBERED + usage.in_flight {
+            usage.callers.retain(|_, caller| caller.in_flight > 0);
+        }
+        let fresh = || CallerUsage { in_flight: 0, rate: self.rate.map(RateLimiter::direct) };
+        let own = usage.callers.entry(caller.id().to_owned()).or_insert_with(fresh);
+        if own.in_flight >= self.max_per_caller {
+            return refuse("max_calls_per_caller");
+        }
+        if own.rate.as_ref().is_some_and(|rate| rate.check().is_err()) {
+            return refuse("calls_per_second");
+        }
+        own.in_flight += 1;
+        usage.in_flight += 1;
+        Ok(Permit { limits: self.clone(), caller: caller.clone() })
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        let mut usage = lock(&self.limits.usage);
+        usage.in_flight -= 1;
+        if let Some(own) = usage.callers.get_mut(self.caller.id()) {
+            own.in_flight -= 1;
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! An accept loop for many long, idle calls.
+
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::ConnectInfo;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use tower::ServiceExt;
+
+use super::site::LocalAddress;
+use crate::dispatch::SHUTDOWN_GRACE;
+
+/// Ends idle, half-open and trickling connections. Longer than the 60 s for which proxies reuse theirs.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+const MAX_HEAD_BYTES: usize = 64 << 10;
+
+/// Serves `router` until `shutdown` is cancelled and the open calls have had their grace.
+///
+/// Unlike `axum::serve`, it turns Nagle's algorithm off, times out silent connections and passes on the
+/// client's address.
+pub async fn serve(listener: TcpListener, router: Router, shutdown: CancellationToken) {
+    // Builds the routes once, not for each request.
+    let router = router.with_state(());
+    let mut connections = JoinSet::new();
+    loop {
+        tokio::select! {
+            () = shutdown.cancelled() => break,
+            Some(_) = connections.join_next() => {}
+            accepted = listener.accept() => match accepted {
+                Ok((stream, _)) => drop(connections.spawn(connection(stream, router.clone(), shutdown.clone()))),
+                Err(error) => {
+                    tracing::warn!(%error, "cannot accept a connection");
+                    tokio::time::sleep(Duration::from_millis(250)).await;
+                }
+            },
+        }
+    }
+    drop(listener);
+    let drained = async { while connections.join_next().await.is_some() {} };
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE + Duration::from_millis(500), drained).await;
+    connections.shutdown().await;
+}
+
+async fn connection(stream: TcpStream, router: Router, shutdown: CancellationToken) {
+    let (Ok(peer), Ok(local), Ok(())) = (stream.peer_addr(), stream.local_addr(), stream.set_nodelay(true))
+    else {
+        return;
+    };
+    let service = hyper::service::service_fn(move |mut request: hyper::Request<Incoming>| {
+        request.extensions_mut().insert(ConnectInfo(peer));
+        request.extensions_mut().insert(LocalAddress(local.ip().to_canonical()));
+        Box::pin(router.clone().oneshot(request))
+    });
+    let mut connection = std::pin::pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIMEOUT)
+            .max_buf_size(MAX_HEAD_BYTES)
+            .serve_connection(TokioIo::new(stream), service)
+    );
+    if shutdown.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
+}

@@ -1,0 +1,106 @@
+//! MCP and the domains' routes over HTTP.
+
+mod admission;
+mod auth;
+mod cancellation;
+mod endpoint;
+mod limits;
+mod listen;
+mod probes;
+mod refusal;
+mod settings;
+mod site;
+
+use std::sync::Arc;
+
+use axum::middleware::from_fn_with_state;
+use axum::routing::post;
+use axum::{Extension, Router};
+use tokio_util::sync::CancellationToken;
+
+use self::admission::{Admission, Door, Entry};
+pub use self::auth::{AuthUnavailable, Authenticator, Token};
+use self::endpoint::Endpoint;
+use self::limits::Limits;
+pub use self::listen::serve;
+pub use self::refusal::{Refusal, RenderRefusal};
+pub use self::settings::HttpSettings;
+pub use self::site::{Site, is_loopback_host};
+use crate::Server;
+
+/// How [`Server::router`] admits requests. With no authenticator, every call is refused.
+#[derive(Default)]
+pub struct HttpOptions {
+    settings: HttpSettings,
+    authenticators: Vec<Box<dyn Authenticator>>,
+    everyone_is_local: bool,
+    metrics_token: Option<Token>,
+}
+
+/// The server's shutdown token, as an `Extension` of every route, for handlers that wait or stream.
+#[derive(Clone)]
+pub struct Shutdown(CancellationToken);
+
+impl Shutdown {
+    pub async fn begun(&self) {
+        self.0.cancelled().await;
+    }
+}
+
+impl HttpOptions {
+    pub fn new(settings: HttpSettings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    /// Adds a source of callers. The first one that knows a credential decides.
+    pub fn authenticator(mut self, authenticator: impl Authenticator) -> Self {
+        self.authenticators.push(Box::new(authenticator));
+        self
+    }
+
+    /// Makes every caller the local user. Only for a listener on loopback with no proxy before it.
+    pub fn without_authentication(mut self) -> Self {
+        self.everyone_is_local = true;
+        self
+    }
+
+    /// Opens `/metrics` to the holder of this token.
+    pub fn metrics_token(mut self, token: Token) -> Self {
+        self.metrics_token = Some(token);
+        self
+    }
+}
+
+impl Server {
+    /// `/mcp`, the probes and every domain's routes. The router can be nested under any path.
+    ///
+    /// When `shutdown` is cancelled, waits return and other calls get three seconds.
+    pub fn router(&self, options: HttpOptions, shutdown: CancellationToken) -> Router {
+        let HttpOptions { settings, authenticators, everyone_is_local, metrics_token } = options;
+        let limits = Arc::new(Limits::new(&settings));
+        let admission = Arc::new(Admission {
+            server: self.clone(),
+            settings,
+            authenticators,
+            everyone_is_local,
+            limits: limits.clone(),
+        });
+        let behind = |routes: Router, entry, render| {
+            let door = Door { admission: admission.clone(), entry, render };
+            routes.route_layer(from_fn_with_state(door, admission::admit))
+        };
+        let endpoint = Arc::new(Endpoint::new(self, shutdown.clone()));
+        let mcp = Router::new().route("/mcp", post(endpoint::handle)).with_state(endpoint);
+        let mut router = behind(mcp, Entry::Mcp, Refusal::to_json);
+        let shutdown = Shutdown(shutdown);
+        for domain in &self.0.domains {
+            for (routes, entry) in [(&domain.api, Entry::Api(domain.name)), (&domain.pages, Entry::Page)] {
+                if let Some(routes) = routes.clone().filter(Router::has_routes) {
+                    let routes = routes.layer(Extension(shutdown.clone()));
+                    router = router.merge(behind(routes, entry, domain.render_refusal));
+                }
+            }
+        }
+        router.merge(probes::routes(self.clone(), limits, metrics_token, shutdown))
+    }
+}

@@ -1,0 +1,71 @@
+//! `/healthz`, `/readyz` and `/metrics`. They take any `Host`, since probes come by address.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use tokio::time::timeout;
+
+use super::limits::Limits;
+use super::{Refusal, Shutdown, Token, auth};
+use crate::{Gauge, Server};
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
+
+struct Probes {
+    server: Server,
+    limits: Arc<Limits>,
+    metrics_token: Option<Token>,
+    shutdown: Shutdown,
+}
+
+pub(super) fn routes(
+    server: Server,
+    limits: Arc<Limits>,
+    metrics_token: Option<Token>,
+    shutdown: Shutdown,
+) -> Router {
+    Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
+        .with_state(Arc::new(Probes { server, limits, metrics_token, shutdown }))
+}
+
+async fn ready(State(probes): State<Arc<Probes>>) -> (StatusCode, String) {
+    if probes.shutdown.0.is_cancelled() {
+        return (StatusCode::SERVICE_UNAVAILABLE, "shutting down\n".into());
+    }
+    for domain in &probes.server.0.domains {
+        if let Some(health) = &domain.health
+            && timeout(PROBE_TIMEOUT, health.is_ready()).await != Ok(true)
+        {
+            return (StatusCode::SERVICE_UNAVAILABLE, format!("{} is not ready\n", domain.name));
+        }
+    }
+    (StatusCode::OK, "ready\n".into())
+}
+
+async fn metrics(State(probes): State<Arc<Probes>>, headers: HeaderMap) -> Response {
+    let token = probes.metrics_token.as_ref();
+    if token.zip(auth::bearer(&headers)).and_then(|(token, credential)| token.admit(credential)).is_none() {
+        return Refusal::unauthorized("Metrics need the token in MCPD_METRICS_TOKEN.")
+            .respond(Refusal::to_json);
+    }
+    let in_flight = probes.limits.in_flight() as i64;
+    let mut gauges = vec![Gauge::new("calls_in_flight", "Calls running over HTTP", in_flight)];
+    for health in probes.server.0.domains.iter().filter_map(|domain| domain.health.as_ref()) {
+        gauges.extend(timeout(PROBE_TIMEOUT, health.gauges()).await.unwrap_or_default());
+    }
+    match probes.server.0.metrics.encode(gauges) {
+        Ok(text) => {
+            ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
+                .into_response()
+        }
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
+}

@@ -1,0 +1,74 @@
+//! The `http` section of the configuration.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use ipnet::IpNet;
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use url::Url;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct HttpSettings {
+    /// The address and port to listen on.
+    #[serde(deserialize_with = "listen_address")]
+    #[schemars(with = "String")]
+    pub listen: SocketAddr,
+    /// The URL that people and agents use when a proxy is in front. Other `Host` and `Origin` values are refused.
+    #[serde(deserialize_with = "public_url")]
+    #[schemars(with = "Option<String>", skip_serializing)]
+    pub public_url: Option<Url>,
+    /// Addresses or CIDR ranges whose `X-Forwarded-For` is believed.
+    #[serde(deserialize_with = "networks")]
+    #[schemars(with = "Vec<String>")]
+    pub trusted_proxies: Vec<IpNet>,
+    /// Calls that may run at once, over all callers.
+    #[schemars(range(min = 1))]
+    pub max_calls_in_flight: usize,
+    /// Calls that one caller may run at once.
+    #[schemars(range(min = 1))]
+    pub max_calls_per_caller: usize,
+    /// Calls that one caller may start in a second; 0 is no limit.
+    pub calls_per_second: u32,
+}
+
+impl Default for HttpSettings {
+    fn default() -> Self {
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 8750).into(),
+            public_url: None,
+            trusted_proxies: Vec::new(),
+            max_calls_in_flight: 20_000,
+            max_calls_per_caller: 2_000,
+            calls_per_second: 200,
+        }
+    }
+}
+
+impl HttpSettings {
+    /// Reads `127.0.0.1:8750`, `[::]:8750` or `localhost:8750`.
+    pub fn parse_listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+        let numeric = text.strip_prefix("localhost:").map(|port| format!("127.0.0.1:{port}"));
+        numeric
+            .as_deref()
+            .unwrap_or(text)
+            .parse()
+            .map_err(|_| "must be an IP address and port, like 127.0.0.1:8750")
+    }
+}
+
+fn listen_address<'de, D: Deserializer<'de>>(input: D) -> Result<SocketAddr, D::Error> {
+    HttpSettings::parse_listen_address(&String::deserialize(input)?).map_err(D::Error::custom)
+}
+
+fn public_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
+    crate::config::parse_http_url(&String::deserialize(input)?).map(Some).map_err(D::Error::custom)
+}
+
+fn networks<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<IpNet>, D::Error> {
+    let network = |text: &String| text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
+    let networks: Option<_> = Vec::<String>::deserialize(input)?.iter().map(network).collect();
+    networks.ok_or_else(|| D::Error::custom("must list IP addresses or ranges, like 10.0.0.0/8"))
+}

@@ -1,0 +1,72 @@
+//! The catalogue of mounted domains.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::metrics::Metrics;
+use crate::tool::AnyTool;
+use crate::{Caller, Domain};
+
+/// Mounted domains, ready to be served on any number of transports. Cheap to clone.
+#[derive(Clone)]
+pub struct Server(pub(crate) Arc<Catalogue>);
+
+pub(crate) struct Catalogue {
+    pub name: String,
+    pub version: String,
+    pub domains: Vec<Domain>,
+    pub metrics: Metrics,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum MountError {
+    #[error("the domain `{0}` is mounted twice")]
+    DuplicateDomain(&'static str),
+    #[error("two tools are named `{0}`")]
+    DuplicateTool(&'static str),
+}
+
+impl Server {
+    pub fn new(
+        name: impl Into<String>,
+        version: impl Into<String>,
+        domains: impl IntoIterator<Item = Domain>,
+    ) -> Result<Self, MountError> {
+        let domains: Vec<Domain> = domains.into_iter().collect();
+        if let Some(name) = first_repeat(domains.iter().map(|domain| domain.name)) {
+            return Err(MountError::DuplicateDomain(name));
+        }
+        if let Some(name) = first_repeat(domains.iter().flat_map(|d| &d.tools).map(|tool| tool.name())) {
+            return Err(MountError::DuplicateTool(name));
+        }
+        let (name, version) = (name.into(), version.into());
+        Ok(Self(Arc::new(Catalogue { name, version, domains, metrics: Metrics::default() })))
+    }
+
+    /// The entries of `tools/list` for this caller.
+    pub fn tool_definitions<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Value> {
+        self.tools(caller).map(|tool| tool.definition())
+    }
+
+    pub(crate) fn tools<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Arc<dyn AnyTool>> {
+        self.domains(caller).flat_map(|domain| &domain.tools)
+    }
+
+    pub(crate) fn instructions(&self, caller: &Caller) -> String {
+        let texts: Vec<_> =
+            self.domains(caller).filter_map(|domain| domain.instructions.as_deref()).collect();
+        texts.join("\n\n")
+    }
+
+    fn domains<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Domain> {
+        self.0.domains.iter().filter(|domain| caller.may_use(domain.name))
+    }
+}
+
+fn first_repeat(mut names: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+    let mut seen = HashSet::new();
+    names.find(|name| !seen.insert(*name))
+}

@@ -1,0 +1,163 @@
+//! Routes the messages of one stdio client.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rmcp::model::{ClientJsonRpcMessage, GetMeta, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::service::{RequestContext, RunningService, serve_directly};
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, Service};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+
+use super::framing::FrameError;
+use crate::call::Lifetime;
+use crate::confirm::OpenQuestions;
+use crate::dispatch::{CheckedCall, LocalUser, Message, RunningCall};
+use crate::handler::{HandOff, Handler};
+use crate::{Caller, Server, ToolError, rpc};
+
+const MAX_CALLS_IN_FLIGHT: usize = 20_000;
+
+pub struct Unreadable {
+    code: i32,
+    reason: String,
+}
+
+pub fn parse(body: Result<Bytes, FrameError>) -> Result<Value, Unreadable> {
+    let body = body.map_err(|error| Unreadable {
+        code: if error == FrameError::TooLarge { rpc::INVALID_REQUEST } else { rpc::PARSE_ERROR },
+        reason: error.to_string(),
+    })?;
+    serde_json::from_slice(&body)
+        .map_err(|error| Unreadable { code: rpc::PARSE_ERROR, reason: format!("Parse error: {error}") })
+}
+
+/// Dropping it cancels every call.
+pub struct Connection {
+    rmcp: RunningService<RoleServer, Handler>,
+    caller: Caller,
+    lifetime: Arc<Lifetime>,
+    output: mpsc::Sender<String>,
+    questions: Arc<OpenQuestions>,
+    tasks: JoinSet<RequestId>,
+    running: HashMap<RequestId, AbortHandle>,
+}
+
+impl Connection {
+    pub fn new(server: &Server, lifetime: Arc<Lifetime>, output: mpsc::Sender<String>) -> Self {
+        Self {
+            rmcp: serve_directly(Handler(server.clone()), NoTransport, None),
+            caller: Caller::local(),
+            lifetime,
+            output,
+            questions: Arc::default(),
+            tasks: JoinSet::new(),
+            running: HashMap::new(),
+        }
+    }
+
+    pub async fn receive(&mut self, message: Result<Value, Unreadable>) {
+        while let Some(finished) = self.tasks.try_join_next_with_id() {
+            if let Ok((task, id)) = finished
+                && self.running.get(&id).is_some_and(|running| running.id() == task)
+            {
+                self.running.remove(&id);
+            }
+        }
+        let reply = match message {
+            Ok(message) => self.route(message).await,
+            Err(Unreadable { code, reason }) => Some(rpc::error(&Value::Null, code, &reason)),
+        };
+        if let Some(reply) = reply {
+            let _ = self.output.send(reply).await;
+        }
+    }
+
+    pub async fn finish(mut self) {
+        while self.tasks.join_next().await.is_some() {}
+    }
+
+    async fn route(&mut self, mut message: Value) -> Option<String> {
+        if let Some(id) = rpc::cancelled_request(&message) {
+            self.running.remove(&id)?.abort();
+            return None;
+        }
+        if message.get("result").or(message.get("error")).is_some() && message.get("method").is_none() {
+            self.questions.respond(message["id"].as_str()?, message["result"].clone());
+            return None;
+        }
+        if message["method"].is_string() && message.get("id").is_none() {
+            return None;
+        }
+        rpc::complete_message(&mut message);
+        let Ok(JsonRpcMessage::Request(mut request)) = ClientJsonRpcMessage::deserialize(&message) else {
+            let id = RequestId::deserialize(&message["id"]).ok();
+            let reason =
+                "Invalid request: send one JSON-RPC 2.0 object per message; batches are not supported";
+            return Some(rpc::error(&json!(id), rpc::INVALID_REQUEST, reason));
+        };
+        let hand_off = HandOff::new(self.caller.clone());
+        let mut context = RequestContext::new(request.id.clone(), self.rmcp.peer().clone());
+        context.meta = std::mem::take(request.request.get_meta_mut());
+        context.extensions.insert(hand_off.clone());
+        let result = self.rmcp.service().handle_request(request.request, context).await;
+        match (hand_off.take(), result) {
+            (Some(call), _) => self.start(call),
+            (None, Ok(result)) => Some(rpc::response(&request.id, result)),
+            (None, Err(error)) => {
+                Some(json!({"jsonrpc": "2.0", "id": request.id, "error": error}).to_string())
+            }
+        }
+    }
+
+    fn start(&mut self, call: CheckedCall) -> Option<String> {
+        let id = call.id.clone();
+        if self.tasks.len() >= MAX_CALLS_IN_FLIGHT {
+            let busy = ToolError::new("overloaded", "Too many calls are running. Try again shortly.");
+            return Some(rpc::tool_result(&id, &Err(busy), call.stateless_era));
+        }
+        let user = LocalUser { questions: self.questions.clone(), output: self.output.clone() };
+        let mut call = RunningCall::start(&self.rmcp.service().0, call, self.lifetime.clone(), Some(user));
+        let (output, finished_id) = (self.output.clone(), id.clone());
+        let task = self.tasks.spawn(async move {
+            loop {
+                match call.next().await {
+                    Message::Progress(report) => drop(output.send(report).await),
+                    Message::Reply(reply) => {
+                        let _ = output.send(reply).await;
+                        return finished_id;
+                    }
+                }
+            }
+        });
+        self.running.insert(id, task);
+        None
+    }
+}
+
+/// rmcp keeps the handshake's outcome in a peer, and makes peers only for a running service. Requests are
+/// put to that service directly, in order, so its own transport stays idle.
+struct NoTransport;
+
+impl Transport<RoleServer> for NoTransport {
+    type Error = std::convert::Infallible;
+
+    fn send(
+        &mut self,
+        _: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
+        std::future::ready(Ok(()))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        std::future::pending().await
+    }
+
+    async fn close(&mut self) -> Result<(), Self::Error> {
+        Ok(())
+    }
+}

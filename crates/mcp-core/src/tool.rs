@@ -1,0 +1,147 @@
+//! What a tool is: its types, its effect and its failures.
+
+use std::sync::OnceLock;
+
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use crate::{Arguments, Call, schema};
+
+/// A tool. Its schemas come from `Arguments` and `Output`, and its MCP annotations from `EFFECT`.
+///
+/// Limits declared with `#[schemars(length(..), range(..))]` are enforced before `call` runs. When the
+/// client cancels or disconnects, the future is dropped.
+pub trait Tool: Send + Sync + 'static {
+    const NAME: &str;
+    const TITLE: &str;
+    const DESCRIPTION: &str;
+    const EFFECT: Effect;
+    type Arguments: DeserializeOwned + JsonSchema + Send;
+    type Output: Serialize + JsonSchema;
+
+    fn call(
+        &self,
+        arguments: Self::Arguments,
+        call: Call,
+    ) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
+}
+
+/// What calling a tool does to the world. Hosts use it to decide when to ask their user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Effect {
+    read_only_hint: bool,
+    destructive_hint: bool,
+    idempotent_hint: bool,
+    open_world_hint: bool,
+}
+
+impl Effect {
+    pub const READ_ONLY: Self = Self { read_only_hint: true, idempotent_hint: true, ..Self::WRITES };
+    pub const WRITES: Self = Self {
+        read_only_hint: false,
+        destructive_hint: false,
+        idempotent_hint: false,
+        open_world_hint: false,
+    };
+    /// Writes, and may end or remove something that exists.
+    pub const DESTRUCTIVE: Self = Self { destructive_hint: true, ..Self::WRITES };
+
+    /// Repeating the call changes nothing more.
+    pub const fn idempotent(self) -> Self {
+        Self { idempotent_hint: true, ..self }
+    }
+
+    /// The call reaches people or systems beyond this server.
+    pub const fn open_world(self) -> Self {
+        Self { open_world_hint: true, ..self }
+    }
+}
+
+/// A failure that the caller is told about, as `{code, message, ...}`.
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct ToolError {
+    pub code: String,
+    pub message: String,
+    #[serde(flatten)]
+    pub details: Box<Map<String, Value>>,
+}
+
+impl ToolError {
+    pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), details: Box::default() }
+    }
+
+    pub fn invalid_arguments(message: impl Into<String>) -> Self {
+        Self::new("invalid_arguments", message).with("httpStatus", 400)
+    }
+
+    pub(crate) fn internal() -> Self {
+        Self::new("internal", "The tool failed unexpectedly. The server's log has the cause.")
+    }
+
+    /// Adds a field beside `code` and `message`.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.details.insert(key.to_owned(), value.into());
+        self
+    }
+}
+
+pub(crate) type ToolOutcome = Result<Box<RawValue>, ToolError>;
+
+/// A [`Tool`] with its types erased, so that a catalogue can hold many.
+pub(crate) trait AnyTool: Send + Sync {
+    fn name(&self) -> &'static str;
+    fn definition(&self) -> &Value;
+    fn invoke(&self, arguments: Value, call: Call) -> BoxFuture<'_, ToolOutcome>;
+}
+
+/// Schemas are derived on first use: the first reply does not need them.
+pub(crate) struct Typed<T: Tool> {
+    tool: T,
+    arguments: Arguments<T::Arguments>,
+    definition: OnceLock<Value>,
+}
+
+impl<T: Tool> Typed<T> {
+    pub(crate) fn new(tool: T) -> Self {
+        Self { tool, arguments: Arguments::new(), definition: OnceLock::new() }
+    }
+}
+
+impl<T: Tool> AnyTool for Typed<T> {
+    fn name(&self) -> &'static str {
+        T::NAME
+    }
+
+    fn definition(&self) -> &Value {
+        self.definition.get_or_init(|| {
+            let mut annotations = json!(T::EFFECT);
+            annotations["title"] = T::TITLE.into();
+            json!({
+                "name": T::NAME,
+                "title": T::TITLE,
+                "description": T::DESCRIPTION,
+                "inputSchema": self.arguments.schema(),
+                "outputSchema": schema::for_output::<T::Output>(),
+                "annotations": annotations,
+            })
+        })
+    }
+
+    fn invoke(&self, arguments: Value, call: Call) -> BoxFuture<'_, ToolOutcome> {
+        Box::pin(async move {
+            let output = self.tool.call(self.arguments.parse(arguments)?, call).await?;
+            serde_json::value::to_raw_value(&output).map_err(|error| {
+                tracing::error!(tool = T::NAME, %error, "the result cannot be written as JSON");
+                ToolError::internal()
+            })
+        })
+    }
+}

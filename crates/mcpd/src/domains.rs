@@ -1,0 +1,106 @@
+//! The domains that this build has, and mounting them.
+
+use futures::future::{BoxFuture, join_all};
+use mcp_core::config::Config;
+use mcp_core::{CancellationToken, Domain, Server};
+
+use crate::VERSION;
+
+/// The sections of `mcpd.yaml`, whichever domains are built in.
+pub const SECTIONS: &[&str] = &["http", "decisionping", "bayze", "responses"];
+/// The domains that spend model money. `MCPD_TOKEN` reaches them, and a project key only by a scope.
+pub const PAID: &[&str] = &["bayze", "responses"];
+
+/// In mounting order: Bayze may need DecisionPing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum DomainName {
+    #[cfg(feature = "decisionping")]
+    Decisionping,
+}
+
+impl DomainName {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            #[cfg(feature = "decisionping")]
+            Self::Decisionping => decisionping::NAME,
+        }
+    }
+
+    /// With one domain named, `--config` may be that domain's own file.
+    pub fn config(named: &[Self], config: Config) -> Config {
+        match named {
+            [only] => config.for_domain(only.as_str()),
+            _ => config,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Transport {
+    Stdio,
+    Http,
+}
+
+/// Opened domains and their background work.
+#[derive(Default)]
+pub struct Mounted {
+    domains: Vec<Domain>,
+    background: Vec<BoxFuture<'static, ()>>,
+    /// Cancelled once serving has ended, so that calls in their grace still have the background work.
+    stop: CancellationToken,
+    #[cfg(feature = "decisionping")]
+    pub decisions: Option<decisionping::Decisions>,
+}
+
+impl Mounted {
+    pub async fn open(named: &[DomainName], config: &Config, transport: Transport) -> anyhow::Result<Self> {
+        let mut mounted = Self::default();
+        for name in std::collections::BTreeSet::from_iter(named) {
+            match *name {
+                #[cfg(feature = "decisionping")]
+                DomainName::Decisionping => mounted.open_decisionping(config, transport).await?,
+            }
+        }
+        Ok(mounted)
+    }
+
+    #[cfg(feature = "decisionping")]
+    async fn open_decisionping(&mut self, config: &Config, transport: Transport) -> anyhow::Result<()> {
+        use decisionping::{Connection, Decisions, Settings};
+
+        let settings = Settings::load(config)?;
+        if transport == Transport::Http {
+            let decisions = Decisions::open(&settings).await?;
+            self.domains.push(decisions.domain());
+            self.decisions = Some(decisions);
+        } else {
+            let connection = Connection::from_env(&settings).await?;
+            self.domains.push(decisionping::tools(connection.project));
+            self.decisions = connection.local;
+        }
+        if let Some(decisions) = self.decisions.clone() {
+            tracing::info!("using {}", decisions.database());
+            self.background.push(Box::pin(decisions.run(self.stop.clone())));
+        }
+        Ok(())
+    }
+
+    pub fn server(&mut self, named: &[DomainName]) -> anyhow::Result<Server> {
+        // Alone, a domain that replaces another program answers to that program's name.
+        let name = match named.iter().map(|name| name.as_str()).collect::<Vec<_>>()[..] {
+            ["bayze"] => "bayze",
+            ["responses"] => "openai-responses-mcp",
+            _ => "mcpd",
+        };
+        Ok(Server::new(name, VERSION, self.domains.drain(..))?)
+    }
+
+    /// Runs the background work for as long as `serving` lasts, then lets it wind up.
+    pub async fn run_beside<T>(self, serving: impl Future<Output = T>) -> T {
+        let background = join_all(self.background.into_iter().map(tokio::spawn));
+        let outcome = serving.await;
+        self.stop.cancel();
+        background.await;
+        outcome
+    }
+}

@@ -1,0 +1,65 @@
+//! The `mcpd` binary: parses the command line and wires the domains together.
+
+mod args;
+mod doctor;
+mod domains;
+mod logging;
+mod serve;
+mod signals;
+mod stdio;
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use mcp_core::config::{Config, ConfigError};
+use mcp_core::console::{Console, Exit};
+
+use crate::args::{Args, Command};
+use crate::domains::{DomainName, SECTIONS};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+fn main() -> ExitCode {
+    let (args, console) = (Args::from_command_line(), Console::standard());
+    let exit = run(args, &console).unwrap_or_else(|error| {
+        // A configuration error has a heading of its own.
+        console.note(if error.is::<ConfigError>() { error.to_string() } else { format!("error: {error:#}") });
+        Exit::FAILURE
+    });
+    ExitCode::from(exit.0)
+}
+
+fn run(args: Args, console: &Console) -> anyhow::Result<Exit> {
+    // One client or one command needs one thread, and starts sooner with it.
+    let mut runtime = match args.command.serves_http() {
+        true => tokio::runtime::Builder::new_multi_thread(),
+        false => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = runtime.enable_all().build()?;
+    let exit = runtime.block_on(dispatch(args, console));
+    // A read of stdin cannot be cancelled, and must not keep the process alive.
+    runtime.shutdown_background();
+    exit
+}
+
+async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
+    let stop = signals::interruption()?;
+    let config = Config::new(args.config, SECTIONS);
+    logging::start(None)?;
+    match args.command {
+        Command::Serve(serve) => serve.run(config, console, stop).await,
+        Command::Stdio { domains } => stdio::run(&domains, config, stop).await,
+        Command::Doctor(doctor) => Ok(doctor.run(config, console).await),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "mcpd", &mut script);
+            console.print_verbatim(&String::from_utf8_lossy(&script));
+            Ok(Exit::SUCCESS)
+        }
+        #[cfg(feature = "decisionping")]
+        Command::Decisionping(cli) => {
+            let config = DomainName::config(&[DomainName::Decisionping], config);
+            Ok(cli.run(&config, domains::PAID, console, &stop).await)
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! `mcpd serve`.
+
+use std::net::SocketAddr;
+
+use anyhow::{Context, bail, ensure};
+use mcp_core::CancellationToken;
+use mcp_core::config::{Config, secret_from_env};
+use mcp_core::console::{Console, Exit};
+use mcp_core::http::{HttpOptions, HttpSettings, Token};
+use secrecy::ExposeSecret;
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::domains::{DomainName, Mounted, PAID, Transport};
+
+const MIN_TOKEN_CHARACTERS: usize = 16;
+/// Agents reconnect all at once after a restart.
+const BACKLOG: u32 = 4096;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The domains to serve
+    #[arg(long, required = true, num_args = 1.., value_name = "DOMAIN")]
+    http: Vec<DomainName>,
+    /// The address to listen on [default: 127.0.0.1:8750]
+    #[arg(long, value_name = "ADDR", value_parser = HttpSettings::parse_listen_address)]
+    listen: Option<SocketAddr>,
+    /// Make every caller the local user; on loopback alone
+    #[arg(long)]
+    no_auth: bool,
+}
+
+/// Who may call.
+pub enum Access {
+    Credentials(Option<Token>),
+    Everyone,
+}
+
+impl Serve {
+    pub async fn run(
+        self,
+        config: Config,
+        console: &Console,
+        stop: CancellationToken,
+    ) -> anyhow::Result<Exit> {
+        let config = DomainName::config(&self.http, config);
+        let mut settings = http_settings(&config)?;
+        settings.listen = self.listen.unwrap_or(settings.listen);
+        let access = if self.no_auth { Access::Everyone } else { Access::Credentials(token()?) };
+        serve(&self.http, &config, settings, access, console, stop).await
+    }
+}
+
+pub fn http_settings(config: &Config) -> anyhow::Result<HttpSettings> {
+    Ok(config.section("http", None)?.extract()?)
+}
+
+pub fn token() -> anyhow::Result<Option<Token>> {
+    let Some(secret) = secret_from_env("MCPD_TOKEN") else { return Ok(None) };
+    let is_long_enough = secret.expose_secret().chars().count() >= MIN_TOKEN_CHARACTERS;
+    ensure!(is_long_enough, "MCPD_TOKEN must have {MIN_TOKEN_CHARACTERS} characters or more");
+    Ok(Some(Token::new(secret.expose_secret(), PAID)))
+}
+
+/// What is wrong with listening this way, short of being refused.
+pub fn exposure_warning(settings: &HttpSettings) -> Option<&'static str> {
+    let is_https = settings.public_url.as_ref().is_some_and(|url| url.scheme() == "https");
+    (!settings.listen.ip().is_loopback() && !is_https).then_some(
+        "listening beyond loopback without an https http.public_url: keys and passwords travel unencrypted",
+    )
+}
+
+pub async fn serve(
+    named: &[DomainName],
+    config: &Config,
+    settings: HttpSettings,
+    access: Access,
+    console: &Console,
+    stop: CancellationToken,
+) -> anyhow::Result<Exit> {
+    let mut options = options(named, &settings, access)?;
+    if let Some(token) = secret_from_env("MCPD_METRICS_TOKEN") {
+        options = options.metrics_token(Token::new(token.expose_secret(), &[]));
+    }
+    if let Some(warning) = exposure_warning(&settings) {
+        tracing::warn!("{warning}");
+    }
+    // Each parked call holds a socket, and the usual soft limit is 1,024.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
+    let listener = bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
+    let mut mounted = Mounted::open(named, config, Transport::Http).await?;
+
+    let mut address = listener.local_addr()?;
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            [127, 0, 0, 1].into()
+        } else {
+            std::net::Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    let base = settings
+        .public_url
+        .map_or(format!("http://{address}"), |url| url.as_str().trim_end_matches('/').into());
+    let mut greeting = format!("Listening on http://{}\n  MCP:        {base}/mcp", listener.local_addr()?);
+    #[cfg(feature = "decisionping")]
+    if let Some(decisions) = &mounted.decisions {
+        options = options.authenticator(decisions.clone());
+        greeting += &match decisions.setup_path().await? {
+            Some(path) => {
+                format!("\n  Set up:     {base}{path}\n              (this link works once, for an hour)")
+            }
+            None => format!("\n  Inbox:      {base}/inbox"),
+        };
+    }
+    if named.iter().any(|name| name.as_str() == "bayze") {
+        greeting += &format!("\n  OpenAI API: {base}/v1\n  Dashboard:  {base}/ui");
+    }
+    let router = mounted.server(named)?.router(options, stop.clone());
+    console.note(greeting);
+    mounted.run_beside(mcp_core::http::serve(listener, router, stop)).await;
+    Ok(Exit::SUCCESS)
+}
+
+fn options(named: &[DomainName], settings: &HttpSettings, access: Access) -> anyhow::Result<HttpOptions> {
+    let options = HttpOptions::new(settings.clone());
+    match access {
+        Access::Everyone => {
+            ensure!(
+                settings.listen.ip().is_loopback(),
+                "--no-auth works on a loopback address alone, not {}",
+                settings.listen
+            );
+            ensure!(settings.public_url.is_none(), "--no-auth cannot be used with http.public_url");
+            Ok(options.without_authentication())
+        }
+        Access::Credentials(Some(token)) => Ok(options.authenticator(token)),
+        Access::Credentials(None) if named.iter().any(|name| !PAID.contains(&name.as_str())) => Ok(options),
+        Access::Credentials(None) => bail!(
+            "nobody could call this server: set MCPD_TOKEN to a secret of {MIN_TOKEN_CHARACTERS} characters or more, \
+             or pass --no-auth on loopback"
+        ),
+    }
+}
+
+fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this option would let another process take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}

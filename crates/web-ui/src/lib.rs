@@ -1,0 +1,157 @@
+//! What mcpd's web apps share: the page shell, the stylesheet and the security headers.
+//!
+//! ```
+//! let page = web_ui::Page::new("My app", "Home", "/assets").link("Home", "/", true);
+//! assert!(page.respond(Ok("<h1>Hello</h1>".to_owned())).status().is_success());
+//! ```
+
+use askama::Template;
+use axum::Router;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{MethodRouter, get};
+use mcp_core::http::Site;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// The frame around a page's content.
+pub struct Page {
+    product: &'static str,
+    title: String,
+    assets: String,
+    links: Vec<Link>,
+    account: String,
+    script: Option<&'static str>,
+}
+
+struct Link {
+    label: &'static str,
+    href: String,
+    current: bool,
+}
+
+#[derive(Template)]
+#[template(path = "shell.html")]
+struct Shell {
+    page: Page,
+    content: String,
+}
+
+impl Page {
+    /// `assets` is the path at which the browser finds [`assets`].
+    pub fn new(product: &'static str, title: impl Into<String>, assets: impl Into<String>) -> Self {
+        Self {
+            product,
+            title: title.into(),
+            assets: assets.into(),
+            links: Vec::new(),
+            account: String::new(),
+            script: None,
+        }
+    }
+
+    pub fn link(mut self, label: &'static str, href: impl Into<String>, current: bool) -> Self {
+        self.links.push(Link { label, href: href.into(), current });
+        self
+    }
+
+    /// Rendered HTML for the end of the header.
+    pub fn account(mut self, html: String) -> Self {
+        self.account = html;
+        self
+    }
+
+    /// A script of the app's own, served beside the shared assets.
+    pub fn script(mut self, file: &'static str) -> Self {
+        self.script = Some(file);
+        self
+    }
+
+    /// `content` is a rendered template, so its text is escaped already.
+    pub fn respond(self, content: askama::Result<String>) -> Response {
+        match content.and_then(|content| Shell { page: self, content }.render()) {
+            Ok(html) => Html(html).into_response(),
+            Err(error) => {
+                tracing::error!(%error, "cannot render a page");
+                StatusCode::INTERNAL_SERVER_ERROR.into_response()
+            }
+        }
+    }
+}
+
+/// The shared stylesheet, script and icon, under `prefix`.
+pub fn assets<S: Clone + Send + Sync + 'static>(prefix: &str) -> Router<S> {
+    Router::new()
+        .route(&format!("{prefix}/app.css"), asset("text/css", include_str!("../assets/app.css")))
+        .route(&format!("{prefix}/app.js"), script(include_str!("../assets/app.js")))
+        .route(&format!("{prefix}/icon.svg"), asset("image/svg+xml", include_str!("../assets/icon.svg")))
+}
+
+pub fn script<S: Clone + Send + Sync + 'static>(source: &'static str) -> MethodRouter<S> {
+    asset("text/javascript", source)
+}
+
+fn asset<S: Clone + Send + Sync + 'static>(media_type: &str, source: &'static str) -> MethodRouter<S> {
+    let headers = [
+        (header::CONTENT_TYPE, format!("{media_type}; charset=utf-8")),
+        (header::CACHE_CONTROL, "max-age=3600".into()),
+    ];
+    get((headers, source))
+}
+
+/// For `axum::middleware::map_response`, on every route of a web app.
+pub async fn security_headers(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::X_FRAME_OPTIONS, "DENY"),
+        // Not `no-referrer`, under which a form's Origin would be null.
+        (header::REFERRER_POLICY, "same-origin"),
+    ] {
+        headers.insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+/// Whether the browser says that another site made this request.
+pub fn is_cross_site(headers: &HeaderMap) -> bool {
+    headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none")
+}
+
+/// A session cookie: HttpOnly, SameSite, and Secure behind HTTPS.
+pub struct SessionCookie {
+    pub name: &'static str,
+    /// Within the site.
+    pub path: &'static str,
+    pub lifetime_seconds: u32,
+}
+
+impl SessionCookie {
+    pub fn read<'h>(&self, headers: &'h HeaderMap) -> Option<&'h str> {
+        let lists = headers.get_all(header::COOKIE).into_iter().filter_map(|list| list.to_str().ok());
+        lists
+            .flat_map(|list| list.split(';'))
+            .find_map(|pair| pair.trim().strip_prefix(self.name)?.strip_prefix('='))
+    }
+
+    /// Sets the cookie on `response`; `None` removes it.
+    pub fn write(&self, site: &Site, value: Option<&str>, mut response: Response) -> Response {
+        let Self { name, .. } = self;
+        let path = site.path(self.path);
+        let path = if path.is_empty() { "/" } else { &path };
+        let (age, secure) =
+            (value.map_or(0, |_| self.lifetime_seconds), if site.is_https() { "; Secure" } else { "" });
+        let cookie = format!(
+            "{name}={}; Path={path}; Max-Age={age}; HttpOnly; SameSite=Lax{secure}",
+            value.unwrap_or_default()
+        );
+        if let Ok(cookie) = cookie.parse() {
+            response.headers_mut().append(header::SET_COOKIE, cookie);
+        }
+        response
+    }
+}

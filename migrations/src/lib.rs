@@ -1,0 +1,16 @@
+//! DecisionPing's migrations. A released migration is never edited: add one, for both databases.
+
+pub struct Migration {
+    pub version: i64,
+    pub description: &'static str,
+    pub sqlite: &'static str,
+    pub postgres: &'static str,
+}
+
+/// Oldest first.
+pub const MIGRATIONS: &[Migration] = &[Migration {
+    version: 1,
+    description: "initial schema",
+    sqlite: include_str!("../sqlite/0001_initial.sql"),
+    postgres: include_str!("../postgres/0001_initial.sql"),
+}];
