@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use mcp_core::console::Console;
-use mcp_core::{Call, Confirmation, Domain, Effect, Jobs, Tool, ToolError};
+use mcp_core::{Attachment, Call, Confirmation, Domain, Effect, Jobs, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -116,6 +116,43 @@ tools! {
     }
 }
 
+/// The tools that the conformance suite probes for content blocks and for client capabilities.
+struct Probe<const N: usize>;
+
+impl<const N: usize> Tool for Probe<N> {
+    const NAME: &str = [
+        "test_image_content",
+        "test_audio_content",
+        "test_embedded_resource",
+        "test_multiple_content_types",
+        "test_streaming_elicitation",
+        "test_logging_tool",
+        "test_missing_capability",
+    ][N];
+    const TITLE: &str = Self::NAME;
+    const DESCRIPTION: &str = "A fixture.";
+    const EFFECT: Effect = Effect::READ_ONLY;
+    const CLIENT_NEEDS: &[&str] = if N == 6 { &["sampling"] } else { &[] };
+    type Arguments = Named;
+    type Output = Said;
+
+    async fn call(&self, _: Named, call: Call) -> Result<Said, ToolError> {
+        say(format!("{:?}", call.confirm("", "May I?").await))
+    }
+
+    fn attachments(_: &Said) -> Vec<Attachment> {
+        let (image, document) =
+            (Attachment::image("image/png", "AAAA"), Attachment::document("test://a", "text/plain", "A"));
+        match N {
+            0 => vec![image],
+            1 => vec![Attachment::audio("audio/wav", "AAAA")],
+            2 => vec![document],
+            3 => vec![image, document],
+            _ => Vec::new(),
+        }
+    }
+}
+
 pub fn domains() -> [Domain; 2] {
     let main = Domain::new("main")
         .instructions("Main tools.")
@@ -124,5 +161,7 @@ pub fn domains() -> [Domain; 2] {
         .tool(Reporting)
         .tool(Echo);
     let main = main.tool(Panic).tool(Hang).tool(Wait).tool(Confirm).tool(StartJob).tool(EndJob);
+    let main = main.tool(Probe::<0>).tool(Probe::<1>).tool(Probe::<2>).tool(Probe::<3>);
+    let main = main.tool(Probe::<4>).tool(Probe::<5>).tool(Probe::<6>);
     [main, Domain::new("other").instructions("Other tools.").tool(Secret)]
 }

@@ -87,7 +87,12 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params(format!("Unknown tool: {}", request.name), None));
         };
         let version = context.protocol_version();
-        let elicitation = context.client_capabilities().and_then(|declared| declared.elicitation);
+        let declared = context.client_capabilities();
+        if let Some(missing) = tool.client_needs().iter().find(|need| json!(declared).get(need).is_none()) {
+            let required = serde_json::from_value(json!({*missing: {}})).unwrap_or_default();
+            return Err(ErrorData::missing_required_client_capability(required));
+        }
+        let elicitation = declared.and_then(|declared| declared.elicitation);
         *lock(&hand_off.slot) = Some(CheckedCall {
             id: context.id.clone(),
             tool: tool.clone(),

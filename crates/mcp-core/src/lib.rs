@@ -62,7 +62,7 @@ pub use schema::Arguments;
 pub use server::{MountError, Server};
 pub use stdio::StdioOptions;
 pub use tokio_util::sync::CancellationToken;
-pub use tool::{Effect, Tool, ToolError};
+pub use tool::{Attachment, Effect, Tool, ToolError};
 
 /// Locks past poisoning: a panic fails its own call, and must not fail every later one.
 pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -41,28 +41,34 @@ pub fn tool_result(id: &RequestId, outcome: &ToolOutcome, stateless_era: bool) -
     struct ToolResult<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         result_type: Option<&'static str>,
-        content: [Text<'a>; 1],
+        content: Vec<Block<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         structured_content: Option<&'a RawValue>,
         is_error: bool,
     }
     #[derive(Serialize)]
-    #[serde(tag = "type", rename = "text")]
-    struct Text<'a> {
-        text: &'a str,
+    #[serde(tag = "type", rename_all = "lowercase")]
+    enum Block<'a> {
+        Text {
+            text: &'a str,
+        },
+        #[serde(untagged)]
+        Attached(&'a Value),
     }
     let failure;
     let text = match outcome {
-        Ok(output) => output.get(),
+        Ok(output) => output.json.get(),
         Err(error) => {
             failure = json!(error).to_string();
             &failure
         }
     };
+    let attached =
+        outcome.iter().flat_map(|output| &output.attachments).map(|block| Block::Attached(&block.0));
     let result = ToolResult {
         result_type: stateless_era.then_some("complete"),
-        content: [Text { text }],
-        structured_content: outcome.as_deref().ok(),
+        content: [Block::Text { text }].into_iter().chain(attached).collect(),
+        structured_content: outcome.as_ref().ok().map(|output| &*output.json),
         is_error: outcome.is_err(),
     };
     response(id, result)
@@ -78,7 +84,9 @@ pub fn cancelled_request(message: &Value) -> Option<RequestId> {
 
 /// Fills in what real clients leave out and rmcp insists on. Returns whether anything changed.
 pub fn complete_message(message: &mut Value) -> bool {
-    let initializing = message["method"] == "initialize";
+    // The stateless era has no such method, and must be told so.
+    let is_stateless = message["params"]["_meta"].get("io.modelcontextprotocol/protocolVersion").is_some();
+    let initializing = message["method"] == "initialize" && !is_stateless;
     let calling = message["method"] == "tools/call";
     let Some(message) = message.as_object_mut() else { return false };
     if initializing {

@@ -20,6 +20,9 @@ pub trait Tool: Send + Sync + 'static {
     const TITLE: &str;
     const DESCRIPTION: &str;
     const EFFECT: Effect;
+    /// Client capabilities without which a call is refused, such as `elicitation` for a tool that is of no
+    /// use unless it can [`confirm`](Call::confirm).
+    const CLIENT_NEEDS: &[&str] = &[];
     type Arguments: DeserializeOwned + JsonSchema + Send;
     type Output: Serialize + JsonSchema;
 
@@ -28,6 +31,28 @@ pub trait Tool: Send + Sync + 'static {
         arguments: Self::Arguments,
         call: Call,
     ) -> impl Future<Output = Result<Self::Output, ToolError>> + Send;
+
+    /// Content that follows the result's JSON text.
+    fn attachments(_output: &Self::Output) -> Vec<Attachment> {
+        Vec::new()
+    }
+}
+
+/// A block of a result that is not its JSON.
+pub struct Attachment(pub(crate) Value);
+
+impl Attachment {
+    pub fn image(media_type: &str, base64: &str) -> Self {
+        Self(json!({"type": "image", "mimeType": media_type, "data": base64}))
+    }
+
+    pub fn audio(media_type: &str, base64: &str) -> Self {
+        Self(json!({"type": "audio", "mimeType": media_type, "data": base64}))
+    }
+
+    pub fn document(uri: &str, media_type: &str, text: &str) -> Self {
+        Self(json!({"type": "resource", "resource": {"uri": uri, "mimeType": media_type, "text": text}}))
+    }
 }
 
 /// What calling a tool does to the world. Hosts use it to decide when to ask their user.
@@ -93,11 +118,17 @@ impl ToolError {
     }
 }
 
-pub(crate) type ToolOutcome = Result<Box<RawValue>, ToolError>;
+pub(crate) type ToolOutcome = Result<ToolOutput, ToolError>;
+
+pub(crate) struct ToolOutput {
+    pub json: Box<RawValue>,
+    pub attachments: Vec<Attachment>,
+}
 
 /// A [`Tool`] with its types erased, so that a catalogue can hold many.
 pub(crate) trait AnyTool: Send + Sync {
     fn name(&self) -> &'static str;
+    fn client_needs(&self) -> &'static [&'static str];
     fn definition(&self) -> &Value;
     fn invoke(&self, arguments: Value, call: Call) -> BoxFuture<'_, ToolOutcome>;
 }
@@ -120,6 +151,10 @@ impl<T: Tool> AnyTool for Typed<T> {
         T::NAME
     }
 
+    fn client_needs(&self) -> &'static [&'static str] {
+        T::CLIENT_NEEDS
+    }
+
     fn definition(&self) -> &Value {
         self.definition.get_or_init(|| {
             let mut annotations = json!(T::EFFECT);
@@ -138,10 +173,11 @@ impl<T: Tool> AnyTool for Typed<T> {
     fn invoke(&self, arguments: Value, call: Call) -> BoxFuture<'_, ToolOutcome> {
         Box::pin(async move {
             let output = self.tool.call(self.arguments.parse(arguments)?, call).await?;
-            serde_json::value::to_raw_value(&output).map_err(|error| {
+            let json = serde_json::value::to_raw_value(&output).map_err(|error| {
                 tracing::error!(tool = T::NAME, %error, "the result cannot be written as JSON");
                 ToolError::internal()
-            })
+            })?;
+            Ok(ToolOutput { json, attachments: T::attachments(&output) })
         })
     }
 }

@@ -34,7 +34,7 @@ impl Database {
     }
 
     pub fn postgres(programs: &Path) -> Self {
-        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = crate::restartable_port();
         let postgres = Postgres { programs: programs.into(), port, server: Mutex::default() };
         let database = Self { dir: TempDir::new().unwrap(), postgres: Some(postgres) };
         let mut initdb = database.program("initdb");

@@ -6,6 +6,7 @@
 mod browser;
 mod database;
 mod mcp;
+pub mod models;
 mod process;
 pub mod receiver;
 pub mod slack;
@@ -44,6 +45,12 @@ pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>
         }
     };
     tokio::time::timeout(PATIENCE, polling).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+}
+
+/// A free port below the range that outgoing connections take, so it stays free while its server restarts.
+pub fn restartable_port() -> u16 {
+    let candidates = std::iter::repeat_with(|| 10_000 + (uuid::Uuid::new_v4().as_u128() % 20_000) as u16);
+    candidates.take(100).find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
 pub fn http_client() -> reqwest::Client {

@@ -83,6 +83,7 @@ impl Endpoint {
             self.rmcp.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new);
         let Some(call) = hand_off.take() else {
             if message["method"] == "initialize"
+                && response.status().is_success()
                 && let Ok(tag) = Uuid::new_v4().to_string().parse()
             {
                 response.headers_mut().insert(SESSION_TAG, tag);

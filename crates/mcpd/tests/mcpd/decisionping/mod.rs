@@ -32,7 +32,8 @@ impl Team {
     async fn in_world(mut world: World) -> Self {
         world.set("MCPD_METRICS_TOKEN", "metrics").set("MCPD_HTTP__CALLS_PER_SECOND", "0");
         let key = world.init().await;
-        let server = world.serve("decisionping").await;
+        let server =
+            world.serve(&format!("decisionping --listen 127.0.0.1:{}", testkit::restartable_port())).await;
         Self { agent: server.api(&key), world, server, key }
     }
 

@@ -1,0 +1,26 @@
+# Required scenarios that are left out, under the capability that mcp-core does not offer.
+server:
+  # Logging
+  - logging-set-level
+  - tools-call-with-logging
+  # Completion
+  - completion-complete
+  # Sampling
+  - tools-call-sampling
+  # Elicitation over HTTP (a yes-or-no question is offered on stdio)
+  - tools-call-elicitation
+  - elicitation-sep1034-defaults
+  - elicitation-sep1330-enums
+  # Resources
+  - resources-list
+  - resources-read-text
+  - resources-read-binary
+  - resources-templates-read
+  - resources-subscribe
+  - resources-unsubscribe
+  # Prompts
+  - prompts-list
+  - prompts-get-simple
+  - prompts-get-with-args
+  - prompts-get-embedded-resource
+  - prompts-get-with-image

@@ -1,0 +1,52 @@
+// Runs the built binaries in a temporary home. `cargo xtask interop` sets MCPD_BIN_DIR.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+export const binary = (name) => join(process.env.MCPD_BIN_DIR, name);
+
+export class World {
+  constructor(t, env = {}) {
+    this.t = t;
+    this.home = mkdtempSync(join(tmpdir(), "mcpd-interop-"));
+    // Nothing listens at the proxy, so nothing can reach a vendor by mistake.
+    this.env = { HOME: this.home, HTTPS_PROXY: "http://127.0.0.1:9", ...env };
+    process.on("exit", () => rmSync(this.home, { recursive: true, force: true }));
+  }
+
+  write(name, content) {
+    writeFileSync(join(this.home, name), content);
+    return join(this.home, name);
+  }
+
+  operate(...args) {
+    const options = { env: this.env, stdio: ["ignore", "pipe", "pipe"] };
+    return JSON.parse(execFileSync(binary("mcpd"), ["decisionping", ...args, "--json"], options));
+  }
+
+  // Resolves to the server's URL and its greeting.
+  async start(program, args) {
+    const child = spawn(binary(program), args, { env: this.env, stdio: ["ignore", "ignore", "pipe"] });
+    this.t.after(() => child.kill("SIGKILL"));
+    let log = "";
+    child.stderr.on("data", (text) => (log += text));
+    const ended = once(child, "close").then(() => Promise.reject(new Error(log)));
+    ended.catch(() => {});
+    while (!/Listening on \S+\n/.test(log)) await Promise.race([once(child.stderr, "data"), ended]);
+    return { url: log.match(/Listening on (\S+)/)[1], log };
+  }
+
+  serve(...args) {
+    return this.start("mcpd", ["serve", "--listen", "127.0.0.1:0", "--http", ...args]);
+  }
+}
+
+export function restClient(url, key) {
+  return async (path, body) => {
+    const init = { method: body ? "POST" : "GET", body: body && JSON.stringify(body), headers: { authorization: `Bearer ${key}` } };
+    return (await fetch(`${url}/api/v1/${path}`, init)).json();
+  };
+}

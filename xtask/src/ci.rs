@@ -1,0 +1,21 @@
+//! The checks that every change must pass.
+
+use anyhow::Result;
+use testkit::Database;
+
+use crate::shell::{self, cargo, command};
+
+pub async fn run() -> Result<()> {
+    let postgres = shell::postgres_programs()?;
+    cargo("fmt --all --check")?;
+    cargo("clippy --workspace --all-targets --locked -- -D warnings")?;
+    shell::run(command("cargo", "test --workspace").env_remove(Database::POSTGRES_VARIABLE))?;
+    // The same tests again, each on a PostgreSQL cluster of its own.
+    for selection in ["--test store", "--test mcpd --test examples decisionping"] {
+        shell::run(
+            command("cargo", &format!("test --workspace {selection}"))
+                .env(Database::POSTGRES_VARIABLE, &postgres),
+        )?;
+    }
+    crate::interop::run()
+}

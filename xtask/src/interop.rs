@@ -1,0 +1,21 @@
+//! The tests in `interop/`, which use other people's clients. They need Node 24, Python 3.11 and Chromium.
+
+use anyhow::Result;
+
+use crate::shell::{self, command, root};
+
+pub fn run() -> Result<()> {
+    let binaries = shell::debug_binaries()?;
+    shell::install_node_packages()?;
+    let python = shell::python_environment("interop-venv", "-r interop/requirements.txt")?;
+    shell::run(&mut command("interop/node_modules/.bin/eslint", "."))?;
+    shell::run(&mut command(python.join("ruff"), "check --no-cache"))?;
+    shell::run(&mut command(python.join("ruff"), "format --check --no-cache interop"))?;
+    for mut tests in [
+        command("node", "--test --test-timeout=180000 *.test.js"),
+        command(python.join("python"), "-m unittest -v"),
+    ] {
+        shell::run(tests.current_dir(root().join("interop")).env("MCPD_BIN_DIR", &binaries))?;
+    }
+    Ok(())
+}
