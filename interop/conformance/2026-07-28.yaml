@@ -7,6 +7,7 @@ server:
   - resources-read-text
   - resources-read-binary
   - resources-templates-read
+  - sep-2164-resource-not-found
   - caching
   # Prompts
   - prompts-list

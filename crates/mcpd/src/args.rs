@@ -1,8 +1,10 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand};
+use mcp_core::console::Console;
 
 use crate::doctor::Doctor;
 use crate::domains::DomainName;
@@ -30,6 +32,8 @@ pub enum Command {
     },
     #[cfg(feature = "decisionping")]
     Decisionping(decisionping::cli::Cli),
+    #[cfg(feature = "responses")]
+    Responses(responses::cli::Cli),
     /// Check the configuration, database, keys and bots
     Doctor(Doctor),
     /// Print a shell's completion script
@@ -37,9 +41,56 @@ pub enum Command {
 }
 
 impl Args {
-    pub fn from_command_line() -> Self {
-        Self::parse()
+    pub fn from_command_line(console: &Console) -> Self {
+        let mut words: Vec<OsString> = std::env::args_os().collect();
+        let program = words.first().and_then(|program| Path::new(program).file_stem()?.to_str());
+        // Through a link named after a program that mcpd replaces, it is that program.
+        match program {
+            Some("bayze" | "bayze-mcp") => drop(words.splice(..1, ["mcpd".into(), "bayze".into()])),
+            Some("openai-responses-mcp") => drop(words.splice(..1, ["mcpd".into(), "responses".into()])),
+            _ => {}
+        }
+        Self::parse_from(with_responses_habits(words, console))
     }
+}
+
+/// openai-responses-mcp prints its help when given nothing, and ignores flags that it does not know. Its
+/// flags may also be left in place after `stdio responses`.
+#[cfg(feature = "responses")]
+fn with_responses_habits(mut words: Vec<OsString>, console: &Console) -> Vec<OsString> {
+    let is_its_flag = |word: &OsString| {
+        ["--stdio", "--debug", "--show-config"].iter().any(|flag| word.to_string_lossy().starts_with(flag))
+    };
+    if words.get(1..3).is_some_and(|command| command == ["stdio", "responses"])
+        && words.iter().any(is_its_flag)
+    {
+        words.retain(|word| word != "--stdio");
+        words.splice(1..3, ["responses".into(), "--stdio".into()]);
+    }
+    if words.get(1).is_some_and(|command| command == "responses") {
+        let mut flags = words.split_off(2);
+        if flags.is_empty() {
+            flags.push("--help".into());
+        }
+        for ignored in responses::cli::Cli::take_unknown_flags(&mut flags) {
+            console.note(format!(
+                "warning: ignored {}",
+                ignored
+                    .to_string_lossy()
+                    .split('=')
+                    .next()
+                    .filter(|word| word.starts_with('-'))
+                    .unwrap_or("an argument")
+            ));
+        }
+        words.extend(flags);
+    }
+    words
+}
+
+#[cfg(not(feature = "responses"))]
+fn with_responses_habits(words: Vec<OsString>, _: &Console) -> Vec<OsString> {
+    words
 }
 
 impl Command {

@@ -27,6 +27,8 @@ impl Doctor {
             let found: Vec<Finding> = match *domain {
                 #[cfg(feature = "decisionping")]
                 DomainName::Decisionping => decisionping::cli::doctor(&config).await,
+                #[cfg(feature = "responses")]
+                DomainName::Responses => responses::cli::doctor(&config, named),
             };
             findings.extend(found.into_iter().map(|finding| (domain.as_str(), finding)));
         }

@@ -16,6 +16,8 @@ pub const PAID: &[&str] = &["bayze", "responses"];
 pub enum DomainName {
     #[cfg(feature = "decisionping")]
     Decisionping,
+    #[cfg(feature = "responses")]
+    Responses,
 }
 
 impl DomainName {
@@ -23,6 +25,8 @@ impl DomainName {
         match self {
             #[cfg(feature = "decisionping")]
             Self::Decisionping => decisionping::NAME,
+            #[cfg(feature = "responses")]
+            Self::Responses => responses::NAME,
         }
     }
 
@@ -59,6 +63,12 @@ impl Mounted {
             match *name {
                 #[cfg(feature = "decisionping")]
                 DomainName::Decisionping => mounted.open_decisionping(config, transport).await?,
+                #[cfg(feature = "responses")]
+                DomainName::Responses => {
+                    let loaded = responses::Settings::load(config)?;
+                    loaded.warnings.iter().for_each(|warning| tracing::warn!("responses: {warning}"));
+                    mounted.add_responses(loaded.settings);
+                }
             }
         }
         Ok(mounted)
@@ -83,6 +93,13 @@ impl Mounted {
             self.background.push(Box::pin(decisions.run(self.stop.clone())));
         }
         Ok(())
+    }
+
+    #[cfg(feature = "responses")]
+    pub fn add_responses(&mut self, settings: responses::Settings) {
+        let service = responses::Service::new(responses::Answerer::new(settings));
+        self.domains.push(service.domain());
+        self.background.push(Box::pin(service.run(self.stop.clone())));
     }
 
     pub fn server(&mut self, named: &[DomainName]) -> anyhow::Result<Server> {

@@ -4,6 +4,8 @@ mod args;
 mod doctor;
 mod domains;
 mod logging;
+#[cfg(feature = "responses")]
+mod responses_command;
 mod serve;
 mod signals;
 mod stdio;
@@ -20,8 +22,8 @@ use crate::domains::{DomainName, SECTIONS};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
-    let (args, console) = (Args::from_command_line(), Console::standard());
-    let exit = run(args, &console).unwrap_or_else(|error| {
+    let console = Console::standard();
+    let exit = run(Args::from_command_line(&console), &console).unwrap_or_else(|error| {
         // A configuration error has a heading of its own.
         console.note(if error.is::<ConfigError>() { error.to_string() } else { format!("error: {error:#}") });
         Exit::FAILURE
@@ -45,8 +47,28 @@ fn run(args: Args, console: &Console) -> anyhow::Result<Exit> {
 async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
     let stop = signals::interruption()?;
     let config = Config::new(args.config, SECTIONS);
+    // Responses on its own starts the log itself, since its settings say how.
+    let command = match args.command {
+        #[cfg(feature = "responses")]
+        Command::Responses(cli) => {
+            return responses_command::run(
+                cli,
+                responses_command::without_missing_file(config, console),
+                console,
+                stop,
+            )
+            .await;
+        }
+        #[cfg(feature = "responses")]
+        Command::Stdio { domains } if domains == [DomainName::Responses] => {
+            return responses_command::run(responses::cli::Cli::serving(), config, console, stop).await;
+        }
+        command => command,
+    };
     logging::start(None)?;
-    match args.command {
+    match command {
+        #[cfg(feature = "responses")]
+        Command::Responses(_) => Ok(Exit::USAGE),
         Command::Serve(serve) => serve.run(config, console, stop).await,
         Command::Stdio { domains } => stdio::run(&domains, config, stop).await,
         Command::Doctor(doctor) => Ok(doctor.run(config, console).await),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use mcp_core::config::{KeyRef, create_private_dir, data_dir, expand_home};
+use mcp_core::config::{KeyRef, create_private_dir, data_dir, expand_home, private_file};
 use secrecy::ExposeSecret;
 use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
@@ -96,11 +96,9 @@ fn pool<D: Database>(size: u32) -> PoolOptions<D> {
 /// SQLite gives its journal files the mode of the database file.
 fn create_private_file(path: &Path) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), create_private_dir)?;
-    let mut options = std::fs::OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+
     // An existing file is not opened: closing it would drop this process's SQLite locks.
-    match options.write(true).create_new(true).open(path) {
+    match private_file().write(true).create_new(true).open(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-const DOMAINS: [&str; 1] = ["decisionping"];
+const DOMAINS: [&str; 2] = ["decisionping", "responses"];
 
 async fn tools(domain: &str) -> Vec<Value> {
     let listed = crate::plain_world().stdio(domain).request("tools/list", json!({})).await;

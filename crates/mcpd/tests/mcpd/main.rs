@@ -3,6 +3,7 @@
 
 mod catalogue;
 mod decisionping;
+mod responses;
 mod startup;
 
 fn world() -> testkit::World {

@@ -1,0 +1,43 @@
+//! `mcpd responses`, and `mcpd stdio responses`, which is the same with `--stdio`.
+
+use anyhow::Context;
+use mcp_core::CancellationToken;
+use mcp_core::config::Config;
+use mcp_core::console::{Console, Exit};
+use responses::cli::{Cli, Next};
+
+use crate::domains::{DomainName, Mounted};
+use crate::logging::{self, Debugging};
+
+pub async fn run(
+    cli: Cli,
+    config: Config,
+    console: &Console,
+    stop: CancellationToken,
+) -> anyhow::Result<Exit> {
+    let named = [DomainName::Responses];
+    let loaded = cli.load(&DomainName::config(&named, config))?;
+    let debugging = loaded.debugging().map(|copy| {
+        let open = |path: std::path::PathBuf| {
+            let file = mcp_core::config::private_file().append(true).create(true).open(&path);
+            file.with_context(|| format!("cannot open the debug file {}", path.display()))
+        };
+        copy.map(open).transpose().map(Debugging)
+    });
+    logging::start(debugging.transpose()?)?;
+    match cli.run(loaded, console, &stop).await {
+        Next::Exit(exit) => Ok(exit),
+        Next::ServeStdio(settings) => {
+            let mut mounted = Mounted::default();
+            mounted.add_responses(*settings);
+            crate::stdio::serve(mounted, &named, stop).await
+        }
+    }
+}
+
+/// openai-responses-mcp goes on without a `--config` file that does not exist.
+pub fn without_missing_file(config: Config, console: &Console) -> Config {
+    let Some(missing) = config.named_file().filter(|file| !file.exists()) else { return config };
+    console.note(format!("warning: there is no file {}; going on without it", missing.display()));
+    config.with_file(None)
+}

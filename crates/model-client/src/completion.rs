@@ -1,0 +1,63 @@
+//! What a model gave.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Completion {
+    /// Without reasoning and commentary.
+    pub text: String,
+    /// A token limit cut the text short. With no text at all, that is an error instead.
+    pub truncated: bool,
+    /// None means unknown, not zero.
+    pub usage: Option<Usage>,
+    /// What the text cites, in order.
+    pub citations: Vec<Citation>,
+    /// What the searches consulted.
+    pub sources: Vec<Citation>,
+    pub searched: bool,
+    /// The vendor's id for the response.
+    pub id: Option<String>,
+}
+
+/// Tokens as the vendor bills them: the totals include their cached and reasoning parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub cached_input_tokens: u64,
+    pub output_tokens: u64,
+    pub reasoning_tokens: u64,
+}
+
+impl Usage {
+    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
+        Self { input_tokens, output_tokens, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Citation {
+    /// Or the name of a feed, such as `oai-weather`.
+    pub url: String,
+    pub title: Option<String>,
+    pub published_at: Option<String>,
+    /// The bytes of the text that it annotates; always on character boundaries.
+    pub span: Option<Range<usize>>,
+}
+
+/// Something that happens while a reply streams.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    Text(&'a str),
+    SearchStarted,
+    /// With what was searched for or opened, if the vendor says.
+    Searched(Option<&'a str>),
+    /// The attempt failed and another follows: forget the text so far.
+    Retrying,
+}

@@ -1,0 +1,87 @@
+//! Where a provider is, and how it differs from the others.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    OpenAiChat,
+    OpenAiResponses,
+    Anthropic,
+    Gemini,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Endpoint {
+    pub format: Format,
+    /// For the OpenAI formats it includes any `/v1`; for the others the version is added if it is missing.
+    pub base_url: String,
+    pub key: Option<SecretString>,
+    pub headers: Vec<(&'static str, String)>,
+    pub quirks: Quirks,
+    /// How long a stream that has begun may stay silent.
+    pub idle_timeout: Duration,
+}
+
+impl Endpoint {
+    pub fn new(format: Format, base_url: &str, key: Option<SecretString>) -> Self {
+        let base_url = base_url.trim().trim_end_matches('/').to_owned();
+        Self {
+            format,
+            base_url,
+            key,
+            headers: Vec::new(),
+            quirks: Quirks::default(),
+            idle_timeout: Duration::from_secs(120),
+        }
+    }
+}
+
+/// How a provider departs from its format. This is data, so that no model name is ever tested.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Quirks {
+    /// The name of the token cap in Chat requests.
+    pub token_cap_field: TokenCapField,
+    /// Always stream, as some thinking models demand.
+    pub stream: bool,
+    /// The server takes `json_schema`; if not, it gets `json_object` and the schema in the prompt.
+    pub json_schema: bool,
+    /// Separate a leading `<think>` block from the answer.
+    pub separate_thinking: bool,
+    /// `insufficient_quota` is a passing limit here, not an empty account.
+    pub quota_is_rate_limit: bool,
+    /// The `anthropic-version` header.
+    pub anthropic_version: String,
+    /// Fields added to each request body, such as `enable_thinking: false`. They replace none of ours.
+    pub extra_body: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TokenCapField {
+    #[default]
+    MaxTokens,
+    MaxCompletionTokens,
+}
+
+impl Default for Quirks {
+    fn default() -> Self {
+        Self {
+            token_cap_field: TokenCapField::default(),
+            stream: false,
+            json_schema: true,
+            separate_thinking: true,
+            quota_is_rate_limit: false,
+            anthropic_version: "2023-06-01".into(),
+            extra_body: Map::new(),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! One client for four wire formats: OpenAI Responses, OpenAI Chat and its compatible servers, Anthropic
+//! Messages and Gemini, each plain or streamed. Dropping a call closes its connection.
+//!
+//! ```no_run
+//! use std::time::Duration;
+//!
+//! use model_client::{Client, Endpoint, Format, Request, Retry};
+//!
+//! # async fn ask() -> Result<(), model_client::Error> {
+//! let endpoint = Endpoint::new(Format::OpenAiChat, "http://127.0.0.1:8080/v1", None);
+//! let (request, retry) = (Request::new("my-model", "Hello"), Retry::new(2, Duration::from_secs(60)));
+//! let completion = Client::default().complete(&endpoint, &request, &retry, &mut |_| {}).await?;
+//! assert!(!completion.text.is_empty());
+//! # Ok(()) }
+//! ```
+
+mod adapt;
+mod client;
+mod completion;
+mod endpoint;
+mod error;
+mod formats;
+mod reader;
+mod reasoning;
+mod request;
+mod retry;
+mod sse;
+
+pub use client::Client;
+pub use completion::{Citation, Completion, Event, Usage};
+pub use endpoint::{Endpoint, Format, Quirks, TokenCapField};
+pub use error::{Error, ErrorKind};
+pub use request::{JsonOutput, Request, Role, Turn, WebSearch};
+pub use retry::Retry;
