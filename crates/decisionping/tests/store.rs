@@ -225,7 +225,8 @@ async fn a_gates_outcome_stands_for_an_hour() {
 async fn a_failed_write_does_not_spoil_those_that_share_its_commit() {
     let replicas = Replicas::start().await;
     let ids = join_all((0..10).map(|_| replicas.ask(60))).await;
-    let reply = |turn: usize| Reply::Approve(Some(if turn % 2 == 0 { "fine" } else { "nul\0" }.into()));
+    let reply =
+        |turn: usize| Reply::Approve(Some(if turn.is_multiple_of(2) { "fine" } else { "nul\0" }.into()));
     let answers = join_all(
         ids.iter().enumerate().map(|(turn, id)| replicas.services[0].answer_as_owner(*id, reply(turn))),
     )

@@ -80,6 +80,11 @@ impl Progress {
         Self(Some(Arc::new(report)))
     }
 
+    /// Whether a report goes anywhere, for a reporter that would have to compose one.
+    pub fn is_heard(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Never blocks: a report that the client is too slow for is dropped.
     pub fn report(&self, message: &str) {
         if let Some(report) = &self.0 {

@@ -92,6 +92,15 @@ impl Console {
         Ok((!line.is_empty()).then(|| line.trim_end_matches(['\r', '\n']).to_owned()))
     }
 
+    /// Like [`prompt`](Self::prompt), but what is typed at a terminal stays hidden. Empty at the end of the input.
+    pub async fn prompt_secret(&self, question: &str) -> io::Result<String> {
+        if !self.input_is_terminal {
+            return Ok(self.prompt("").await?.unwrap_or_default());
+        }
+        let question = question.to_owned();
+        tokio::task::spawn_blocking(move || rpassword::prompt_password(question)).await?
+    }
+
     pub async fn read_to_end(&self) -> io::Result<String> {
         self.read(|input, text| input.read_to_string(text)).await
     }

@@ -32,6 +32,8 @@ pub enum Command {
     },
     #[cfg(feature = "decisionping")]
     Decisionping(decisionping::cli::Cli),
+    #[cfg(feature = "bayze")]
+    Bayze(bayze::cli::Cli),
     #[cfg(feature = "responses")]
     Responses(responses::cli::Cli),
     /// Check the configuration, database, keys and bots
@@ -94,7 +96,22 @@ fn with_responses_habits(words: Vec<OsString>, _: &Console) -> Vec<OsString> {
 }
 
 impl Command {
+    /// It then starts the log itself, since its settings say how.
+    pub fn is_responses_alone(&self) -> bool {
+        match self {
+            #[cfg(feature = "responses")]
+            Self::Responses(_) => true,
+            #[cfg(feature = "responses")]
+            Self::Stdio { domains } => *domains == [DomainName::Responses],
+            _ => false,
+        }
+    }
     pub fn serves_http(&self) -> bool {
-        matches!(self, Self::Serve(_))
+        match self {
+            Self::Serve(_) => true,
+            #[cfg(feature = "bayze")]
+            Self::Bayze(cli) => cli.serves_http(),
+            _ => false,
+        }
     }
 }

@@ -27,6 +27,8 @@ impl Doctor {
             let found: Vec<Finding> = match *domain {
                 #[cfg(feature = "decisionping")]
                 DomainName::Decisionping => decisionping::cli::doctor(&config).await,
+                #[cfg(feature = "bayze")]
+                DomainName::Bayze => bayze::cli::doctor(&config, named),
                 #[cfg(feature = "responses")]
                 DomainName::Responses => responses::cli::doctor(&config, named),
             };

@@ -5,6 +5,7 @@ use mcp_core::config::Config;
 use mcp_core::{CancellationToken, Domain, Server};
 
 use crate::VERSION;
+use crate::serve::Access;
 
 /// The sections of `mcpd.yaml`, whichever domains are built in.
 pub const SECTIONS: &[&str] = &["http", "decisionping", "bayze", "responses"];
@@ -16,6 +17,8 @@ pub const PAID: &[&str] = &["bayze", "responses"];
 pub enum DomainName {
     #[cfg(feature = "decisionping")]
     Decisionping,
+    #[cfg(feature = "bayze")]
+    Bayze,
     #[cfg(feature = "responses")]
     Responses,
 }
@@ -25,6 +28,8 @@ impl DomainName {
         match self {
             #[cfg(feature = "decisionping")]
             Self::Decisionping => decisionping::NAME,
+            #[cfg(feature = "bayze")]
+            Self::Bayze => bayze::NAME,
             #[cfg(feature = "responses")]
             Self::Responses => responses::NAME,
         }
@@ -39,10 +44,14 @@ impl DomainName {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Transport {
+#[derive(Clone, Copy)]
+pub enum Transport<'a> {
     Stdio,
-    Http,
+    #[cfg_attr(
+        not(feature = "bayze"),
+        expect(dead_code, reason = "only Bayze's dashboard asks who may call")
+    )]
+    Http(&'a Access),
 }
 
 /// Opened domains and their background work.
@@ -57,12 +66,21 @@ pub struct Mounted {
 }
 
 impl Mounted {
-    pub async fn open(named: &[DomainName], config: &Config, transport: Transport) -> anyhow::Result<Self> {
+    #[cfg_attr(not(any(feature = "decisionping", feature = "bayze")), expect(unused_variables))]
+    pub async fn open(
+        named: &[DomainName],
+        config: &Config,
+        transport: Transport<'_>,
+    ) -> anyhow::Result<Self> {
         let mut mounted = Self::default();
         for name in std::collections::BTreeSet::from_iter(named) {
             match *name {
                 #[cfg(feature = "decisionping")]
                 DomainName::Decisionping => mounted.open_decisionping(config, transport).await?,
+                #[cfg(feature = "bayze")]
+                DomainName::Bayze => {
+                    mounted.open_bayze(config, bayze::Journal::standard(), transport).await?
+                }
                 #[cfg(feature = "responses")]
                 DomainName::Responses => {
                     let loaded = responses::Settings::load(config)?;
@@ -75,11 +93,11 @@ impl Mounted {
     }
 
     #[cfg(feature = "decisionping")]
-    async fn open_decisionping(&mut self, config: &Config, transport: Transport) -> anyhow::Result<()> {
+    async fn open_decisionping(&mut self, config: &Config, transport: Transport<'_>) -> anyhow::Result<()> {
         use decisionping::{Connection, Decisions, Settings};
 
         let settings = Settings::load(config)?;
-        if transport == Transport::Http {
+        if let Transport::Http(_) = transport {
             let decisions = Decisions::open(&settings).await?;
             self.domains.push(decisions.domain());
             self.decisions = Some(decisions);
@@ -93,6 +111,54 @@ impl Mounted {
             self.background.push(Box::pin(decisions.run(self.stop.clone())));
         }
         Ok(())
+    }
+
+    #[cfg(feature = "bayze")]
+    pub async fn open_bayze(
+        &mut self,
+        config: &Config,
+        journal: bayze::Journal,
+        transport: Transport<'_>,
+    ) -> anyhow::Result<()> {
+        use bayze::{Dashboard, Engine, EngineOptions, Settings};
+
+        let settings = Settings::load(config)?;
+        settings.warnings().iter().for_each(|warning| tracing::warn!("bayze: {warning}"));
+        let mut options = EngineOptions::default();
+        (options.journal, options.approver) = (Some(journal), self.approver(config, &settings).await?);
+        let dashboard = match transport {
+            Transport::Stdio => None,
+            Transport::Http(Access::Everyone) => Some(Dashboard::open()),
+            Transport::Http(Access::Credentials(token)) => Some(Dashboard::behind(token.clone())),
+        };
+        // DecisionPing, which is mounted first, has `/` if it is there.
+        let dashboard =
+            dashboard.map(|dashboard| if self.domains.is_empty() { dashboard.as_home() } else { dashboard });
+        let (engine, stop) = (Engine::new(settings, options), self.stop.clone());
+        self.domains.push(engine.domain(dashboard));
+        self.background.push(Box::pin(async move {
+            stop.cancelled().await;
+            engine.shut_down().await;
+        }));
+        Ok(())
+    }
+
+    #[cfg(feature = "bayze")]
+    async fn approver(
+        &self,
+        config: &Config,
+        settings: &bayze::Settings,
+    ) -> anyhow::Result<Option<std::sync::Arc<dyn bayze::Approver>>> {
+        #[cfg(feature = "decisionping")]
+        if let Some(decisions) = self.decisions.as_ref().filter(|_| settings.may_need_approval()) {
+            let project =
+                decisions.project(&settings.approval().workspace, &settings.approval().project).await;
+            return Ok(Some(crate::approver::through(
+                anyhow::Context::context(project, "bayze: approval.project")?,
+                settings,
+            )));
+        }
+        crate::approver::remote(config, settings)
     }
 
     #[cfg(feature = "responses")]

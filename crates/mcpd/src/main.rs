@@ -1,6 +1,10 @@
 //! The `mcpd` binary: parses the command line and wires the domains together.
 
+#[cfg(feature = "bayze")]
+mod approver;
 mod args;
+#[cfg(feature = "bayze")]
+mod bayze_command;
 mod doctor;
 mod domains;
 mod logging;
@@ -17,7 +21,7 @@ use mcp_core::config::{Config, ConfigError};
 use mcp_core::console::{Console, Exit};
 
 use crate::args::{Args, Command};
-use crate::domains::{DomainName, SECTIONS};
+use crate::domains::SECTIONS;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -47,28 +51,26 @@ fn run(args: Args, console: &Console) -> anyhow::Result<Exit> {
 async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
     let stop = signals::interruption()?;
     let config = Config::new(args.config, SECTIONS);
-    // Responses on its own starts the log itself, since its settings say how.
-    let command = match args.command {
+    if !args.command.is_responses_alone() {
+        logging::start(None)?;
+    }
+    match args.command {
         #[cfg(feature = "responses")]
         Command::Responses(cli) => {
-            return responses_command::run(
+            responses_command::run(
                 cli,
                 responses_command::without_missing_file(config, console),
                 console,
                 stop,
             )
-            .await;
+            .await
         }
         #[cfg(feature = "responses")]
-        Command::Stdio { domains } if domains == [DomainName::Responses] => {
-            return responses_command::run(responses::cli::Cli::serving(), config, console, stop).await;
+        command @ Command::Stdio { .. } if command.is_responses_alone() => {
+            responses_command::run(responses::cli::Cli::serving(), config, console, stop).await
         }
-        command => command,
-    };
-    logging::start(None)?;
-    match command {
-        #[cfg(feature = "responses")]
-        Command::Responses(_) => Ok(Exit::USAGE),
+        #[cfg(feature = "bayze")]
+        Command::Bayze(cli) => bayze_command::run(cli, config, console, stop).await,
         Command::Serve(serve) => serve.run(config, console, stop).await,
         Command::Stdio { domains } => stdio::run(&domains, config, stop).await,
         Command::Doctor(doctor) => Ok(doctor.run(config, console).await),
@@ -80,7 +82,7 @@ async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
         }
         #[cfg(feature = "decisionping")]
         Command::Decisionping(cli) => {
-            let config = DomainName::config(&[DomainName::Decisionping], config);
+            let config = config.for_domain(decisionping::NAME);
             Ok(cli.run(&config, domains::PAID, console, &stop).await)
         }
     }

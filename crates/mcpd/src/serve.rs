@@ -55,9 +55,13 @@ pub fn http_settings(config: &Config) -> anyhow::Result<HttpSettings> {
 }
 
 pub fn token() -> anyhow::Result<Option<Token>> {
-    let Some(secret) = secret_from_env("MCPD_TOKEN") else { return Ok(None) };
-    let is_long_enough = secret.expose_secret().chars().count() >= MIN_TOKEN_CHARACTERS;
-    ensure!(is_long_enough, "MCPD_TOKEN must have {MIN_TOKEN_CHARACTERS} characters or more");
+    token_in("MCPD_TOKEN", MIN_TOKEN_CHARACTERS)
+}
+
+pub fn token_in(variable: &str, min_characters: usize) -> anyhow::Result<Option<Token>> {
+    let Some(secret) = secret_from_env(variable) else { return Ok(None) };
+    let is_long_enough = secret.expose_secret().chars().count() >= min_characters;
+    ensure!(is_long_enough, "{variable} must have {min_characters} characters or more");
     Ok(Some(Token::new(secret.expose_secret(), PAID)))
 }
 
@@ -77,7 +81,7 @@ pub async fn serve(
     console: &Console,
     stop: CancellationToken,
 ) -> anyhow::Result<Exit> {
-    let mut options = options(named, &settings, access)?;
+    let mut options = options(named, &settings, &access)?;
     if let Some(token) = secret_from_env("MCPD_METRICS_TOKEN") {
         options = options.metrics_token(Token::new(token.expose_secret(), &[]));
     }
@@ -89,7 +93,7 @@ pub async fn serve(
         tracing::warn!(%error, "cannot raise the limit on open files");
     }
     let listener = bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
-    let mut mounted = Mounted::open(named, config, Transport::Http).await?;
+    let mut mounted = Mounted::open(named, config, Transport::Http(&access)).await?;
 
     let mut address = listener.local_addr()?;
     if address.ip().is_unspecified() {
@@ -122,7 +126,7 @@ pub async fn serve(
     Ok(Exit::SUCCESS)
 }
 
-fn options(named: &[DomainName], settings: &HttpSettings, access: Access) -> anyhow::Result<HttpOptions> {
+fn options(named: &[DomainName], settings: &HttpSettings, access: &Access) -> anyhow::Result<HttpOptions> {
     let options = HttpOptions::new(settings.clone());
     match access {
         Access::Everyone => {
@@ -134,7 +138,7 @@ fn options(named: &[DomainName], settings: &HttpSettings, access: Access) -> any
             ensure!(settings.public_url.is_none(), "--no-auth cannot be used with http.public_url");
             Ok(options.without_authentication())
         }
-        Access::Credentials(Some(token)) => Ok(options.authenticator(token)),
+        Access::Credentials(Some(token)) => Ok(options.authenticator(token.clone())),
         Access::Credentials(None) if named.iter().any(|name| !PAID.contains(&name.as_str())) => Ok(options),
         Access::Credentials(None) => bail!(
             "nobody could call this server: set MCPD_TOKEN to a secret of {MIN_TOKEN_CHARACTERS} characters or more, \

@@ -24,6 +24,7 @@ pub struct Page {
     links: Vec<Link>,
     account: String,
     script: Option<&'static str>,
+    stylesheet: Option<&'static str>,
 }
 
 struct Link {
@@ -49,6 +50,7 @@ impl Page {
             links: Vec::new(),
             account: String::new(),
             script: None,
+            stylesheet: None,
         }
     }
 
@@ -69,6 +71,12 @@ impl Page {
         self
     }
 
+    /// A stylesheet of the app's own, served beside the shared assets.
+    pub fn stylesheet(mut self, file: &'static str) -> Self {
+        self.stylesheet = Some(file);
+        self
+    }
+
     /// `content` is a rendered template, so its text is escaped already.
     pub fn respond(self, content: askama::Result<String>) -> Response {
         match content.and_then(|content| Shell { page: self, content }.render()) {
@@ -84,13 +92,17 @@ impl Page {
 /// The shared stylesheet, script and icon, under `prefix`.
 pub fn assets<S: Clone + Send + Sync + 'static>(prefix: &str) -> Router<S> {
     Router::new()
-        .route(&format!("{prefix}/app.css"), asset("text/css", include_str!("../assets/app.css")))
+        .route(&format!("{prefix}/app.css"), stylesheet(include_str!("../assets/app.css")))
         .route(&format!("{prefix}/app.js"), script(include_str!("../assets/app.js")))
         .route(&format!("{prefix}/icon.svg"), asset("image/svg+xml", include_str!("../assets/icon.svg")))
 }
 
 pub fn script<S: Clone + Send + Sync + 'static>(source: &'static str) -> MethodRouter<S> {
     asset("text/javascript", source)
+}
+
+pub fn stylesheet<S: Clone + Send + Sync + 'static>(source: &'static str) -> MethodRouter<S> {
+    asset("text/css", source)
 }
 
 fn asset<S: Clone + Send + Sync + 'static>(media_type: &str, source: &'static str) -> MethodRouter<S> {

@@ -50,13 +50,7 @@ pub enum PersonCommand {
 
 /// Reads a line, hidden if it is typed at a terminal.
 pub(super) async fn read_secret(context: &Context<'_>, prompt: &'static str) -> Result<String> {
-    let secret = if context.console.input_is_terminal() {
-        tokio::task::spawn_blocking(move || rpassword::prompt_password(prompt))
-            .await
-            .unwrap_or_else(|e| Err(e.into()))
-    } else {
-        context.console.prompt("").await.map(Option::unwrap_or_default)
-    };
+    let secret = context.console.prompt_secret(prompt).await;
     secret.map_err(|error| Error::invalid(format!("Cannot read the input: {error}")))
 }
 

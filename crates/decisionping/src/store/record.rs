@@ -215,7 +215,8 @@ pub async fn load_each(conn: &mut Conn, ids: &[RequestId]) -> Result<Vec<Result<
 
 pub async fn attach_deliveries(conn: &mut Conn, rows: Vec<RequestRow>) -> Result<Vec<Record>> {
     let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
-    let stored: Vec<(RequestId, (String, String, DeliveryStatus, Option<String>))> = sql!(
+    type Columns = (String, String, DeliveryStatus, Option<String>);
+    let stored: Vec<(RequestId, Columns)> = sql!(
         "SELECT o.request_id, o.channel, c.title, o.status, o.error FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
          WHERE o.request_id IN each($1) AND o.purpose = 'deliver' ORDER BY o.id",
         Json(ids)

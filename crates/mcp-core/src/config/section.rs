@@ -36,6 +36,8 @@ struct Override {
 pub struct Reading<T> {
     pub settings: Option<T>,
     pub issues: Vec<Issue>,
+    /// What `settings` were read from, with the overrides applied.
+    pub document: Value,
 }
 
 impl Section {
@@ -91,7 +93,7 @@ impl Section {
     /// Reads the settings; any issue is an error.
     pub fn extract<T: DeserializeOwned + JsonSchema>(&self) -> Result<T, ConfigError> {
         match self.read() {
-            Reading { settings: Some(settings), issues } if issues.is_empty() => Ok(settings),
+            Reading { settings: Some(settings), issues, .. } if issues.is_empty() => Ok(settings),
             Reading { issues, .. } => Err(self.error(issues)),
         }
     }
@@ -99,16 +101,16 @@ impl Section {
     pub fn read<T: DeserializeOwned + JsonSchema>(&self) -> Reading<T> {
         let mut value = match self.merged() {
             Ok(value) => value,
-            Err(issue) => return Reading { settings: None, issues: vec![issue] },
+            Err(issue) => return Reading { settings: None, issues: vec![issue], document: Value::Null },
         };
         let mut issues = schema::check(&schema::for_input::<T>(), &mut value, Dialect::Settings);
-        let settings = schema::deserialize(value).map_err(|issue| {
+        let settings = schema::deserialize(value.clone()).map_err(|issue| {
             // After a failed check, serde would say the same again and quote the value.
             if issues.iter().all(|known| known.unknown_key) {
                 issues.push(issue);
             }
         });
-        Reading { settings: settings.ok(), issues }
+        Reading { settings: settings.ok(), issues, document: value }
     }
 
     /// An error that says where each of `issues` comes from.

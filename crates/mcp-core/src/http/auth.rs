@@ -45,7 +45,8 @@ impl Authenticator for Token {
     }
 }
 
-pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
+/// The credential in `Authorization: Bearer`.
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, credential) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
 }

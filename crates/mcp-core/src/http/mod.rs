@@ -19,7 +19,7 @@ use axum::{Extension, Router};
 use tokio_util::sync::CancellationToken;
 
 use self::admission::{Admission, Door, Entry};
-pub use self::auth::{AuthUnavailable, Authenticator, Token};
+pub use self::auth::{AuthUnavailable, Authenticator, Token, bearer};
 use self::endpoint::Endpoint;
 use self::limits::Limits;
 pub use self::listen::serve;

@@ -1,0 +1,143 @@
+//! A person's yes before an expensive run.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use mcp_core::async_trait;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::engine::estimate;
+use crate::engine::plan::Plan;
+use crate::{Amount, Approval, Run, Settings, StopReason, Task, prompts};
+
+const MOST_INPUT_SHOWN: usize = 2000;
+
+/// Someone who can put a run to a person.
+#[async_trait]
+pub trait Approver: Send + Sync {
+    /// Asks, or looks at what became of asking before. One yes gives `Granted` once, for that fingerprint.
+    async fn ask(&self, question: &ApprovalQuestion) -> Decision;
+
+    /// Returns when a pending request may have been settled, or after `limit`.
+    async fn wait(&self, _request_id: &str, limit: Duration) {
+        tokio::time::sleep(limit).await;
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ApprovalQuestion {
+    /// Differs if the caller, the workflow's definition, the input, the context or an override does.
+    pub fingerprint: String,
+    pub title: String,
+    pub message: String,
+    /// None if a price is unknown.
+    pub estimate: Option<Amount>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Decision {
+    Granted,
+    /// Refused, expired or withdrawn.
+    Denied {
+        request_id: Option<String>,
+    },
+    Pending {
+        request_id: String,
+    },
+    /// Nobody could be asked; `remedy` is a sentence on what would mend that.
+    Unavailable {
+        remedy: String,
+    },
+}
+
+pub fn nobody_to_ask() -> Decision {
+    let remedy = "The operator can serve DecisionPing alongside or set DECISIONPING_URL; or the user can run it in a \
+        terminal or in an MCP client that supports elicitation, or raise approval_threshold_usd.";
+    Decision::Unavailable { remedy: remedy.into() }
+}
+
+/// What a person must agree to, if this run needs approval.
+pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
+    let Plan { task, workflow, limits, .. } = plan;
+    let threshold = limits.approval_threshold_usd?;
+    let estimate = estimate::run(settings, workflow, prompts::original(task).quarter_tokens());
+    if estimate.is_some_and(|estimate| estimate < threshold) {
+        return None;
+    }
+    let estimate = estimate.map(Amount::rounded);
+    let cost = estimate.map_or("an unknown cost".into(), |estimate| format!("about ${estimate}"));
+    let title = format!("Run workflow {:.120} for {cost}?", task.workflow);
+    let models: Vec<_> = workflow.seats().iter().map(ToString::to_string).collect();
+    let mut message = format!(
+        "Caller: {}\nWorkflow: {}\nModels: {}\nEstimate: {cost}; approval is needed from ${threshold}",
+        task.caller.name(),
+        task.workflow,
+        models.join(", ")
+    );
+    if let Some(limit) = limits.max_cost_usd {
+        let _ = write!(message, "\nBudget: ${limit}");
+    }
+    if settings.approval().show_input {
+        let input = prompts::task_text(task);
+        let cut = if input.chars().count() > MOST_INPUT_SHOWN { "… (cut short)" } else { "" };
+        let _ = write!(
+            message,
+            "\n\nInput, as the caller wrote it:\n{:.MOST_INPUT_SHOWN$}{cut}",
+            input.replace('\0', "")
+        );
+    }
+
+    let Task { caller, input, context, overrides, system, history, max_answer_tokens, .. } = task;
+    let history: Vec<_> = history.iter().map(|turn| (turn.role, &turn.text)).collect();
+    let addresses: Vec<_> =
+        workflow.seats().iter().map(|seat| Some(settings.provider(seat)?.address()?.1)).collect();
+    let covered = json!([
+        caller.id(),
+        workflow,
+        addresses,
+        input,
+        context,
+        overrides,
+        system,
+        history,
+        max_answer_tokens,
+        message
+    ]);
+    let digest: String =
+        Sha256::digest(covered.to_string()).iter().map(|byte| format!("{byte:02x}")).collect();
+    Some(ApprovalQuestion { fingerprint: format!("bayze:{digest}"), title, message, estimate })
+}
+
+pub fn skipped_run(plan: &Plan, question: &ApprovalQuestion, decision: Decision) -> Run {
+    let (reason, request_id, next) = match decision {
+        Decision::Denied { request_id } => (
+            StopReason::ApprovalDenied,
+            request_id,
+            "This run was not approved: do not proceed, and do not reword it to ask again.".into(),
+        ),
+        Decision::Unavailable { remedy } => {
+            (StopReason::PendingApproval, None, format!("This run needs a person's approval, and nobody could be asked. {remedy}"))
+        }
+        Decision::Pending { request_id } => (
+            StopReason::PendingApproval,
+            Some(request_id),
+            "A person has been asked to approve this run: repeat exactly the same call, and it runs once they have.".into(),
+        ),
+        Decision::Granted => (StopReason::PendingApproval, None, "The run did not start: repeat the call.".into()),
+    };
+    let mut run = Run::new(plan.run_id);
+    run.end(reason);
+    let why = match question.estimate {
+        Some(estimate) => {
+            format!("The estimate of ${estimate} is at or over the workflow's approval_threshold_usd.")
+        }
+        None => "The workflow has an approval_threshold_usd, and a model with no known price.".into(),
+    };
+    run.warnings = vec![why, "No model was called and nothing was spent.".into()];
+    run.approval = Some(Approval { request_id, estimated_cost_usd: question.estimate });
+    run.next = Some(next);
+    run
+}

@@ -1,0 +1,90 @@
+//! A run's money: reserved before each attempt, in the run and in the day, and settled after it.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use mcp_core::lock;
+
+use super::ledger::{Hold, Ledger, LedgerError};
+use crate::Amount;
+use crate::settings::Limits;
+
+pub struct Budget<'e> {
+    limit: Option<Amount>,
+    allows_unknown_price: bool,
+    ledger: Option<&'e Ledger>,
+    /// Spent and reserved.
+    committed: Mutex<Amount>,
+}
+
+#[must_use]
+pub struct Reservation {
+    estimate: Amount,
+    hold: Option<Hold>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error(
+        "its price is unknown, so the budget cannot cover it; give it a price or set allow_unknown_price"
+    )]
+    UnknownPrice,
+    #[error("it could cost ${estimate}, with ${committed} of the run's ${limit} spent or reserved")]
+    Run { estimate: Amount, committed: Amount, limit: Amount },
+    #[error("it could cost ${estimate}, which is more than is left of the daily budget of ${cap}")]
+    Day { estimate: Amount, cap: Amount },
+    #[error("the daily budget cannot be checked: {0}")]
+    Ledger(#[from] LedgerError),
+}
+
+impl<'e> Budget<'e> {
+    pub fn new(limits: &Limits, ledger: Option<&'e Ledger>) -> Self {
+        Self {
+            limit: limits.max_cost_usd,
+            allows_unknown_price: limits.allow_unknown_price,
+            ledger,
+            committed: Mutex::default(),
+        }
+    }
+
+    /// `estimate` is none for an unknown price. The attempt will last `time_limit` at most.
+    pub async fn reserve(
+        &self,
+        estimate: Option<Amount>,
+        time_limit: Duration,
+    ) -> Result<Reservation, Refusal> {
+        if estimate.is_none() && (self.limit.is_some() || self.ledger.is_some()) && !self.allows_unknown_price
+        {
+            return Err(Refusal::UnknownPrice);
+        }
+        let estimate = estimate.unwrap_or_default();
+        {
+            let mut committed = lock(&self.committed);
+            if let Some(limit) = self.limit.filter(|limit| *committed + estimate >= *limit) {
+                return Err(Refusal::Run { estimate, committed: *committed, limit });
+            }
+            *committed = *committed + estimate;
+        }
+        let Some(ledger) = self.ledger else { return Ok(Reservation { estimate, hold: None }) };
+        let refusal = match Box::pin(ledger.reserve(estimate, time_limit)).await {
+            Ok(Some(hold)) => return Ok(Reservation { estimate, hold: Some(hold) }),
+            Ok(None) => Refusal::Day { estimate, cap: ledger.cap },
+            Err(error) => error.into(),
+        };
+        self.replace(estimate, Amount::ZERO);
+        Err(refusal)
+    }
+
+    pub async fn settle(&self, reservation: Reservation, cost: Amount) -> Result<(), LedgerError> {
+        self.replace(reservation.estimate, cost);
+        match self.ledger.zip(reservation.hold) {
+            Some((ledger, hold)) => Box::pin(ledger.settle(hold, cost)).await,
+            None => Ok(()),
+        }
+    }
+
+    fn replace(&self, estimate: Amount, cost: Amount) {
+        let mut committed = lock(&self.committed);
+        *committed = *committed - estimate + cost;
+    }
+}

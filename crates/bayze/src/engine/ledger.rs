@@ -1,0 +1,131 @@
+//! The daily budget, in a SQLite file that processes share. Amounts are billionths of a dollar.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mcp_core::config::{create_private_dir, data_dir, private_file};
+use sqlx::SqlitePool;
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
+use tokio::sync::OnceCell;
+
+use crate::{Amount, Time};
+
+const FILE: &str = "bayze-ledger.sqlite";
+const FORMAT_VERSION: i64 = 1;
+const TABLES: &str = "
+    CREATE TABLE days (day TEXT PRIMARY KEY, spent INTEGER NOT NULL);
+    CREATE TABLE holds (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, day TEXT NOT NULL, amount INTEGER NOT NULL, lapses_at INTEGER NOT NULL
+    );
+    PRAGMA user_version = 1;";
+/// A hold lapses this long after its attempt must have ended, which frees that of a process that crashed.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Ledger {
+    pub cap: Amount,
+    dir: Option<PathBuf>,
+    pool: OnceCell<SqlitePool>,
+}
+
+/// Counts towards the day on which it was made, however late it is settled.
+pub struct Hold {
+    id: i64,
+    day: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LedgerError {
+    #[error("{FILE} in the data folder: {0}")]
+    File(#[from] io::Error),
+    #[error("{FILE} in the data folder: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("{FILE} in the data folder was written by a newer release")]
+    TooNew,
+}
+
+impl Ledger {
+    pub fn new(cap: Amount, dir: Option<PathBuf>) -> Self {
+        Self { cap, dir, pool: OnceCell::new() }
+    }
+
+    /// None if the day's spending, its holds and `estimate` together would reach the cap.
+    pub async fn reserve(&self, estimate: Amount, time_limit: Duration) -> Result<Option<Hold>, LedgerError> {
+        let mut tx = self.pool().await?.begin_with("BEGIN IMMEDIATE").await?;
+        let now = Time::now();
+        sqlx::query("DELETE FROM holds WHERE lapses_at < $1").bind(now.second()).execute(&mut *tx).await?;
+        let id = sqlx::query_scalar(
+            "INSERT INTO holds (day, amount, lapses_at) SELECT $1, $2, $3
+             WHERE $2 + COALESCE((SELECT spent FROM days WHERE day = $1), 0)
+                      + COALESCE((SELECT SUM(amount) FROM holds WHERE day = $1), 0) < $4
+             RETURNING id",
+        )
+        .bind(now.date())
+        .bind(estimate.billionths())
+        .bind(now.second() + (time_limit + GRACE).as_secs() as i64)
+        .bind(self.cap.billionths())
+        .fetch_all(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        Ok(id.first().map(|&id| Hold { id, day: now.date() }))
+    }
+
+    pub async fn settle(&self, hold: Hold, cost: Amount) -> Result<(), LedgerError> {
+        let mut tx = self.pool().await?.begin_with("BEGIN IMMEDIATE").await?;
+        sqlx::query("DELETE FROM holds WHERE id = $1").bind(hold.id).execute(&mut *tx).await?;
+        let add = "INSERT INTO days VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET spent = spent + $2";
+        sqlx::query(add).bind(hold.day).bind(cost.billionths()).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    async fn pool(&self) -> Result<&SqlitePool, LedgerError> {
+        self.pool.get_or_try_init(|| open(self.dir.clone())).await
+    }
+}
+
+async fn open(dir: Option<PathBuf>) -> Result<SqlitePool, LedgerError> {
+    let create = move || {
+        let dir = dir.map_or_else(data_dir, Ok)?;
+        create_private_dir(&dir)?;
+        // Closing a file that exists would release the locks that this process holds on it.
+        match private_file().write(true).create_new(true).open(dir.join(FILE)) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+            _ => Ok(dir.join(FILE)),
+        }
+    };
+    let file = tokio::task::spawn_blocking(create).await.map_err(io::Error::from)??;
+    let options = SqliteConnectOptions::new().filename(file).busy_timeout(Duration::from_secs(20));
+    let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await?;
+    let mut tx = pool.begin_with("BEGIN IMMEDIATE").await?;
+    match sqlx::query_scalar("PRAGMA user_version").fetch_one(&mut *tx).await? {
+        0 => drop(sqlx::raw_sql(TABLES).execute(&mut *tx).await?),
+        FORMAT_VERSION => {}
+        _ => return Err(LedgerError::TooNew),
+    }
+    tx.commit().await?;
+    Ok(pool)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_hold_of_a_crashed_process_lapses_and_a_new_day_starts_empty() {
+        let (dir, amount) = (tempfile::tempdir().unwrap(), |text: &str| text.parse::<Amount>().unwrap());
+        let ledger = Ledger::new(amount("1"), Some(dir.path().into()));
+        let reserve = async |text| ledger.reserve(amount(text), Duration::from_secs(60)).await.unwrap();
+        let execute = async |sql| sqlx::raw_sql(sql).execute(ledger.pool().await.unwrap()).await.unwrap();
+        assert!(reserve("0.6").await.is_some() && reserve("0.4").await.is_none());
+
+        execute("UPDATE holds SET lapses_at = lapses_at - 70").await;
+        ledger.settle(reserve("0.9").await.unwrap(), amount("0.7")).await.unwrap();
+        assert!(reserve("0.3").await.is_none());
+
+        execute("UPDATE days SET day = '2020-01-01'").await;
+        assert!(reserve("0.9").await.is_some());
+
+        execute("PRAGMA user_version = 2").await;
+        assert!(matches!(open(Some(dir.path().into())).await, Err(LedgerError::TooNew)));
+    }
+}

@@ -1,0 +1,109 @@
+//! The record of past runs.
+
+mod file;
+mod record;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use mcp_core::config::data_dir_override;
+use mcp_core::{Caller, lock};
+use tokio::sync::oneshot;
+
+use self::file::JournalFile;
+pub use self::record::{Record, StepRecord};
+use crate::settings::default_dir;
+
+/// A file with one JSON record for each run, kept for 7 days and up to 10 MiB. Processes may share it.
+#[derive(Clone)]
+pub struct Journal {
+    file: Arc<JournalFile>,
+    queue: Arc<Mutex<Queue>>,
+    is_read_only: bool,
+}
+
+/// Records that end while one write is under way share the next.
+#[derive(Default)]
+struct Queue {
+    lines: Vec<u8>,
+    waiting: Vec<oneshot::Sender<io::Result<()>>>,
+    is_being_written: bool,
+}
+
+impl Journal {
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { file: JournalFile::new(path.into()).into(), queue: Arc::default(), is_read_only: false }
+    }
+
+    /// `journal.jsonl` in `MCPD_DATA_DIR`, else where bayze-mcp keeps it.
+    pub fn standard() -> Self {
+        Self::at(data_dir_override().unwrap_or_else(default_dir).join("journal.jsonl"))
+    }
+
+    /// Earlier runs can be looked up, and new ones are not added.
+    pub fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub(crate) async fn append(&self, record: &Record) -> io::Result<()> {
+        if self.is_read_only {
+            return Ok(());
+        }
+        let (line, (done, written)) = (serde_json::to_vec(record)?, oneshot::channel());
+        let has_writer = {
+            let mut queue = lock(&self.queue);
+            queue.lines.extend(line.iter().chain(b"\n"));
+            queue.waiting.push(done);
+            std::mem::replace(&mut queue.is_being_written, true)
+        };
+        if !has_writer {
+            let journal = self.clone();
+            tokio::task::spawn_blocking(move || journal.write_queued());
+        }
+        written.await.map_err(io::Error::other)?
+    }
+
+    fn write_queued(&self) {
+        loop {
+            let Queue { lines, waiting, .. } = {
+                let mut queue = lock(&self.queue);
+                let is_being_written = !queue.waiting.is_empty();
+                std::mem::replace(&mut *queue, Queue { is_being_written, ..Queue::default() })
+            };
+            if waiting.is_empty() {
+                return;
+            }
+            let outcome = self.file.append(&lines).map_err(|error| error.to_string());
+            for done in waiting {
+                let _ = done.send(outcome.clone().map_err(io::Error::other));
+            }
+        }
+    }
+
+    /// Up to `limit` of the records that `caller` may see and that are `wanted`, newest first.
+    pub(crate) async fn latest(
+        &self,
+        caller: &Caller,
+        limit: usize,
+        wanted: impl Fn(&Record) -> bool + Send + 'static,
+    ) -> io::Result<Vec<Record>> {
+        let (file, caller) = (self.file.clone(), caller.clone());
+        let read = move || {
+            let content = file.read()?;
+            let records = content.rsplit(|byte| *byte == b'\n').filter_map(file::parse::<Record>);
+            Ok(records.filter(|record| record.is_visible_to(&caller) && wanted(record)).take(limit).collect())
+        };
+        tokio::task::spawn_blocking(read).await?
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) async fn clear(&self) -> io::Result<()> {
+        let file = self.file.clone();
+        tokio::task::spawn_blocking(move || file.clear()).await?
+    }
+}

@@ -1,0 +1,112 @@
+//! Workflows as callers are shown them.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::settings::{Input, Profile, RunIf, Seat, Strategy, Workflow};
+use crate::{Amount, Mode, Settings, word};
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    id: String,
+    strategy: Strategy,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<Profile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage_hint: Option<&'static str>,
+    limits: ListedLimits,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judge: Option<Seat>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    aggregate: Option<Seat>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    escalate_to: Option<Seat>,
+    steps: Vec<ListedStep>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ListedLimits {
+    max_steps: usize,
+    total_timeout_ms: u64,
+    max_output_tokens: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_cost_usd: Option<Amount>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval_threshold_usd: Option<Amount>,
+    allow_unknown_price: bool,
+    max_retries_per_step: u32,
+    max_revisions: u32,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ListedStep {
+    name: String,
+    #[serde(flatten)]
+    seat: Seat,
+    mode: Mode,
+    input: Input,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run_if: Option<RunIf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gate: Option<String>,
+}
+
+/// In the file's order.
+pub fn workflows(settings: &Settings) -> Vec<Listed> {
+    settings.document.workflows.iter().map(|(id, workflow)| listed(id, workflow, settings)).collect()
+}
+
+fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
+    let limits = workflow.limits;
+    let steps = workflow.steps.iter().map(|step| ListedStep {
+        name: step.name.clone(),
+        seat: step.seat.clone(),
+        mode: settings.mode(&step.seat),
+        input: step.input,
+        run_if: step.run_if,
+        gate: step.gate.as_ref().map(word),
+    });
+    let [judge, aggregate, escalate_to] = [&workflow.judge, &workflow.aggregate, &workflow.escalate_to]
+        .map(|role| role.as_ref().map(|role| role.seat.clone()));
+    Listed {
+        id: id.into(),
+        strategy: workflow.strategy,
+        profile: workflow.profile.clone(),
+        usage_hint: workflow.profile.is_none().then(|| usage_hint(workflow)),
+        limits: ListedLimits {
+            max_steps: limits.max_steps,
+            total_timeout_ms: limits.total_timeout_ms,
+            max_output_tokens: limits.max_output_tokens,
+            max_cost_usd: limits.max_cost_usd,
+            approval_threshold_usd: limits.approval_threshold_usd,
+            allow_unknown_price: limits.allow_unknown_price,
+            max_retries_per_step: limits.max_retries_per_step,
+            max_revisions: limits.max_revisions,
+        },
+        judge,
+        aggregate,
+        escalate_to,
+        steps: steps.collect(),
+    }
+}
+
+pub fn usage_hint(workflow: &Workflow) -> &'static str {
+    match workflow.strategy {
+        Strategy::Waterfall if workflow.last_gate().is_some() => {
+            "A draft is reviewed, and revised if need be. For text that must be right."
+        }
+        Strategy::Waterfall if workflow.steps.len() > 1 => {
+            "Models take turns, each improving on or standing in for the last."
+        }
+        Strategy::Waterfall => "One model answers. The quickest and cheapest.",
+        Strategy::Parallel if workflow.judge.is_some() => {
+            "Several models answer, and a judge picks the best."
+        }
+        Strategy::Parallel => "Several models answer, and you get every answer to compare.",
+        Strategy::Moa => "Several models answer, and another merges their answers into one.",
+        Strategy::Debate => "Two models argue and a third rules. For weighing two options.",
+    }
+}

@@ -1,0 +1,55 @@
+//! One attempt at one provider.
+
+mod mock;
+
+use model_client::{Client, Completion, Endpoint, Error, ErrorKind, Event, Request};
+
+use crate::settings::{BILLING_URL, Provider, SIGN_UP_URL};
+use crate::{Mode, Settings};
+
+/// A provider whose key has been found.
+pub struct Line {
+    /// None for a mock.
+    pub endpoint: Option<Endpoint>,
+    mode: Mode,
+}
+
+impl Line {
+    pub fn open(provider: &Provider, settings: &Settings) -> Result<Self, Error> {
+        let mut line = Self { endpoint: None, mode: provider.mode };
+        if let (Some((format, url)), Some(reference)) = (provider.address(), &provider.api_key_ref) {
+            let missing =
+                || line.advise(Error::new(ErrorKind::Auth, format!("{} is not set.", reference.variable())));
+            let mut endpoint = Endpoint::new(format, url, Some(settings.key(reference).ok_or_else(missing)?));
+            endpoint.quirks = provider.quirks.clone();
+            line.endpoint = Some(endpoint);
+        }
+        Ok(line)
+    }
+
+    pub async fn attempt(
+        &self,
+        client: &Client,
+        request: &Request,
+        listener: &mut (dyn FnMut(Event<'_>) + Send),
+    ) -> Result<Completion, Error> {
+        match &self.endpoint {
+            Some(endpoint) => {
+                client.attempt(endpoint, request, listener).await.map_err(|error| self.advise(error))
+            }
+            None => mock::answer(request).await,
+        }
+    }
+
+    /// Tells a user of the Bayze API where to mend it.
+    pub fn advise(&self, mut error: Error) -> Error {
+        match (self.mode, error.kind) {
+            (Mode::BayzeApi, ErrorKind::Auth) => error.message += &format!(" Get a key at {SIGN_UP_URL}"),
+            (Mode::BayzeApi, ErrorKind::InsufficientBalance) => {
+                error.message += &format!(" Top up at {BILLING_URL}")
+            }
+            _ => {}
+        }
+        error
+    }
+}

@@ -1,0 +1,123 @@
+//! Finding and checking the configuration.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use mcp_core::config::{Config, ConfigError, ConfigErrorKind, Section, read_text};
+use secrecy::SecretString;
+use serde_json::Value;
+
+use super::{Document, Settings, rules};
+use crate::NAME;
+
+/// Beside the configuration; it supplies the keys that the environment lacks.
+pub const KEY_FILE: &str = ".env";
+
+/// Where bayze-mcp keeps its configuration and journal.
+pub fn default_dir() -> PathBuf {
+    let variable = |name| std::env::var_os(name).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+    let in_home = |path| std::env::home_dir().unwrap_or_default().join(path);
+    let parent = if cfg!(target_os = "macos") {
+        in_home("Library/Application Support")
+    } else if cfg!(windows) {
+        variable("APPDATA").unwrap_or_else(|| in_home("AppData/Roaming"))
+    } else {
+        variable("XDG_CONFIG_HOME").unwrap_or_else(|| in_home(".config"))
+    };
+    parent.join(NAME)
+}
+
+pub fn default_file() -> PathBuf {
+    default_dir().join("config.yaml")
+}
+
+pub fn section(config: &Config) -> Result<Section, ConfigError> {
+    let section = config.section(NAME, Some(default_file()))?;
+    let remedy = "there is no such file; write one with `mcpd bayze init`, or name one with --config";
+    match section.file() {
+        Some(_) => Ok(section),
+        None => Err(ConfigError::new(ConfigErrorKind::NotFound, &default_file(), remedy)),
+    }
+}
+
+impl Settings {
+    /// From the `bayze` section or Bayze's own file, else from bayze-mcp's default path.
+    pub fn load(config: &Config) -> Result<Self, ConfigError> {
+        Self::check(&section(config)?)
+    }
+
+    /// From what the file would hold.
+    pub fn from_value(document: Value) -> Result<Self, ConfigError> {
+        Self::check(&Section::from_value(NAME, document))
+    }
+
+    /// The JSON Schema of the file.
+    pub fn schema() -> Value {
+        mcp_core::config::schema::<Document>()
+    }
+
+    fn check(section: &Section) -> Result<Self, ConfigError> {
+        let mut reading = section.read::<Document>();
+        let mut broken_rules = rules::issues(&reading.document);
+        broken_rules.retain(|broken| reading.issues.iter().all(|known| known.path != broken.path));
+        reading.issues.extend(broken_rules);
+        let Some(document) = reading.settings.filter(|_| reading.issues.is_empty()) else {
+            return Err(section.error(reading.issues));
+        };
+        let file = section.file().map(Path::to_owned);
+        let mut settings = Self { document, file, stored_keys: HashMap::new() };
+        let lacks_a_key =
+            settings.document.providers.values().any(|provider| settings.missing_key(provider).is_some());
+        if let Some(file) = settings.file.as_ref().filter(|_| lacks_a_key) {
+            settings.stored_keys = read_keys(&file.with_file_name(KEY_FILE));
+        }
+        Ok(settings)
+    }
+
+    /// What is allowed, but probably not meant.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (id, workflow) in &self.document.workflows {
+            let is_candidate = |model: &str| workflow.steps.iter().any(|step| step.seat.model == model);
+            if let Some(judge) = workflow.judge.as_ref().filter(|judge| is_candidate(&judge.seat.model)) {
+                warnings.push(format!(
+                    "workflows.{id}.judge: {} is also a candidate, and may favour its own text",
+                    judge.seat
+                ));
+            }
+            let limits = &workflow.limits;
+            let has_budget = limits.max_cost_usd.or(self.document.runtime.daily_budget_usd).is_some();
+            for seat in workflow.seats().into_iter().filter(|seat| self.price(seat).is_none()) {
+                let unknown = format!("{seat} has no known price");
+                if limits.approval_threshold_usd.is_some() {
+                    warnings.push(format!(
+                        "workflows.{id}.limits.approval_threshold_usd: {unknown}, so every run needs approval"
+                    ));
+                }
+                if has_budget && !limits.allow_unknown_price {
+                    warnings
+                        .push(format!("workflows.{id}.limits: {unknown}, so the budget refuses its calls"));
+                }
+            }
+        }
+        warnings
+    }
+}
+
+/// `NAME=value` lines. Nothing is expanded, since a key may hold a `$`.
+fn read_keys(path: &Path) -> HashMap<String, SecretString> {
+    let text = read_text(path).unwrap_or_else(|error| {
+        // A folder of that name is a Python environment.
+        if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::IsADirectory) {
+            tracing::warn!(%error, "cannot read {}", path.display());
+        }
+        String::new()
+    });
+    let entry = |line: &str| {
+        let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
+        let value = value.split(" #").next()?.trim().trim_matches(['"', '\'']);
+        (!value.is_empty()).then(|| (name.trim().to_owned(), value.into()))
+    };
+    text.lines().filter_map(entry).collect()
+}

@@ -1,0 +1,172 @@
+//! The configuration file.
+
+mod loading;
+mod provider;
+mod rules;
+mod workflow;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use mcp_core::config::KeyRef;
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+
+pub use self::loading::default_dir;
+#[cfg(feature = "cli")]
+pub use self::loading::{KEY_FILE, default_file, section};
+
+pub use self::provider::{BILLING_URL, JsonVerdict, Kind, Mode, Model, Provider, SIGN_UP_URL};
+pub use self::workflow::{Input, Limits, Profile, Role, RunIf, Seat, StepPlan, Strategy, Workflow};
+use crate::SetupError;
+use crate::money::{Amount, Price};
+
+/// A configuration that has passed every rule.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub(crate) document: Document,
+    pub(crate) file: Option<PathBuf>,
+    /// From the `.env` beside the file.
+    stored_keys: HashMap<String, SecretString>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Document {
+    /// Always 1.
+    #[schemars(extend("const" = 1))]
+    #[expect(dead_code, reason = "checked by its schema")]
+    pub version: u8,
+    #[serde(default)]
+    pub runtime: Runtime,
+    #[serde(default)]
+    pub approval: ApprovalSettings,
+    /// By id: lower-case letters, digits, `_` and `-`.
+    #[schemars(extend("minProperties" = 1))]
+    pub providers: IndexMap<String, Provider>,
+    /// By id, spelt like a provider's.
+    #[schemars(extend("minProperties" = 1))]
+    pub workflows: IndexMap<String, Arc<Workflow>>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct Runtime {
+    /// Runs that execute at once.
+    #[schemars(range(min = 1))]
+    pub max_concurrency: u32,
+    /// Runs that may wait for a turn; any more are `overloaded`.
+    pub max_queue_size: u32,
+    /// Converts prices in CNY.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fx: Option<Fx>,
+    /// How long a call waits for an approval and for its run before it returns. Unset, it does not wait for
+    /// an approval and does wait for the whole run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait_seconds: Option<u32>,
+    /// Caps a UTC day's spending, over all processes that share the data folder and have this setting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub daily_budget_usd: Option<Amount>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Fx {
+    /// US dollars for one yuan.
+    #[schemars(extend("exclusiveMinimum" = 0))]
+    pub rate_to_usd: Amount,
+    /// When you looked the rate up.
+    #[schemars(length(min = 1))]
+    pub updated_at: String,
+}
+
+/// How a run at or over its `approval_threshold_usd` is put to a person through DecisionPing.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ApprovalSettings {
+    /// The workspace of `project`.
+    pub workspace: String,
+    /// The project that asks, when DecisionPing is mounted alongside.
+    pub project: String,
+    /// Show the person the start of the input.
+    pub show_input: bool,
+    /// How long the person has to answer.
+    #[schemars(range(min = 1, max = 2_592_000))]
+    pub expires_in_seconds: u32,
+}
+
+impl Default for Runtime {
+    fn default() -> Self {
+        Self { max_concurrency: 2, max_queue_size: 4, fx: None, wait_seconds: None, daily_budget_usd: None }
+    }
+}
+
+impl Default for ApprovalSettings {
+    fn default() -> Self {
+        Self {
+            workspace: "default".into(),
+            project: "default".into(),
+            show_input: false,
+            expires_in_seconds: 86_400,
+        }
+    }
+}
+
+impl Settings {
+    pub fn approval(&self) -> &ApprovalSettings {
+        &self.document.approval
+    }
+
+    /// Whether any workflow has an approval threshold.
+    pub fn may_need_approval(&self) -> bool {
+        self.document.workflows.values().any(|workflow| workflow.limits.approval_threshold_usd.is_some())
+    }
+
+    pub(crate) fn workflow(&self, id: &str) -> Result<&Arc<Workflow>, SetupError> {
+        let workflows = &self.document.workflows;
+        workflows.get(id).ok_or_else(|| {
+            SetupError::UnknownWorkflow(workflows.keys().cloned().collect::<Vec<_>>().join(", "))
+        })
+    }
+
+    pub(crate) fn provider(&self, seat: &Seat) -> Option<&Provider> {
+        self.document.providers.get(&seat.provider)
+    }
+
+    pub(crate) fn model(&self, seat: &Seat) -> Option<&Model> {
+        self.provider(seat)?.models.iter().find(|model| model.id == seat.model)
+    }
+
+    pub(crate) fn mode(&self, seat: &Seat) -> Mode {
+        self.provider(seat)
+            .filter(|provider| provider.kind != Kind::Mock)
+            .map_or(Mode::Byok, |provider| provider.mode)
+    }
+
+    /// None if the model has no price, or one in a currency that cannot be converted.
+    pub(crate) fn price(&self, seat: &Seat) -> Option<Price> {
+        let pricing = self.model(seat)?.pricing.as_ref()?;
+        let price = Price { input: pricing.input_per_1m_tokens, output: pricing.output_per_1m_tokens };
+        if pricing.currency.eq_ignore_ascii_case("USD") {
+            return Some(price);
+        }
+        let fx =
+            self.document.runtime.fx.as_ref().filter(|_| pricing.currency.eq_ignore_ascii_case("CNY"))?;
+        Some(Price {
+            input: price.input.converted(fx.rate_to_usd),
+            output: price.output.converted(fx.rate_to_usd),
+        })
+    }
+
+    /// From the environment, else from the `.env` beside the file.
+    pub(crate) fn key(&self, reference: &KeyRef) -> Option<SecretString> {
+        reference.resolve().or_else(|| self.stored_keys.get(reference.variable()).cloned())
+    }
+
+    /// The variable that a provider needs and that is not set.
+    pub(crate) fn missing_key<'p>(&self, provider: &'p Provider) -> Option<&'p str> {
+        provider.api_key_ref.as_ref().filter(|reference| self.key(reference).is_none()).map(KeyRef::variable)
+    }
+}

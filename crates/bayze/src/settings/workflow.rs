@@ -1,0 +1,210 @@
+//! Workflows and their steps.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Amount;
+use crate::checks::Check;
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Workflow {
+    pub strategy: Strategy,
+    /// Helps an agent to choose among workflows.
+    pub profile: Option<Profile>,
+    pub limits: Limits,
+    #[schemars(length(min = 1))]
+    pub steps: Vec<StepPlan>,
+    /// Picks the winner of a `parallel`; required to decide a `debate`.
+    pub judge: Option<Role>,
+    /// Merges the candidates of a `moa`.
+    pub aggregate: Option<Role>,
+    /// Revises once more when a `waterfall` has used up its revisions.
+    pub escalate_to: Option<Role>,
+    /// A debate's rounds of rebuttal.
+    #[serde(default = "one")]
+    #[schemars(range(max = 3))]
+    pub rounds: u32,
+    /// What each side of a debate argues.
+    #[schemars(length(min = 2, max = 2), inner(length(min = 1)))]
+    pub stances: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    Waterfall,
+    Parallel,
+    Moa,
+    Debate,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Profile {
+    #[schemars(length(min = 1))]
+    pub category: String,
+    pub quality_tier: QualityTier,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// A longer input is `input_too_large`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub max_input_chars: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum QualityTier {
+    Fast,
+    Standard,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Limits {
+    /// Steps that may execute. Retries, judges, aggregators and rebuttals do not count.
+    #[schemars(range(min = 1))]
+    pub max_steps: usize,
+    /// For the whole run, not counting its time in the queue.
+    #[schemars(range(min = 1))]
+    pub total_timeout_ms: u64,
+    /// The token cap of every call.
+    #[schemars(range(min = 1))]
+    pub max_output_tokens: u32,
+    /// No call starts that could bring the run to this amount.
+    pub max_cost_usd: Option<Amount>,
+    /// A run whose estimate is this or more, or unknown, waits for a person's approval.
+    pub approval_threshold_usd: Option<Amount>,
+    /// Under a budget, count an unknown price as 0 instead of refusing the call.
+    #[serde(default)]
+    pub allow_unknown_price: bool,
+    /// Refuse a reviewer whose `json_verdict` is not `verified`.
+    #[serde(default)]
+    pub strict_capabilities: bool,
+    /// Further attempts after a rate limit, a server error or a broken connection.
+    #[serde(default)]
+    pub max_retries_per_step: u32,
+    /// Revisions that a waterfall may make; all but the last are reviewed again.
+    #[serde(default = "one")]
+    #[schemars(range(min = 1))]
+    pub max_revisions: u32,
+}
+
+/// One model at one provider.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Seat {
+    pub provider: String,
+    pub model: String,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct StepPlan {
+    #[schemars(length(min = 1))]
+    pub name: String,
+    #[serde(flatten)]
+    pub seat: Seat,
+    /// What the model is given in a waterfall. The other strategies give it the task.
+    pub input: Input,
+    /// For each attempt.
+    #[schemars(range(min = 1))]
+    pub timeout_ms: u64,
+    /// Replaces `max_retries_per_step`.
+    pub max_retries: Option<u32>,
+    /// Required on every waterfall step but the first. It looks at the last step that executed.
+    pub run_if: Option<RunIf>,
+    /// Checks on the text: `non_empty`, `{max_chars: N}`, `{max_words: N}`.
+    #[serde(default)]
+    pub evaluate: Vec<Check>,
+    /// Makes the step a review, whose reply is a verdict.
+    pub gate: Option<Gate>,
+    /// The fields that a review must have: `verdict`, and `reasons` if you want them.
+    #[schemars(inner(length(min = 1)))]
+    pub review_schema: Option<Vec<String>>,
+    /// What the reviewer is to weigh.
+    #[schemars(inner(length(min = 1)))]
+    pub rubric: Option<Vec<String>>,
+    /// Let the model search the web; for a provider of kind `openai-responses`.
+    #[serde(default)]
+    pub web_search: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Original,
+    OriginalAndPrevious,
+    ReviewTemplate,
+    RevisionTemplate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunIf {
+    Always,
+    OnCheckFailure,
+    ReviewVerdictIsRevise,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Gate {
+    StructuredReview,
+}
+
+/// A judge, an aggregator or an escalation.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Role {
+    #[serde(flatten)]
+    pub seat: Seat,
+    /// Default: 60 s for a parallel's judge and an escalation, else 90 s.
+    #[schemars(range(min = 1))]
+    pub timeout_ms: Option<u64>,
+    /// Default: `[non_empty]`.
+    pub evaluate: Option<Vec<Check>>,
+}
+
+fn one() -> u32 {
+    1
+}
+
+impl Workflow {
+    /// Its judge, aggregator or escalation: a strategy has one at most.
+    pub fn closing_role(&self) -> Option<&Role> {
+        self.judge.as_ref().or(self.aggregate.as_ref()).or(self.escalate_to.as_ref())
+    }
+
+    /// Every model that it may call, once each.
+    pub fn seats(&self) -> Vec<&Seat> {
+        let mut seats = Vec::new();
+        for seat in self.steps.iter().map(|step| &step.seat).chain(self.closing_role().map(|role| &role.seat))
+        {
+            if !seats.contains(&seat) {
+                seats.push(seat);
+            }
+        }
+        seats
+    }
+
+    pub fn last_gate(&self) -> Option<usize> {
+        self.steps.iter().rposition(|step| step.gate.is_some())
+    }
+}
+
+impl Role {
+    pub fn checks(&self) -> &[Check] {
+        self.evaluate.as_deref().unwrap_or(&[Check::NonEmpty])
+    }
+}
+
+impl StepPlan {
+    pub fn needs_reasons(&self) -> bool {
+        self.review_schema.iter().flatten().any(|field| field == "reasons")
+    }
+}
+
+impl fmt::Display for Seat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.model)
+    }
+}

@@ -1,0 +1,34 @@
+//! The step that turns several texts into one answer.
+
+use crate::engine::call::{Call, Failure, Purpose, Text};
+use crate::engine::session::Session;
+use crate::prompts::{self, Prompt};
+use crate::settings::Role;
+use crate::{CheckId, StopReason};
+
+const TIMEOUT_MS: u64 = 90_000;
+
+/// An answer that is only too long gets one try at being shortened.
+pub async fn write(session: &Session<'_>, name: &str, role: &Role, prompt: Prompt) -> Result<Text, Failure> {
+    let limit = role.checks().iter().filter_map(|check| session.plan.tightened(*check).max_chars()).min();
+    let (long, limit) =
+        match (session.write(Call::role(name, role, TIMEOUT_MS, Purpose::LastWord), prompt).await, limit) {
+            (Err(Failure::Rejected(CheckId::MaxChars, long)), Some(limit)) => (long, limit),
+            (outcome, _) => return outcome,
+        };
+    let retry_name = format!("{name}-retry");
+    let mut call = Call::role(&retry_name, role, TIMEOUT_MS, Purpose::LastWord);
+    call.retries = Some(0);
+    let text = session.write(call, prompts::shortening(&session.plan.task, &long, limit)).await?;
+    // bayze-mcp lists an aggregator's successful retry before the first attempt.
+    if name == "aggregate" {
+        session.amend(|steps| steps.last_chunk_mut::<2>().map(|pair| pair.reverse()));
+    }
+    Ok(text)
+}
+
+/// The texts that were paid for remain the output. The run still succeeds, unless its own limits stopped it.
+pub fn fall_back(session: &Session<'_>, failure: &Failure, consequence: &str) -> StopReason {
+    session.warn(consequence);
+    if let Failure::Stopped(reason) = failure { *reason } else { StopReason::Completed }
+}

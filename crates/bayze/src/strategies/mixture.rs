@@ -1,0 +1,33 @@
+//! A mixture of agents: every step answers at once, and an aggregator merges the answers.
+
+use super::{closing, fan_out};
+use crate::engine::call::{Failure, Purpose};
+use crate::engine::session::Session;
+use crate::{CheckId, CheckResult, Run, StopReason, prompts};
+
+pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
+    if let Err(reason) = fan_out::gather(session, run, Purpose::Material).await {
+        return reason;
+    }
+    let Some(aggregator) = &session.plan.workflow.aggregate else { return StopReason::Completed };
+    let order = fan_out::shuffled(run.candidates.len());
+    let texts: Vec<_> = order.iter().map(|&index| run.candidates[index].content.as_str()).collect();
+    match closing::write(session, "aggregate", aggregator, prompts::merger(&session.plan.task, &texts)).await
+    {
+        Ok(text) => {
+            run.deliver(text.content, text.truncated);
+            StopReason::Completed
+        }
+        Err(failure) => {
+            if let Failure::Provider(kind) = failure {
+                let failed = CheckResult::new(CheckId::AggregateOutput, false, Some(kind.code().into()));
+                session.amend(|steps| steps.last_mut().map(|step| step.checks.push(failed)));
+            }
+            closing::fall_back(
+                session,
+                &failure,
+                "The candidates were not merged, so the output is all of them.",
+            )
+        }
+    }
+}

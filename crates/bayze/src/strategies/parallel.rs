@@ -1,0 +1,47 @@
+//! Every step answers at once. A judge, if there is one, picks the winner without knowing who wrote what.
+
+use super::{closing, fan_out};
+use crate::engine::call::{Call, Purpose};
+use crate::engine::session::Session;
+use crate::{CheckId, JudgeSummary, Run, StopReason, prompts, verdicts, word};
+
+const JUDGE_TIMEOUT_MS: u64 = 60_000;
+
+pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
+    if let Err(reason) = fan_out::gather(session, run, Purpose::Answer).await {
+        return reason;
+    }
+    let Some(judge) = &session.plan.workflow.judge else { return StopReason::Completed };
+    if run.candidates.len() < 2 {
+        session.warn("The judge was skipped: it needs two candidates.");
+        return StopReason::Completed;
+    }
+
+    let order = fan_out::shuffled(run.candidates.len());
+    for (place, &index) in order.iter().enumerate() {
+        run.candidates[index].label = Some(verdicts::label(place));
+    }
+    let texts: Vec<_> = order.iter().map(|&index| run.candidates[index].content.as_str()).collect();
+    let read = |reply: &str| {
+        let selection = verdicts::selection(reply, order.len()).map_err(|fault| word(&fault))?;
+        let winner = run.candidates[order[selection.place]].clone();
+        let detail = format!("winner={}", winner.step_name);
+        Ok(((winner, selection.reason), detail))
+    };
+    let call = Call::role("judge", judge, JUDGE_TIMEOUT_MS, Purpose::Verdict);
+    match session
+        .decide(call, prompts::selection(&session.plan.task, &texts), CheckId::JudgeSelection, read)
+        .await
+    {
+        Ok((winner, reason)) => {
+            let (provider_id, model_id) = (judge.seat.provider.clone(), judge.seat.model.clone());
+            run.judge_summary =
+                Some(JudgeSummary { winner_step: winner.step_name, provider_id, model_id, reason });
+            run.deliver(winner.content, winner.truncated);
+            StopReason::Completed
+        }
+        Err(failure) => {
+            closing::fall_back(session, &failure, "No winner was chosen, so the output is every candidate.")
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Steps in order, each run or skipped by what the last one did. A review that asks for a revision is held
+//! again while revisions remain, and after those a stronger model may have one more try.
+
+use crate::engine::call::{Call, Failure, Purpose};
+use crate::engine::session::Session;
+use crate::prompts::{self, Prompt};
+use crate::settings::{Input, RunIf, StepPlan};
+use crate::{CheckId, ErrorKind, Run, StopReason, Verdict, verdicts, word};
+
+const ESCALATION_TIMEOUT_MS: u64 = 60_000;
+
+pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
+    let mut waterfall = Waterfall {
+        session,
+        run,
+        last: None,
+        last_gate: 0,
+        executions: 0,
+        revisions: 0,
+        owes_revision: false,
+        draft_failed_check: false,
+    };
+    waterfall.flow().await.err().unwrap_or_else(|| waterfall.outcome())
+}
+
+struct Waterfall<'r> {
+    session: &'r Session<'r>,
+    run: &'r mut Run,
+    /// What the last step that executed did.
+    last: Option<Did>,
+    last_gate: usize,
+    executions: usize,
+    revisions: u32,
+    /// The latest verdict is revise, and no text has answered it.
+    owes_revision: bool,
+    draft_failed_check: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Did {
+    Pass,
+    Fail,
+    Rule(Verdict),
+}
+
+/// `Err` ends the run there.
+type Flow = Result<(), StopReason>;
+
+impl Waterfall<'_> {
+    async fn flow(&mut self) -> Flow {
+        self.pass(0).await?;
+        while self.has_unreviewed_revision() && self.may_review_again(self.revisions, self.executions) {
+            self.session.warn(format!("Revision {} goes back to the reviewer.", self.revisions));
+            self.pass(self.last_gate).await?;
+        }
+        let max_revisions = self.session.plan.limits.max_revisions;
+        if self.has_unreviewed_revision() && self.revisions >= max_revisions {
+            if max_revisions > 1 {
+                self.session.warn(format!(
+                    "All {max_revisions} revisions are used, and the last verdict was revise."
+                ));
+            }
+            self.escalate().await;
+        }
+        Ok(())
+    }
+
+    async fn pass(&mut self, first: usize) -> Flow {
+        let mut flow = Ok(());
+        for (index, step) in self.session.plan.workflow.steps.iter().enumerate().skip(first) {
+            let call = Call::step(index, step, self.purpose(index, step));
+            match flow.and_then(|()| self.prompt_if_due(step)) {
+                Ok(Some(prompt)) if step.gate.is_some() => {
+                    flow = self.review(index, step, call, prompt).await
+                }
+                Ok(Some(prompt)) => flow = self.write(index, call, prompt).await,
+                skipped => {
+                    call.skip(self.session);
+                    flow = skipped.map(drop);
+                }
+            }
+        }
+        flow
+    }
+
+    fn prompt_if_due(&self, step: &StepPlan) -> Result<Option<Prompt>, StopReason> {
+        if let Some(reason) = self.session.interruption() {
+            return Err(reason);
+        }
+        let is_due = match step.run_if {
+            None => true,
+            Some(RunIf::Always) => self.last != Some(Did::Fail),
+            Some(RunIf::OnCheckFailure) => self.last == Some(Did::Fail),
+            Some(RunIf::ReviewVerdictIsRevise) => self.last == Some(Did::Rule(Verdict::Revise)),
+        };
+        if !is_due {
+            return Ok(None);
+        }
+        if self.executions >= self.session.plan.limits.max_steps {
+            self.session.warn(format!("Step {} was cut off by max_steps.", step.name));
+            return if step.gate.is_some() { Err(StopReason::ReviewFailed) } else { Ok(None) };
+        }
+        self.prompt(step.input, step.rubric.as_deref()).map(Some).ok_or_else(|| {
+            self.session
+                .warn(format!("Step {} needs an earlier output or review, and there is none.", step.name));
+            StopReason::MissingRequiredInput
+        })
+    }
+
+    fn prompt(&self, input: Input, rubric: Option<&[String]>) -> Option<Prompt> {
+        let (task, output) = (&self.session.plan.task, self.run.final_output.as_deref());
+        Some(match input {
+            Input::Original => prompts::original(task),
+            Input::OriginalAndPrevious => prompts::follow_on(task, output?),
+            Input::ReviewTemplate => prompts::review(task, output?, rubric),
+            Input::RevisionTemplate => prompts::revision(task, output?, self.run.review_summary.as_ref()?),
+        })
+    }
+
+    async fn review(&mut self, index: usize, step: &StepPlan, call: Call<'_>, prompt: Prompt) -> Flow {
+        self.executions += 1;
+        let read = |reply: &str| {
+            let review = verdicts::review(reply, step.needs_reasons()).map_err(|fault| word(&fault))?;
+            let detail = format!("verdict={}", word(&review.verdict));
+            Ok((review, detail))
+        };
+        let review = match self.session.decide(call, prompt, CheckId::StructuredReview, read).await {
+            Ok(review) => review,
+            Err(Failure::Stopped(reason)) => return Err(reason),
+            Err(_) => return Err(StopReason::ReviewFailed),
+        };
+        (self.last, self.last_gate) = (Some(Did::Rule(review.verdict)), index);
+        self.owes_revision = review.verdict == Verdict::Revise;
+        (self.run.review_summary, self.run.reviewed) = (Some(review), Some(true));
+        Ok(())
+    }
+
+    async fn write(&mut self, index: usize, call: Call<'_>, prompt: Prompt) -> Flow {
+        self.executions += 1;
+        let failure = match self.session.write(call, prompt).await {
+            Ok(text) => {
+                self.revisions += u32::from(self.verdict_is_revise());
+                (self.last, self.owes_revision) = (Some(Did::Pass), false);
+                self.run.deliver(text.content, text.truncated);
+                self.run.reviewed = self.session.plan.workflow.last_gate().map(|_| false);
+                return Ok(());
+            }
+            Err(failure) => failure,
+        };
+        self.last = Some(Did::Fail);
+        self.draft_failed_check |= index == 0 && matches!(failure, Failure::Rejected(..));
+        self.run.trigger_reason = Some(match &failure {
+            Failure::Stopped(StopReason::TimedOut) | Failure::Provider(ErrorKind::Timeout) => {
+                "provider_timeout".into()
+            }
+            Failure::Stopped(reason) => return Err(*reason),
+            Failure::Provider(ErrorKind::RateLimit) => "rate_limit".into(),
+            Failure::Provider(kind) => format!("provider_error:{}", kind.code()),
+            Failure::Rejected(check, _) => format!("check_failed:{}", word(check)),
+        });
+        match failure {
+            Failure::Stopped(reason) => Err(reason),
+            Failure::Provider(ErrorKind::Auth) => Err(StopReason::WorkflowExhausted),
+            _ => Ok(()),
+        }
+    }
+
+    async fn escalate(&mut self) {
+        let session = self.session;
+        let (Some(role), Some(prompt)) =
+            (&session.plan.workflow.escalate_to, self.prompt(Input::RevisionTemplate, None))
+        else {
+            return;
+        };
+        if self.executions >= session.plan.limits.max_steps || session.interruption().is_some() {
+            return session.warn("No step or time was left for the escalation.");
+        }
+        let mut call = Call::role("escalate", role, ESCALATION_TIMEOUT_MS, Purpose::LastWord);
+        call.id = format!("{}.escalate", session.amend(|steps| steps.len()) + 1);
+        match session.write(call, prompt).await {
+            Ok(text) => {
+                session.warn(format!("The run escalated to {}, whose revision nobody reviewed.", role.seat));
+                self.run.deliver(text.content, text.truncated);
+            }
+            Err(_) => session.warn("The escalation gave no text, so the last revision stands."),
+        }
+    }
+
+    fn outcome(&self) -> StopReason {
+        match &self.run.final_output {
+            None if self.draft_failed_check => StopReason::DraftCheckFailed,
+            Some(_) if !self.owes_revision => StopReason::Completed,
+            _ => StopReason::WorkflowExhausted,
+        }
+    }
+
+    fn purpose(&self, index: usize, step: &StepPlan) -> Purpose {
+        let plan = &self.session.plan;
+        let (revisions, executions) = (self.revisions + 1, self.executions + 1);
+        let may_escalate = plan.workflow.escalate_to.is_some()
+            && revisions >= plan.limits.max_revisions
+            && executions < plan.limits.max_steps;
+        let may_be_revised =
+            self.verdict_is_revise() && (may_escalate || self.may_review_again(revisions, executions));
+        match step.gate {
+            Some(_) => Purpose::Verdict,
+            None if index + 1 == plan.workflow.steps.len() && !may_be_revised => Purpose::LastWord,
+            None => Purpose::Answer,
+        }
+    }
+
+    fn verdict_is_revise(&self) -> bool {
+        self.run.review_summary.as_ref().is_some_and(|review| review.verdict == Verdict::Revise)
+    }
+
+    fn has_unreviewed_revision(&self) -> bool {
+        self.verdict_is_revise() && !self.owes_revision
+    }
+
+    /// A further review is worth having only if a revision could follow it.
+    fn may_review_again(&self, revisions: u32, executions: usize) -> bool {
+        let limits = &self.session.plan.limits;
+        revisions < limits.max_revisions
+            && executions + 2 <= limits.max_steps
+            && self.session.interruption().is_none()
+    }
+}

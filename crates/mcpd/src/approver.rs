@@ -1,0 +1,53 @@
+//! Bayze's approvals, as DecisionPing's gates.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bayze::{ApprovalQuestion, Approver, Decision, Settings};
+use decisionping::{Client, GateQuestion, GateState, Project};
+use mcp_core::async_trait;
+use mcp_core::config::Config;
+
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
+
+struct Gates {
+    project: Arc<dyn Project>,
+    expires_in_seconds: u32,
+}
+
+pub fn through(project: Arc<dyn Project>, settings: &Settings) -> Arc<dyn Approver> {
+    Arc::new(Gates { project, expires_in_seconds: settings.approval().expires_in_seconds })
+}
+
+/// The server at `DECISIONPING_URL`, if there is one and a workflow could need it.
+pub fn remote(config: &Config, settings: &Settings) -> anyhow::Result<Option<Arc<dyn Approver>>> {
+    if !settings.may_need_approval() {
+        return Ok(None);
+    }
+    let client = Client::from_env(&decisionping::Settings::load(config)?)?;
+    Ok(client.map(|client| through(Arc::new(client), settings)))
+}
+
+#[async_trait]
+impl Approver for Gates {
+    async fn ask(&self, asked: &ApprovalQuestion) -> Decision {
+        let mut question = GateQuestion::new(&asked.fingerprint, &asked.title);
+        (question.message, question.expires_in_seconds) =
+            (Some(asked.message.clone()), Some(self.expires_in_seconds));
+        match self.project.gate(question).await.map(|gate| (gate.state, gate.request_id.to_string())) {
+            Ok((GateState::Granted, _)) => Decision::Granted,
+            Ok((GateState::Pending, request_id)) => Decision::Pending { request_id },
+            Ok((_, request_id)) => Decision::Denied { request_id: Some(request_id) },
+            Err(error) => Decision::Unavailable {
+                remedy: format!("Repeat the call once the operator has mended DecisionPing: {error}"),
+            },
+        }
+    }
+
+    async fn wait(&self, request_id: &str, limit: Duration) {
+        let waited = async { self.project.wait(request_id.parse().ok()?, limit).await.ok() };
+        if waited.await.is_none() {
+            tokio::time::sleep(limit.min(PAUSE_AFTER_FAULT)).await;
+        }
+    }
+}

@@ -1,0 +1,87 @@
+# OpenAI, Anthropic and Gemini. Set the three keys, then:
+#   mcpd bayze config check --strict --config examples/bayze/international.yaml
+# The prices and the model ids are placeholders: put in your providers' own.
+version: 1
+
+runtime:
+  wait_seconds: 45
+  daily_budget_usd: 10
+
+providers:
+  openai:
+    kind: openai-responses
+    api_key_ref: env:BAYZE_OPENAI_API_KEY
+    models:
+      - { id: gpt-5, pricing: { currency: USD, input_per_1m_tokens: 1.25, output_per_1m_tokens: 10 } }
+  anthropic:
+    kind: anthropic
+    api_key_ref: env:BAYZE_ANTHROPIC_API_KEY
+    models:
+      - { id: claude-sonnet-4-6, pricing: { currency: USD, input_per_1m_tokens: 3, output_per_1m_tokens: 15 } }
+  google:
+    kind: gemini
+    api_key_ref: env:BAYZE_GEMINI_API_KEY
+    models:
+      - { id: gemini-2.5-flash, pricing: { currency: USD, input_per_1m_tokens: 0.3, output_per_1m_tokens: 2.5 } }
+
+x-gpt: &gpt { provider: openai, model: gpt-5, timeout_ms: 120000 }
+x-claude: &claude { provider: anthropic, model: claude-sonnet-4-6, timeout_ms: 120000 }
+x-gemini: &gemini { provider: google, model: gemini-2.5-flash, timeout_ms: 120000 }
+x-draft: &draft { input: original, evaluate: [non_empty] }
+x-review: &review { name: review, input: review_template, run_if: always, gate: structured_review, review_schema: [verdict, reasons] }
+x-revise: &revise { name: revise, input: revision_template, run_if: review_verdict_is_revise, evaluate: [non_empty] }
+# Reasoning counts towards the token cap, so it is generous.
+x-limits: &limits { max_steps: 3, total_timeout_ms: 360000, max_output_tokens: 8000, max_cost_usd: 1, max_retries_per_step: 1 }
+
+workflows:
+  quick_answer:
+    strategy: waterfall
+    limits: *limits
+    steps:
+      - { <<: [*gemini, *draft], name: answer }
+
+  review_then_revise:
+    strategy: waterfall
+    profile: { category: writing, quality_tier: high, description: "Claude drafts and revises; GPT reviews." }
+    limits: *limits
+    steps:
+      - { <<: [*claude, *draft], name: draft }
+      - { <<: [*gpt, *review] }
+      - { <<: [*claude, *revise] }
+
+  review_then_revise_grounded:
+    strategy: waterfall
+    profile: { category: research, quality_tier: high, description: "GPT drafts from the web, with citations; Claude reviews." }
+    limits: *limits
+    steps:
+      - { <<: [*gpt, *draft], name: draft, web_search: true }
+      - { <<: [*claude, *review], rubric: [every claim has a source, it answers the question] }
+      - { <<: [*gpt, *revise], web_search: true }
+
+  review_loop:
+    strategy: waterfall
+    profile: { category: writing, quality_tier: high, description: "Up to two revisions, then Claude. A person approves each run." }
+    limits: { <<: *limits, max_steps: 6, max_revisions: 2, total_timeout_ms: 600000, approval_threshold_usd: 0.50 }
+    escalate_to: *claude
+    steps:
+      - { <<: [*gemini, *draft], name: draft }
+      - { <<: [*gpt, *review] }
+      - { <<: [*gemini, *revise] }
+
+  synthesize:
+    strategy: moa
+    limits: *limits
+    aggregate: *claude
+    steps:
+      - { <<: [*gpt, *draft], name: gpt }
+      - { <<: [*claude, *draft], name: claude }
+      - { <<: [*gemini, *draft], name: gemini }
+
+  weigh_options:
+    strategy: debate
+    limits: *limits
+    stances: [The first option in the task is better, The second option in the task is better]
+    judge: *claude
+    steps:
+      - { <<: [*gpt, *draft], name: first }
+      - { <<: [*gemini, *draft], name: second }
