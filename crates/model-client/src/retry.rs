@@ -38,7 +38,7 @@ impl Retry {
             return Ok(pause);
         }
         if let Some(wait) = error.retry_after.filter(|_| error.retryable) {
-            error.message += &format!(" (it asks for a wait of {:.1} s)", wait.as_secs_f64());
+            error.message += &format!(" (it asks for a wait of {} s)", wait.as_millis() as f64 / 1000.0);
         }
         Err(error)
     }

@@ -13,6 +13,7 @@ pub mod slack;
 mod stdio;
 pub mod telegram;
 mod watched;
+pub mod workflows;
 mod world;
 
 use std::time::Duration;

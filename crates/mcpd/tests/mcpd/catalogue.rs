@@ -2,10 +2,13 @@
 
 use serde_json::{Value, json};
 
-const DOMAINS: [&str; 2] = ["decisionping", "responses"];
+const DOMAINS: [&str; 3] = ["decisionping", "bayze", "responses"];
 
 async fn tools(domain: &str) -> Vec<Value> {
-    let listed = crate::plain_world().stdio(domain).request("tools/list", json!({})).await;
+    let listed = crate::plain_world()
+        .stdio(&format!("{domain} --config '{}/mcpd.yaml'", crate::bayze::EXAMPLES))
+        .request("tools/list", json!({}))
+        .await;
     listed["result"]["tools"].as_array().unwrap().clone()
 }
 

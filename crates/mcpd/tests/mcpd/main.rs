@@ -1,6 +1,7 @@
 //! The binary, used as agents, people and operators use it.
 #![allow(clippy::unwrap_used)]
 
+mod bayze;
 mod catalogue;
 mod decisionping;
 mod responses;

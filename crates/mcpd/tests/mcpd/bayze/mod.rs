@@ -1,0 +1,52 @@
+mod api;
+mod approval;
+mod commands;
+mod dashboard;
+mod setup;
+mod tools;
+
+use serde_json::{Value, json};
+use testkit::World;
+use testkit::models::FakeModels;
+use testkit::workflows::{config, key_file, patched};
+
+const TOKEN: &str = "a-token-for-the-tests";
+const CONFIG: &str = ".config/bayze/config.yaml";
+pub const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
+
+/// A user with a configuration at the default path, whose provider is the fake.
+struct User {
+    world: World,
+    models: FakeModels,
+}
+
+impl User {
+    /// `patch` is laid over the whole configuration.
+    async fn with(workflows: Value, patch: Value) -> Self {
+        let (mut world, models) = (crate::plain_world(), FakeModels::start().await);
+        world.set("MCPD_TOKEN", TOKEN).set("MCPD_HTTP__CALLS_PER_SECOND", "0");
+        world.write(CONFIG, patched(config(models.url(), workflows), patch).to_string());
+        world.write(".config/bayze/.env", key_file());
+        Self { world, models }
+    }
+
+    async fn with_one(workflow: Value) -> Self {
+        Self::with(json!({"w": workflow}), json!({})).await
+    }
+
+    async fn journal(&self) -> Value {
+        self.world.run("bayze journal tail 100 --json").await.exits(0).json()
+    }
+
+    async fn first_record(&self) -> Value {
+        testkit::eventually("a record", async || self.journal().await.get(0).cloned()).await
+    }
+}
+
+fn hello(more: Value) -> Value {
+    patched(json!({"workflow": "w", "input": "hello"}), more)
+}
+
+fn chat(more: Value) -> Value {
+    patched(json!({"model": "w", "messages": [{"role": "user", "content": "hello"}]}), more)
+}

@@ -1,0 +1,80 @@
+//! `bayze init`.
+
+use serde_json::{Value, json};
+use testkit::models::{FakeModels, KEY, Reply};
+use testkit::{assert_has, text};
+
+use super::CONFIG;
+
+#[tokio::test]
+async fn what_init_writes_runs_within_its_budget_with_every_preset() {
+    for (numbers, ids) in
+        [("4,5", ["anthropic", "openai"]), ("1 2", ["deepseek", "dashscope"]), ("5,3", ["openai", "ark"])]
+    {
+        let (mut world, models) = (crate::plain_world(), FakeModels::start().await);
+        let output =
+            world.run_with_input("bayze init", &format!("{numbers}\n{KEY}\n{KEY}\n0.05\n")).await.exits(0);
+        assert!(!format!("{output:?}{}", world.read(CONFIG)).contains(KEY));
+        let written = world.run("bayze export --json").await.json();
+        assert_has(
+            &written,
+            json!({"runtime": {"wait_seconds": 45}, "workflows": {"quick_answer": {"limits": {"max_cost_usd": 0.05}}}}),
+        );
+        for (id, reply) in ids.into_iter().zip(["text", r#"{"verdict": "revise", "reasons": ["again"]}"#]) {
+            models.script(text(&written["providers"][id]["models"][0]["id"]), [Reply::text(reply)]);
+            world.set(&format!("MCPD_BAYZE__PROVIDERS__{id}__BASE_URL"), &format!("{}/v1", models.url()));
+            world.set(&format!("MCPD_BAYZE__PROVIDERS__{id}__ALLOW_INSECURE_BASE_URL"), "true");
+        }
+        world.run("bayze run --workflow review_then_revise --input hello").await.exits(0);
+        assert_eq!(models.calls().len(), 3);
+        world.run_with_input("bayze init", "1\nkey\n").await.fails_with("exists already");
+    }
+}
+
+#[tokio::test]
+async fn init_refuses_what_could_not_work_and_keeps_keys_private() {
+    let world = crate::plain_world();
+    for (answers, code) in [("", 2), ("7\n", 2), ("1\n\n", 1), ("4\nkey\n0.001\n", 2), ("1\nkey\nlots\n", 2)]
+    {
+        world.run_with_input("bayze init --dir here", answers).await.exits(code);
+        assert!(!world.path("here").exists());
+    }
+    world.write("here/.env", "MINE=1");
+    world.run_with_input("bayze init --dir here", "6\nlw-$key\n").await.exits(0);
+    assert_eq!(world.read("here/.env"), "MINE=1\nBAYZE_API_KEY=lw-$key\n");
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&world.path("here/.env").metadata().unwrap()) & 0o777,
+        0o600
+    );
+    assert!(
+        world
+            .run("bayze config check --strict --config here/config.yaml")
+            .await
+            .exits(0)
+            .stdout
+            .contains("For the Bayze API")
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn clients_are_registered_only_when_told() {
+    let world = crate::plain_world();
+    let (cursor, code, claude) =
+        (".cursor/mcp.json", ".config/Code/User/mcp.json", ".config/Claude/claude_desktop_config.json");
+    let before = r#"{"mcpServers": {"mine": {"command": "x"}}}"#;
+    for (file, content) in [(cursor, before), (code, "{}"), (claude, "{ // a comment\n}")] {
+        world.write(file, content);
+    }
+    world.run_with_input("bayze init --dir a", "1\nkey\n\n").await.exits(0);
+    assert_eq!(world.read(cursor), before);
+
+    let output = world.run_with_input("bayze init --dir b --json", "1\nkey\n\ny\n").await.exits(0);
+    assert_eq!(output.json()["registered"], json!(["Cursor", "VS Code"]));
+    let entry = json!({"args": ["bayze", "mcp", "--config", world.path("b/config.yaml")]});
+    let read = |file| serde_json::from_str::<Value>(&world.read(file)).unwrap();
+    assert_has(&read(cursor), json!({"mcpServers": {"mine": {"command": "x"}, "bayze-mcp": entry}}));
+    assert_has(&read(code), json!({"servers": {"bayze-mcp": entry}}));
+    assert!(world.read(".cursor/mcp.json.bak") == before && world.read(claude).contains("a comment"));
+}
