@@ -8,6 +8,7 @@ import { StdioClientTransport as StdioV2 } from "@modelcontextprotocol/client/st
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
 import { World, binary } from "./harness.js";
 
@@ -20,6 +21,28 @@ const clients = {
 };
 
 for (const [name, { create, Stdio, Http }] of Object.entries(clients)) {
+  test(`TypeScript ${name} runs every strategy, and approves a run by elicitation`, async (t) => {
+    const client = create({ capabilities: { elicitation: {} } });
+    const questions = [];
+    client.setRequestHandler(name === "1.x" ? ElicitRequestSchema : "elicitation/create", ({ params }) => {
+      questions.push(params.message);
+      return { action: "accept", content: { approve: true } };
+    });
+    const args = ["stdio", "bayze", "--config", "../examples/bayze/mock.yaml"];
+    await client.connect(new Stdio({ command: binary("mcpd"), args, env: new World(t).env, stderr: "ignore" }));
+    t.after(() => client.close());
+    await client.listTools();
+    const call = async (tool, args = {}) => (await client.callTool({ name: tool, arguments: args })).structuredContent;
+
+    for (const { id } of (await call("list_workflows")).workflows) {
+      assert.equal((await call("run_workflow", { workflow: id, input: "Hello" })).status, "succeeded");
+    }
+    assert.match(questions.join(), /^Run workflow needs_approval for about [^?]+\?[^?]+$/);
+    const { runId } = await call("run_workflow", { workflow: "constrained_writing", input: "Hello", wait_seconds: 0 });
+    assert.equal((await call("get_run_result", { run_id: runId })).status, "succeeded");
+    assert.equal((await call("list_runs")).runs.length, 9);
+  });
+
   for (const over of ["stdio", "HTTP"]) {
     test(`TypeScript ${name} asks and waits over ${over}`, async (t) => {
       const world = new World(t);

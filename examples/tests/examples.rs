@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 use serde_json::json;
+use testkit::models::{FakeModels, KEY, Reply};
 use testkit::{Api, Browser, OWNER, PASSWORD, Server, StdioClient, World, assert_says};
 
 #[tokio::test]
@@ -45,4 +46,26 @@ async fn decisionping_works_nested_in_a_host_app_and_shares_its_database() {
     world.write("migrations/2_more.sql", "INSERT INTO requests VALUES ('still ours');");
     world.database.migrate_as_host(&world.path("migrations")).await;
     assert_eq!(world.database.column("SELECT name FROM requests").await, ["ours", "still ours"]);
+}
+
+#[tokio::test]
+async fn bayze_works_nested_in_a_host_app() {
+    let world = World::new(env!("CARGO_BIN_EXE_embed_bayze")).with("APP_TOKEN", "secret");
+    let host =
+        Server::ready(world.start(&format!("'{}/bayze/mock.yaml' 127.0.0.1:0", env!("CARGO_MANIFEST_DIR"))))
+            .await;
+    let chat = json!({"model": "synthesize", "messages": [{"role": "user", "content": "Hello"}]});
+    assert_says(host.api("secret").post("/models/v1/chat/completions", chat).await.1, "MOCK_OK");
+    let mut browser = Browser::new(&host.url);
+    assert_eq!(browser.post("/models/ui/login", &[("token", "secret")]).await.location(), "/models/ui");
+    assert!(!browser.get("/models/ui").await.body.contains("=\"/ui"));
+    assert_says(browser.get("/models/ui/playground").await.body, "action=\"/models/ui/playground\"");
+}
+
+#[tokio::test]
+async fn responses_answers_as_a_library() {
+    let (mut world, models) = (World::new(env!("CARGO_BIN_EXE_embed_responses")), FakeModels::start().await);
+    world.set("OPENAI_API_KEY", KEY).set("MCPD_RESPONSES__OPENAI__BASE_URL", &format!("{}/v1", models.url()));
+    models.script("gpt-5.5", [Reply::text("At noon.")]);
+    assert_eq!(world.run("When?").await.exits(0).stdout, "At noon.\n");
 }

@@ -17,5 +17,12 @@ pub async fn run() -> Result<()> {
                 .env(Database::POSTGRES_VARIABLE, &postgres),
         )?;
     }
-    crate::interop::run()
+    crate::embedding::features()?;
+    shell::run(
+        command("cargo", "doc --workspace --no-deps --lib --locked").env("RUSTDOCFLAGS", "-D warnings"),
+    )?;
+    crate::docs::run(true).await?;
+    shell::run(&mut command("actionlint", ".github/workflows/release.yml"))?;
+    crate::interop::run()?;
+    crate::crash::Crash::SHORT.run_on(&shell::debug_binary()?).await
 }

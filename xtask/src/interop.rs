@@ -15,7 +15,8 @@ pub fn run() -> Result<()> {
         command("node", "--test --test-timeout=180000 *.test.js"),
         command(python.join("python"), "-m unittest -v"),
     ] {
-        shell::run(tests.current_dir(root().join("interop")).env("MCPD_BIN_DIR", &binaries))?;
+        tests.env("MCPD_BIN_DIR", &binaries).env("MCPD_PYTHON", python.join("python"));
+        shell::run(tests.current_dir(root().join("interop")))?;
     }
     Ok(())
 }

@@ -1,9 +1,18 @@
 //! Project chores: `cargo xtask TASK`.
 #![allow(clippy::print_stdout, clippy::print_stderr, clippy::unwrap_used, reason = "a developer's tool")]
 
+mod bench;
 mod ci;
+mod crash;
+mod dist;
+mod docs;
+mod embedding;
+mod fixture;
 mod interop;
+mod live;
+mod probe;
 mod shell;
+mod soak;
 
 use clap::Parser;
 
@@ -14,6 +23,26 @@ enum Task {
     Ci,
     /// Official clients, Chromium, an emulator and the conformance suite against the built binary
     Interop,
+    /// Measure mcpd and its peers. Needs Linux, wrk, nginx, Node 24 and Python
+    Bench(bench::Bench),
+    /// Kill servers at random under load, then compare what was acknowledged with what is stored
+    Crash(crash::Crash),
+    /// Check that memory and descriptors level off under errors and cancellations. Needs Linux
+    Soak(soak::Soak),
+    /// Run the model adapters and every strategy against a real server. It may cost money
+    Live(live::Live),
+    /// Write the tool and configuration references
+    Docs {
+        /// Fail if they are not current, instead
+        #[arg(long)]
+        check: bool,
+    },
+    /// Keep what this version stores, as fixtures that later versions must open
+    Fixture,
+    /// Build the release archive, in dist/
+    Dist,
+    /// Build each domain alone, and the examples as a project outside the workspace that depends on HEAD
+    Embedding,
 }
 
 #[tokio::main]
@@ -21,5 +50,13 @@ async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run().await,
         Task::Interop => interop::run(),
+        Task::Bench(bench) => bench.run().await,
+        Task::Crash(crash) => crash.run().await,
+        Task::Soak(soak) => soak.run().await,
+        Task::Live(live) => live.run().await,
+        Task::Docs { check } => docs::run(check).await,
+        Task::Fixture => fixture::run().await,
+        Task::Dist => dist::run(),
+        Task::Embedding => embedding::run(),
     }
 }

@@ -1,5 +1,6 @@
 //! Running programs from the project's root.
 
+use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -43,6 +44,15 @@ pub fn cargo(arguments: &str) -> Result<()> {
 pub fn debug_binaries() -> Result<PathBuf> {
     cargo("build --workspace --locked")?;
     Ok(target().join("debug"))
+}
+
+pub fn debug_binary() -> Result<PathBuf> {
+    Ok(debug_binaries()?.join("mcpd").with_extension(EXE_EXTENSION))
+}
+
+pub fn release_binary() -> Result<PathBuf> {
+    cargo("build --release --locked --package mcpd")?;
+    Ok(target().join("release/mcpd").with_extension(EXE_EXTENSION))
 }
 
 /// The folder of PostgreSQL's programs.

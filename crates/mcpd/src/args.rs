@@ -40,6 +40,9 @@ pub enum Command {
     Doctor(Doctor),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Print the JSON Schema of each section of the configuration
+    #[command(hide = true)]
+    Schema,
 }
 
 impl Args {

@@ -10,6 +10,7 @@ mod domains;
 mod logging;
 #[cfg(feature = "responses")]
 mod responses_command;
+mod schema;
 mod serve;
 mod signals;
 mod stdio;
@@ -74,6 +75,10 @@ async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
         Command::Serve(serve) => serve.run(config, console, stop).await,
         Command::Stdio { domains } => stdio::run(&domains, config, stop).await,
         Command::Doctor(doctor) => Ok(doctor.run(config, console).await),
+        Command::Schema => {
+            console.print_json(&schema::sections());
+            Ok(Exit::SUCCESS)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Args::command(), "mcpd", &mut script);

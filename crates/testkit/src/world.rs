@@ -61,6 +61,10 @@ impl World {
         self.clone().set(variable, value).clone()
     }
 
+    pub fn binary(&self) -> &std::path::Path {
+        &self.binary
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.home.path().join(name)
     }

@@ -153,6 +153,10 @@ impl Visitor {
     }
 }
 
+pub async fn go_home(Visitor { site, .. }: Visitor) -> Redirect {
+    Redirect::to(&site.path(HOME))
+}
+
 pub async fn form(State(app): State<App>, Extension(site): Extension<Site>) -> Response {
     app.sessions.form(&site, false)
 }

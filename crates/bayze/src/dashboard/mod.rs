@@ -9,9 +9,9 @@ mod runs;
 use std::sync::Arc;
 
 use askama::Template;
-use axum::response::{Redirect, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
-use axum::{Extension, Router, middleware};
+use axum::{Router, middleware};
 use mcp_core::http::{Site, Token};
 use web_ui::Page;
 
@@ -51,10 +51,9 @@ struct App {
 }
 
 pub fn routes(engine: Engine, Dashboard { door, is_home }: Dashboard) -> Router {
-    let go_home = || get(async |Extension(site): Extension<Site>| Redirect::to(&site.path(HOME)));
     let router = Router::new()
         .route(HOME, get(overview::workflows))
-        .route("/ui/", go_home())
+        .route("/ui/", get(access::go_home))
         .route("/ui/providers", get(overview::providers))
         .route("/ui/playground", get(playground::form).post(playground::run))
         .route("/ui/runs", get(runs::list))
@@ -64,7 +63,7 @@ pub fn routes(engine: Engine, Dashboard { door, is_home }: Dashboard) -> Router 
         .route("/ui/assets/dashboard.css", web_ui::stylesheet(include_str!("../../assets/dashboard.css")))
         .route("/ui/assets/playground.js", web_ui::script(include_str!("../../assets/playground.js")))
         .merge(web_ui::assets(ASSETS));
-    let router = if is_home { router.route("/", go_home()) } else { router };
+    let router = if is_home { router.route("/", get(access::go_home)) } else { router };
     let app = App { engine, sessions: Sessions::new(door).into() };
     router.layer(middleware::map_response(web_ui::security_headers)).with_state(app)
 }

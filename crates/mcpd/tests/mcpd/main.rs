@@ -4,6 +4,8 @@
 mod bayze;
 mod catalogue;
 mod decisionping;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod responses;
 mod startup;
 
@@ -14,4 +16,10 @@ fn world() -> testkit::World {
 /// For tests in which the kind of database plays no part.
 fn plain_world() -> testkit::World {
     testkit::World::on(env!("CARGO_BIN_EXE_mcpd"), testkit::Database::sqlite())
+}
+
+/// A folder of stored data for each release.
+fn releases() -> Vec<std::path::PathBuf> {
+    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures")).unwrap();
+    folders.map(|folder| folder.unwrap().path()).collect()
 }

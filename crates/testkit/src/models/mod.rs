@@ -142,6 +142,10 @@ impl FakeModels {
         self.state.read(|state| state.calls.clone())
     }
 
+    pub fn forget_calls(&self) {
+        self.state.update(|state| state.calls.clear());
+    }
+
     /// Waits until exactly this many requests are open.
     pub async fn in_flight(&self, count: usize) {
         self.state

@@ -2,6 +2,7 @@ mod api;
 mod approval;
 mod commands;
 mod dashboard;
+mod released;
 mod setup;
 mod tools;
 

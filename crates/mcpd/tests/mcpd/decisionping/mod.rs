@@ -4,6 +4,7 @@ mod admin;
 mod agents;
 mod commands;
 mod delivery;
+mod released;
 mod replicas;
 mod routes;
 mod slack;

@@ -1,0 +1,100 @@
+//! DecisionPing's calls in a second.
+
+use anyhow::Result;
+use serde_json::json;
+use testkit::Server;
+
+use super::load::{Load, rates};
+use super::{Rig, Target, report};
+
+pub async fn beside_the_peer(rig: &Rig) -> Result<()> {
+    let (reading, writing, peer) =
+        (Stocked::with(rig, 1000).await, Stocked::with(rig, 1000).await, rig.peer().await);
+    let question = json!({"kind": "confirmation", "title": "Deploy @CALL?", "message": "It passed staging."});
+    let [get, ask, echo] = rates([
+        reading.get_request(),
+        Load::tool(&writing.server.url, &writing.key, "ask_user", question),
+        Load::tool(&peer.url, "none", "echo", json!({"text": "hello"})),
+    ])?;
+    report("`get_request`", "calls/s", get, ("TypeScript SDK's echo", echo), Target::AtLeast(5.0));
+    report(
+        "`ask_user`, on disk before its reply",
+        "calls/s",
+        ask,
+        ("TypeScript SDK's echo", echo),
+        Target::AtLeast(2.5),
+    );
+    Ok(())
+}
+
+pub async fn with_a_long_history(rig: &Rig) -> Result<()> {
+    let (many, few) = (Stocked::with(rig, 1_000_000).await, Stocked::with(rig, 1000).await);
+    let milliseconds = |rate: f64| 1000.0 / rate;
+    let loads = [many.get_request(), few.get_request(), many.inbox().await, few.inbox().await];
+    let [get_many, get_few, inbox_many, inbox_few] = rates(loads)?.map(milliseconds);
+    report(
+        "`get_request`, 1,000,000 stored",
+        "ms a call",
+        get_many,
+        ("1,000 stored", get_few),
+        Target::AtMost(1.5),
+    );
+    report(
+        "The inbox, 1,000,000 stored",
+        "ms a page",
+        inbox_many,
+        ("1,000 stored", inbox_few),
+        Target::AtMost(1.5),
+    );
+    Ok(())
+}
+
+/// A server with a history: 20 requests are pending, and the rest were delivered and answered.
+struct Stocked {
+    server: Server,
+    key: String,
+    count: u32,
+    _home: testkit::World,
+}
+
+impl Stocked {
+    async fn with(rig: &Rig, count: u32) -> Self {
+        let world = rig.world();
+        let key = world.init().await;
+        let history = format!(
+            r#"PRAGMA cache_size = -500000;
+            INSERT INTO dp_chats SELECT id, id, 'telegram', '1', '', 'Team', NULL, NULL, 0, 0 FROM dp_workspaces;
+            WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})
+            INSERT INTO dp_requests (id, workspace_id, project_id, kind, status, created_at, allow_text, policy, title, choices, message, search_text, answer, resolved_at)
+            SELECT printf('00000000-0000-7000-8000-%012d', n), workspace_id, id, 'confirmation', IIF(n > {count} - 20, 'pending', 'answered'),
+                created_at, 0, policy, 'Deploy ' || n || '?', '[]', 'It passed staging.', 'deploy ' || n || '? it passed staging.',
+                IIF(n > {count} - 20, NULL, '{{"approved":true,"by":{{"name":"Olga","channel":"web"}}}}'), IIF(n > {count} - 20, NULL, created_at)
+            FROM numbers, dp_projects;
+            INSERT INTO dp_outbox (id, request_id, destination, channel, purpose, status, due_at)
+            SELECT id, id, workspace_id, 'telegram', 'deliver', 'sent', 0 FROM dp_requests;
+            INSERT INTO dp_events (workspace_id, request_id, action, actor, created_at)
+            SELECT workspace_id, id, 'asked', 'agent', created_at FROM dp_requests;"#
+        );
+        world.database.execute(&history).await;
+        Self { server: world.serve("decisionping").await, key, count, _home: world }
+    }
+
+    /// Of any stored request, at random.
+    fn get_request(&self) -> Load {
+        let request = json!({"requestId": "00000000-0000-7000-8000-@STORED"});
+        Load {
+            stored_requests: self.count,
+            ..Load::tool(&self.server.url, &self.key, "get_request", request)
+        }
+    }
+
+    async fn inbox(&self) -> Load {
+        let headers = vec![format!("cookie: {}", self.server.owner().await.cookie)];
+        Load {
+            url: format!("{}/inbox", self.server.url),
+            headers,
+            expected: "It passed staging.",
+            ..Load::default()
+        }
+    }
+}

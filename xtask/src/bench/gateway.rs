@@ -1,0 +1,137 @@
+//! Bayze's API beside TensorZero and nginx. The gateway has one core; wrk and the upstream share another.
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use testkit::workflows::{config, one_step, panel, patched, seat, workflow};
+use testkit::{Process, Server, World, eventually, restartable_port};
+
+use super::load::{Load, rates};
+use super::{Rig, Target, report};
+use crate::shell;
+
+const GATEWAY_CORE: &str = "0";
+const OTHER_CORE: &str = "1";
+const TOKEN: &str = "a-token-for-the-benchmark";
+const ANSWER: &str = "Hello from upstream";
+const START_TENSORZERO: &str = "import signal, sys
+from tensorzero.tensorzero import _start_http_gateway as start
+gateway = start(config_file='tensorzero.toml', clickhouse_url=None, postgres_url=None, valkey_url=None, async_setup=False)
+print('Listening on', gateway.base_url, file=sys.stderr, flush=True)
+signal.pause()";
+
+pub async fn run(rig: &Rig) -> Result<()> {
+    let mut world = rig.world();
+    world
+        .set("MCPD_TOKEN", TOKEN)
+        .set("FAKE_KEY", "none")
+        .set("TENSORZERO_DISABLE_PSEUDONYMOUS_USAGE_ANALYTICS", "1");
+    let completion = json!({
+        "id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "m",
+        "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 5, "completion_tokens": 4, "total_tokens": 9},
+    });
+    let upstream =
+        nginx(&world, OTHER_CORE, "", &format!("default_type application/json; return 200 '{completion}';"))
+            .await;
+    let pool = format!(
+        "upstream models {{ server {}; keepalive 128; keepalive_requests 100000000; }}",
+        upstream.address()
+    );
+    let proxy = nginx(
+        &world,
+        GATEWAY_CORE,
+        &pool,
+        "proxy_pass http://models; proxy_http_version 1.1; proxy_set_header Connection '';",
+    )
+    .await;
+    let (bayze, tensorzero) = (bayze(&world, &upstream.url).await, tensorzero(&world, &upstream.url).await?);
+
+    let load = |base: &str, model: &str| {
+        let chat = json!({"model": model, "messages": [{"role": "user", "content": "Say hello"}]});
+        Load { core: Some(OTHER_CORE), ..Load::post(format!("{base}/chat/completions"), TOKEN, chat, ANSWER) }
+    };
+    let ours = format!("{}/v1", bayze.url);
+    let [one, their_one, floor, mixture, their_mixture] = rates([
+        load(&ours, "one"),
+        load(&tensorzero.url, "tensorzero::model_name::m"),
+        load(&proxy.url, "m"),
+        load(&ours, "mixture"),
+        load(&tensorzero.url, "tensorzero::function_name::mixture"),
+    ])?;
+    let last_run = world.run("bayze journal tail 1000 --json").await.json();
+    ensure!(
+        last_run[0]["workflowId"] == "mixture" && last_run[0]["warnings"] == json!([]),
+        "not journaled as it should be: {last_run:.500}"
+    );
+    report(
+        "One-step workflow, journal on",
+        "requests/s",
+        one,
+        ("TensorZero", their_one),
+        Target::AtLeast(3.0),
+    );
+    report("The same", "requests/s", one, ("nginx as a plain proxy", floor), Target::None);
+    report(
+        "Mixture of three",
+        "requests/s",
+        mixture,
+        ("TensorZero's mixture-of-n", their_mixture),
+        Target::AtLeast(3.0),
+    );
+    report("The same", "requests/s", mixture, ("nginx, four calls", floor / 4.0), Target::None);
+    Ok(())
+}
+
+fn on_core(world: &World, core: &str) -> tokio::process::Command {
+    let mut command = world.command("taskset");
+    command.args(["-c", core]);
+    command
+}
+
+async fn nginx(world: &World, core: &str, preamble: &str, handler: &str) -> Server {
+    let port = restartable_port();
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path .;"))
+        .concat();
+    let server = format!("server {{ listen 127.0.0.1:{port}; location / {{ {handler} }} }}");
+    let http =
+        format!("http {{ access_log off; keepalive_requests 100000000; {temporary} {preamble} {server} }}");
+    let file = format!("nginx-{port}.conf");
+    world.write(
+        &file,
+        format!(
+            "daemon off; master_process off; pid {port}.pid; events {{ worker_connections 4096; }} {http}"
+        ),
+    );
+    let process = Process::start(
+        on_core(world, core).args(["nginx", "-e", "stderr", "-c", &file, "-p"]).arg(world.path("")),
+    );
+    eventually("nginx", async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.ok()).await;
+    Server { process, url: format!("http://127.0.0.1:{port}") }
+}
+
+async fn bayze(world: &World, upstream: &str) -> Server {
+    let budget = json!({"max_cost_usd": 10});
+    let mixture = workflow("moa", panel(&["m"; 3]), json!({"aggregate": seat("m"), "limits": budget}));
+    let document = config(upstream, json!({"one": one_step("m", budget), "mixture": mixture}));
+    world.write("bayze.yaml", patched(document, json!({"runtime": {"max_concurrency": 256}})).to_string());
+    let arguments = ["serve", "--listen", "127.0.0.1:0", "--config", "bayze.yaml", "--http", "bayze"];
+    Server::ready(Process::start(on_core(world, GATEWAY_CORE).arg(world.binary()).args(arguments))).await
+}
+
+async fn tensorzero(world: &World, upstream: &str) -> Result<Server> {
+    let python = shell::python_environment("bench-venv", "tensorzero==2026.6.0")?.join("python");
+    let settings = format!(
+        r#"gateway.observability.enabled = false
+        models.m.routing = ["p"]
+        models.m.providers.p = {{ type = "openai", model_name = "m", api_base = "{upstream}/v1", api_key_location = "none" }}
+        [functions.mixture]
+        type = "chat"
+        experimentation = {{ type = "static", candidate_variants = ["three"] }}
+        variants.one = {{ type = "chat_completion", model = "m" }}
+        variants.three = {{ type = "experimental_mixture_of_n", candidates = ["one", "one", "one"], fuser = {{ model = "m" }} }}"#
+    );
+    world.write("tensorzero.toml", settings);
+    Ok(Server::ready(Process::start(on_core(world, GATEWAY_CORE).arg(python).args(["-c", START_TENSORZERO])))
+        .await)
+}

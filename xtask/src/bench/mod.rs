@@ -1,0 +1,103 @@
+//! mcpd and its peers in turn, on loopback. `docs/performance.md` has the method.
+
+mod calls;
+mod gateway;
+mod load;
+mod parked;
+mod start;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use testkit::{Database, Process, Server, World};
+
+use crate::shell::{self, root};
+
+const METRICS_TOKEN: &str = "metrics";
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// Default: all
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    Start,
+    Calls,
+    Parked,
+    Stored,
+    Gateway,
+}
+
+enum Target {
+    AtLeast(f64),
+    AtMost(f64),
+    None,
+}
+
+struct Rig {
+    binary: PathBuf,
+}
+
+impl Bench {
+    pub async fn run(self) -> Result<()> {
+        rlimit::increase_nofile_limit(u64::MAX)?;
+        shell::install_node_packages()?;
+        let rig = Rig { binary: shell::release_binary()? };
+        println!("\n| Work | mcpd | Beside it | Ratio | Target |\n|---|---|---|---|---|");
+        for part in if self.parts.is_empty() { Part::value_variants() } else { &self.parts } {
+            match part {
+                Part::Start => start::run(&rig)?,
+                Part::Calls => calls::beside_the_peer(&rig).await?,
+                Part::Parked => parked::run(&rig).await?,
+                Part::Stored => calls::with_a_long_history(&rig).await?,
+                Part::Gateway => gateway::run(&rig).await?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Rig {
+    /// As shipped, but for the limits on one caller.
+    fn world(&self) -> World {
+        let mut world = World::on(&self.binary, Database::sqlite());
+        world.set("MCPD_LOG", "").set("MCPD_METRICS_TOKEN", METRICS_TOKEN);
+        world.set("MCPD_HTTP__CALLS_PER_SECOND", "0").set("MCPD_HTTP__MAX_CALLS_PER_CALLER", "20000");
+        world
+    }
+
+    fn peer_command(&self, transport: &str) -> tokio::process::Command {
+        let mut command = self.world().command("node");
+        command.current_dir(root()).args(["interop/bench/peer.js", transport]);
+        command
+    }
+
+    async fn peer(&self) -> Server {
+        Server::ready(Process::start(&mut self.peer_command("http"))).await
+    }
+}
+
+/// A row of the table. The ratio is the first figure over the second.
+fn report(work: &str, unit: &str, ours: f64, (other, theirs): (&str, f64), target: Target) {
+    let ratio = ours / theirs;
+    let verdict =
+        |words, bound, is_met| format!("{words} {bound}: {}", if is_met { "met" } else { "**missed**" });
+    let target = match target {
+        Target::AtLeast(bound) => verdict("at least", bound, ratio >= bound),
+        Target::AtMost(bound) => verdict("at most", bound, ratio <= bound),
+        Target::None => "none".into(),
+    };
+    let [ours, theirs, ratio] = [ours, theirs, ratio].map(|figure| {
+        let decimals = (2.0 - figure.log10().floor()).clamp(0.0, 4.0) as usize;
+        format!("{figure:.decimals$}")
+    });
+    println!("| {work} | {ours} {unit} | {other}: {theirs} | {ratio} | {target} |");
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}

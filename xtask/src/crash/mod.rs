@@ -1,0 +1,178 @@
+//! Agents ask and cancel, and people answer, while servers are killed, PostgreSQL restarts and the chat
+//! service fails. The seed fixes each party's choices; how they interleave is up to the machine.
+
+mod checker;
+mod parties;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use futures::future::join_all;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use testkit::receiver::Receiver;
+use testkit::telegram::{Failure, FakeBot};
+use testkit::{Api, Database, Server, Watched, World, text};
+
+use self::checker::History;
+use crate::shell;
+
+const KILLS_PER_DATABASE_RESTART: u32 = 10;
+/// Each has a private chat whose id is their user id.
+const PEOPLE: [(&str, i64); 2] = [("Olga", 1), ("Bo", 2)];
+/// With the quorum of each.
+const PROJECTS: [(&str, usize); 2] = [("default", 1), ("strict", 2)];
+
+#[derive(clap::Args)]
+pub struct Crash {
+    /// On each database
+    #[arg(long, default_value_t = 200)]
+    kills: u32,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+struct Scene {
+    world: World,
+    bot: FakeBot,
+    receiver: Receiver,
+    urls: Vec<String>,
+    /// By project.
+    keys: Vec<String>,
+    history: Watched<History>,
+}
+
+impl Crash {
+    pub const SHORT: Self = Self { kills: 20, seed: 1 };
+
+    pub async fn run(self) -> Result<()> {
+        self.run_on(&shell::release_binary()?).await
+    }
+
+    pub async fn run_on(self, binary: &Path) -> Result<()> {
+        let postgres = shell::postgres_programs()?;
+        self.trial("SQLite, one server", World::on(binary, Database::sqlite()), 1).await?;
+        self.trial("PostgreSQL, two replicas", World::on(binary, Database::postgres(&postgres)), 2).await
+    }
+
+    async fn trial(&self, name: &str, world: World, replicas: usize) -> Result<()> {
+        let (scene, mut servers) = Scene::set_up(world, replicas).await;
+        let (owner, dice) =
+            (servers[0].owner().await, |party| StdRng::seed_from_u64(self.seed * 100 + party));
+        let everyone = async {
+            tokio::join!(
+                join_all((0..PROJECTS.len()).map(|project| parties::agent(
+                    &scene,
+                    project,
+                    dice(project as u64)
+                ))),
+                join_all((0..2).map(|party| parties::gate_user(&scene, dice(10 + party)))),
+                join_all(PEOPLE.map(|person| parties::in_chat(&scene, person, dice(20 + person.1 as u64)))),
+                parties::on_the_web(&scene, owner, dice(30)),
+            )
+        };
+        tokio::select! {
+            _ = everyone => unreachable!("they go on for ever"),
+            () = scene.wreak_havoc(&mut servers, self.kills, dice(40)) => {}
+        }
+        scene.calm_down().await;
+
+        let faults = checker::faults(&scene).await;
+        println!("{name}: {} kills; {}", self.kills, checker::tally(&scene).await?);
+        ensure!(
+            faults.is_empty(),
+            "{} faults, first:\n{}",
+            faults.len(),
+            faults[..faults.len().min(20)].join("\n")
+        );
+        drop(servers);
+        println!(
+            "{name}: no faults; the checker caught all {} planted ones",
+            checker::catches_planted_faults(&scene).await?
+        );
+        Ok(())
+    }
+}
+
+impl Scene {
+    async fn set_up(mut world: World, replicas: usize) -> (Self, Vec<Server>) {
+        world.set("MCPD_LOG", "error").set("MCPD_DECISIONPING__WEBHOOKS__ALLOW_PRIVATE", "true");
+        let (bot, receiver) = (FakeBot::telegram(&mut world).await, Receiver::start(&[]).await);
+        world.init().await;
+        world.operate("project create strict").await;
+        let (mut keys, mut servers) = (Vec::new(), Vec::new());
+        for (project, quorum) in PROJECTS {
+            world.operate(&format!("project set {project} --quorum {quorum}")).await;
+            world.operate(&format!("webhook add {} --project {project}", receiver.served.url)).await;
+            keys.push(
+                text(&world.operate(&format!("key create --project {project}")).await["apiKey"]).to_owned(),
+            );
+        }
+        for _ in 0..replicas {
+            servers.push(
+                world
+                    .serve(&format!("decisionping --listen 127.0.0.1:{}", testkit::restartable_port()))
+                    .await,
+            );
+        }
+        bot.link(&world, 1, 1, "").await;
+        bot.link(&world, 2, 2, "--person Bo").await;
+        let urls = servers.iter().map(|server| server.url.clone()).collect();
+        (Self { world, bot, receiver, urls, keys, history: Watched::default() }, servers)
+    }
+
+    fn apis(&self, project: usize) -> Vec<Api> {
+        self.urls.iter().map(|url| Api::new(url, &self.keys[project])).collect()
+    }
+
+    async fn wreak_havoc(&self, servers: &mut [Server], kills: u32, mut dice: StdRng) {
+        for kill in 1..=kills {
+            let method = ["sendMessage", "editMessageText", "answerCallbackQuery", "getUpdates"]
+                [dice.random_range(0..4)];
+            let failure = [Failure::Status(500), Failure::Status(429), Failure::LostReply]
+                [dice.random_range(0..3)]
+            .clone();
+            self.bot.fail(method, None, 1, failure);
+            self.receiver.state.update(|state| state.statuses.extend(dice.random_bool(0.3).then_some(503)));
+            pause(&mut dice, 1200).await;
+            if kill % KILLS_PER_DATABASE_RESTART == 0 {
+                let database = self.world.database.clone();
+                tokio::task::spawn_blocking(move || (database.stop(), database.start())).await.unwrap();
+                pause(&mut dice, 600).await;
+            }
+            let victim = &mut servers[dice.random_range(0..servers.len())];
+            victim.process.kill().await;
+            // A lease outlasts many kills. Ending them all keeps the chats in play, and is one more fault.
+            self.world.database.execute("UPDATE dp_leases SET expires_at = 0").await;
+            *victim = self.world.serve(&format!("decisionping --listen {}", victim.address())).await;
+        }
+    }
+
+    /// Ends the faults and lets the servers catch up. Retries that are hours away are brought forward.
+    async fn calm_down(&self) {
+        self.bot.state.update(|state| {
+            state.faults.clear();
+            // A request that a kill cut in half.
+            state.violations.retain(|violation| violation != "no parameters");
+        });
+        let database = &self.world.database;
+        let unfinished = "SELECT id FROM dp_outbox WHERE status = 'queued'
+            UNION SELECT id FROM dp_requests WHERE status = 'pending' AND expires_at IS NOT NULL";
+        for _ in 0..300 {
+            if self.bot.state.read(|state| state.updates.is_empty())
+                && database.column(unfinished).await.is_empty()
+            {
+                return;
+            }
+            database
+                .execute("UPDATE dp_outbox SET due_at = 0 WHERE status = 'queued' AND attempts > 0")
+                .await;
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+}
+
+async fn pause(dice: &mut StdRng, longest_ms: u64) {
+    tokio::time::sleep(Duration::from_millis(dice.random_range(0..longest_ms))).await;
+}
