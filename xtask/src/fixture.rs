@@ -100,7 +100,7 @@ async fn decide(mut world: World) -> Value {
             .iter_mut()
             .for_each(|request| drop(request.as_object_mut().unwrap().shift_remove("next")));
     }
-    let button = json!({"request": half_approved, "reject": button.data("Reject")});
+    let button = json!({"request": half_approved, "message": button.id, "reject": button.data("Reject")});
     json!({"apiKey": key, "button": button, "listings": listings, "requests": requests})
 }
 

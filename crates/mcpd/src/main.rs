@@ -24,6 +24,10 @@ use mcp_core::console::{Console, Exit};
 use crate::args::{Args, Command};
 use crate::domains::SECTIONS;
 
+// The system's allocator took a fifth of the time under load.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {

@@ -79,13 +79,9 @@ impl Process {
 
     /// `name` is as for `kill`: TERM, INT, STOP.
     pub fn signal(&self, name: &str) {
-        assert!(
-            std::process::Command::new("kill")
-                .args([format!("-{name}"), self.id().to_string()])
-                .status()
-                .unwrap()
-                .success()
-        );
+        // The shell's own, since small systems have no `kill` program.
+        let kill = format!("kill -{name} {}", self.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     /// `kill -9`.

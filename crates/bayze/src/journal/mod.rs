@@ -57,19 +57,21 @@ impl Journal {
         let (line, (done, written)) = (serde_json::to_vec(record)?, oneshot::channel());
         let has_writer = {
             let mut queue = lock(&self.queue);
-            queue.lines.extend(line.iter().chain(b"\n"));
+            queue.lines.extend_from_slice(&line);
+            queue.lines.push(b'\n');
             queue.waiting.push(done);
             std::mem::replace(&mut queue.is_being_written, true)
         };
         if !has_writer {
-            let journal = self.clone();
-            tokio::task::spawn_blocking(move || journal.write_queued());
+            tokio::spawn(self.clone().write_queued());
         }
         written.await.map_err(io::Error::other)?
     }
 
-    fn write_queued(&self) {
+    async fn write_queued(self) {
         loop {
+            // Runs that are about to end get to join this write.
+            tokio::task::yield_now().await;
             let Queue { lines, waiting, .. } = {
                 let mut queue = lock(&self.queue);
                 let is_being_written = !queue.waiting.is_empty();
@@ -78,7 +80,9 @@ impl Journal {
             if waiting.is_empty() {
                 return;
             }
-            let outcome = self.file.append(&lines).map_err(|error| error.to_string());
+            let file = self.file.clone();
+            let outcome = tokio::task::spawn_blocking(move || file.append(&lines)).await;
+            let outcome = outcome.unwrap_or_else(|error| Err(error.into())).map_err(|error| error.to_string());
             for done in waiting {
                 let _ = done.send(outcome.clone().map_err(io::Error::other));
             }

@@ -2,10 +2,11 @@
 //! does not hide every other fault.
 
 use mcp_core::config::{Issue, KeyRef, parse_http_url};
+use serde::Deserialize;
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::provider::BAYZE_API_HOST;
+use super::provider::{BAYZE_API_HOST, Kind};
 
 pub fn issues(document: &Value) -> Vec<Issue> {
     let mut rules = Rules { providers: &document["providers"], issues: Vec::new() };
@@ -54,6 +55,10 @@ impl Rules<'_> {
             for key in ["base_url", "api_key_ref", "allow_insecure_base_url", "quirks"] {
                 self.refuse(has(provider, key), path, key, "a mock takes only kind, mode and models");
             }
+            return;
+        }
+        // The schema has reported any other kind, which may be a misspelt mock.
+        if Kind::deserialize(&provider["kind"]).is_err() {
             return;
         }
         self.refuse(!has(provider, "api_key_ref"), path, "api_key_ref", "is required, like env:MY_KEY");

@@ -35,6 +35,7 @@ fn each_rule_names_its_key() {
         ("", json!({"runtime": {"fx": {"rate_to_usd": 0, "updated_at": "x"}}}), "runtime.fx.rate_to_usd"),
         ("/providers", json!({"Big": {"kind": "mock", "models": [{"id": "a"}]}}), "Big"),
         ("/providers/mock", json!({"base_url": "https://example.com"}), "base_url"),
+        ("/providers/mock", json!({"kind": "Mock"}), "kind"),
         (fake, json!({"api_key_ref": "sk-literal"}), "api_key_ref"),
         (fake, json!({"api_key_ref": null}), "api_key_ref"),
         (fake, json!({"base_url": null}), "base_url"),

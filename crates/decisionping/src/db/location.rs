@@ -18,6 +18,8 @@ use crate::error::Result;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Inserts of each batch size are statements of their own.
 const CACHED_STATEMENTS: usize = 400;
+/// 16 MiB, which keeps the upper levels of every index in memory at millions of requests.
+const READER_CACHE: &str = "-16384";
 
 /// Displays without its password.
 pub enum Location {
@@ -73,7 +75,7 @@ impl Location {
                     .disable_statement_logging();
                 let readers = pool(4)
                     .test_before_acquire(false)
-                    .connect_lazy_with(options.clone().pragma("query_only", "ON"));
+                    .connect_lazy_with(options.clone().pragma("query_only", "ON").pragma("cache_size", READER_CACHE));
                 Ok((Engine::Sqlite(readers), Engine::Sqlite(pool(1).connect_lazy_with(options))))
             }
             Self::Postgres(options) => {

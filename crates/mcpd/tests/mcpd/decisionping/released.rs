@@ -33,7 +33,9 @@ async fn every_released_database_opens_whole() {
         assert_eq!(gate().await["state"], "granted");
 
         agent.ask("New?", json!({})).await;
-        bot.press_data(&bot.message(1, "New?").await, 1, text(&expected["button"]["reject"])).await;
+        let mut old_message = bot.message(1, "New?").await;
+        old_message.id = expected["button"]["message"].as_i64().unwrap();
+        bot.press_data(&old_message, 1, text(&expected["button"]["reject"])).await;
         assert_eq!(agent.settled(text(&expected["button"]["request"])).await["answer"]["approved"], false);
     }
 }

@@ -1,0 +1,24 @@
+# For api.slack.com/apps: Create New App, From a manifest. See docs/chats.md.
+display_information:
+  name: DecisionPing
+  description: Questions from your AI agents
+features:
+  app_home:
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: DecisionPing
+  slash_commands:
+    - command: /decisionping
+      description: Link this chat, or list and answer questions
+      usage_hint: start CODE | pending | help
+      should_escape: false
+oauth_config:
+  scopes:
+    bot:
+      - chat:write
+      - commands
+settings:
+  interactivity:
+    is_enabled: true
+  socket_mode_enabled: true
