@@ -167,6 +167,7 @@ impl Tool for RunWorkflow {
             biased;
             run = job.wait_or_cancel(&call, patience.map(|patience| patience.saturating_sub(began.elapsed()))) => run?,
             // Leaving the wait above cancels the run.
+            () = call.grace_ending() => job.wait(&call, Some(WINDING_UP)).await?,
             () = call.input_closed() => job.wait(&call, Some(WINDING_UP)).await?,
         };
         Ok(RunState::of(run_id, run))

@@ -50,6 +50,11 @@ impl Call {
         self.lifetime.closing().await;
     }
 
+    /// Completes a second before a shutdown drops the call: time enough to stop and say how far it got.
+    pub async fn grace_ending(&self) {
+        crate::dispatch::grace_ending(&self.lifetime.shutdown).await;
+    }
+
     /// Completes when stdin closes; never over HTTP.
     pub async fn input_closed(&self) {
         self.lifetime.input_closed.cancelled().await;

@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use crate::call::Lifetime;
 use crate::confirm::{Confirmer, Era, OpenQuestions};
 use crate::tool::{AnyTool, ToolOutcome};
-use crate::{Call, Caller, Progress, Server, ToolError, rpc};
+use crate::{Call, Caller, CancellationToken, Progress, Server, ToolError, rpc};
 
 /// How long calls may go on once shutdown has begun.
 pub(crate) const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
@@ -123,6 +123,11 @@ impl RunningCall {
         reports.sent += 1;
         Message::Progress(rpc::progress(&reports.token, reports.sent, &report))
     }
+}
+
+pub(crate) async fn grace_ending(shutdown: &CancellationToken) {
+    shutdown.cancelled().await;
+    tokio::time::sleep(SHUTDOWN_GRACE - Duration::from_secs(1)).await;
 }
 
 async fn run(tool: &dyn AnyTool, arguments: Value, call: Call) -> ToolOutcome {

@@ -113,6 +113,8 @@ impl<'a> Reader<'a> {
             Err(error) if !broke_late(&error) => Err(error),
             _ => self.read_rest().and_then(|()| self.conclude()),
         };
+        // Servers that do not count send zeros, which must not pass for a free call.
+        self.reply.completion.usage.take_if(|usage| usage.input_tokens == 0 && usage.output_tokens == 0);
         let Completion { usage, text, .. } = &self.reply.completion;
         match outcome {
             Ok(()) => Ok(self.reply.completion),

@@ -17,12 +17,19 @@ pub struct Retry {
     pub deadline: Instant,
     /// The first pause; it doubles each time, with jitter.
     pub first_backoff: Duration,
+    /// Shortens any pause, even one that the provider asked for. By default none is shortened.
+    pub longest_pause: Duration,
 }
 
 impl Retry {
     pub fn new(max_retries: u32, time_limit: Duration) -> Self {
         let deadline = Instant::now() + time_limit.min(LONGEST_DEADLINE);
-        Self { max_retries, deadline, first_backoff: Duration::from_millis(300) }
+        Self {
+            max_retries,
+            deadline,
+            first_backoff: Duration::from_millis(300),
+            longest_pause: Duration::MAX,
+        }
     }
 
     pub fn time_left(&self) -> Duration {
@@ -34,6 +41,7 @@ impl Retry {
     pub fn pause_after(&self, mut error: Error, retries_made: u32) -> Result<Duration, Error> {
         let backoff = self.first_backoff.saturating_mul(1 << retries_made.min(20)).min(LONGEST_BACKOFF);
         let pause = backoff.mul_f64(rand::random_range(1.0..1.25)).max(error.retry_after.unwrap_or_default());
+        let pause = pause.min(self.longest_pause);
         if error.retryable && retries_made < self.max_retries && pause < self.time_left() {
             return Ok(pause);
         }

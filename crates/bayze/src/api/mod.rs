@@ -46,7 +46,7 @@ async fn complete(
         let run_id = RunId::random();
         return stream::respond(engine.live(task, run_id, shutdown), run_id, model, include_usage).await;
     }
-    let run = failure::succeeded(engine.run_with(task, Controls::default(), None, shutdown.begun()).await)?;
+    let run = failure::succeeded(engine.run_for_request(task, Controls::default(), &shutdown).await)?;
     Ok(Json(reply::completion(&run, &model)).into_response())
 }
 

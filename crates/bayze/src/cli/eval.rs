@@ -128,12 +128,9 @@ async fn evaluate<'a>(
         bar.tick();
         let started = Instant::now();
         let outcome = context.run(engine, Task::new(workflow, &case.input), Progress::default()).await;
-        let steps = || {
-            outcome
-                .iter()
-                .flat_map(|run| &run.steps)
-                .filter(|step| matches!(step.status, StepStatus::Succeeded | StepStatus::Failed))
-        };
+        let steps = || outcome.iter().flat_map(|run| &run.steps);
+        let executed =
+            || steps().filter(|step| matches!(step.status, StepStatus::Succeeded | StepStatus::Failed));
         tasks.push(Trial {
             id: &case.id,
             category: &case.category,
@@ -143,8 +140,8 @@ async fn evaluate<'a>(
             duration_ms: milliseconds(started.elapsed()),
             estimated_cost: known_sum(steps().map(|step| step.estimated_cost)),
             usage: known_sum(steps().map(|step| step.usage)),
-            mode: steps().next().map(|step| step.mode),
-            steps_executed: steps().count(),
+            mode: executed().next().map(|step| step.mode),
+            steps_executed: executed().count(),
         });
         bar.inc(1);
     }

@@ -60,7 +60,7 @@ pub async fn run(
         ..Task::new(&trial.workflow, trial.input.replace("\r\n", "\n"))
     };
     if headers.get(header::ACCEPT).is_none_or(|accepted| accepted != "text/event-stream") {
-        let outcome = app.engine.run_with(task, Controls::default(), None, shutdown.begun()).await;
+        let outcome = app.engine.run_for_request(task, Controls::default(), &shutdown).await;
         return show(&app, &visitor, trial, render(&outcome));
     }
     let events = app.engine.live(task, RunId::random(), shutdown).map(|update| {

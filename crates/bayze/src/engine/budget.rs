@@ -1,6 +1,6 @@
 //! A run's money: reserved before each attempt, in the run and in the day, and settled after it.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mcp_core::lock;
@@ -9,10 +9,13 @@ use super::ledger::{Hold, Ledger, LedgerError};
 use crate::Amount;
 use crate::settings::Limits;
 
+/// How long a run waits for the ledger to take a cost.
+const SETTLING_PATIENCE: Duration = Duration::from_secs(5);
+
 pub struct Budget<'e> {
     limit: Option<Amount>,
     allows_unknown_price: bool,
-    ledger: Option<&'e Ledger>,
+    ledger: Option<&'e Arc<Ledger>>,
     /// Spent and reserved.
     committed: Mutex<Amount>,
 }
@@ -38,7 +41,7 @@ pub enum Refusal {
 }
 
 impl<'e> Budget<'e> {
-    pub fn new(limits: &Limits, ledger: Option<&'e Ledger>) -> Self {
+    pub fn new(limits: &Limits, ledger: Option<&'e Arc<Ledger>>) -> Self {
         Self {
             limit: limits.max_cost_usd,
             allows_unknown_price: limits.allow_unknown_price,
@@ -66,7 +69,7 @@ impl<'e> Budget<'e> {
             *committed = *committed + estimate;
         }
         let Some(ledger) = self.ledger else { return Ok(Reservation { estimate, hold: None }) };
-        let refusal = match Box::pin(ledger.reserve(estimate, time_limit)).await {
+        let refusal = match ledger.clone().reserve(estimate, time_limit).await {
             Ok(Some(hold)) => return Ok(Reservation { estimate, hold: Some(hold) }),
             Ok(None) => Refusal::Day { estimate, cap: ledger.cap },
             Err(error) => error.into(),
@@ -75,12 +78,11 @@ impl<'e> Budget<'e> {
         Err(refusal)
     }
 
-    pub async fn settle(&self, reservation: Reservation, cost: Amount) -> Result<(), LedgerError> {
+    /// False if the ledger has not yet taken the cost.
+    pub async fn settle(&self, reservation: Reservation, cost: Amount) -> bool {
         self.replace(reservation.estimate, cost);
-        match self.ledger.zip(reservation.hold) {
-            Some((ledger, hold)) => Box::pin(ledger.settle(hold, cost)).await,
-            None => Ok(()),
-        }
+        let Some(settling) = reservation.hold.and_then(|hold| hold.settle(cost)) else { return true };
+        matches!(tokio::time::timeout(SETTLING_PATIENCE, settling).await, Ok(Ok(Ok(()))))
     }
 
     fn replace(&self, estimate: Amount, cost: Amount) {

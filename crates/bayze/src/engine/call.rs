@@ -175,7 +175,7 @@ impl Session<'_> {
         let mut retries_made = 0;
         loop {
             let time_limit = || Duration::from_millis(call.timeout_ms).min(retry.time_left());
-            // Dropped half-way, a hold in the ledger is left to lapse.
+
             let reservation =
                 self.within(retry.time_left(), self.budget.reserve(estimate, time_limit())).await;
             let reservation =
@@ -194,9 +194,9 @@ impl Session<'_> {
             };
             step.usage = known_sum([step.usage, usage]);
             step.estimated_cost = known_sum([step.estimated_cost, cost]);
-            if let Err(error) = self.budget.settle(reservation, cost.unwrap_or_default()).await {
+            if !self.budget.settle(reservation, cost.unwrap_or_default()).await {
                 self.warn(format!(
-                    "The cost of step {} is missing from the daily budget: {error}",
+                    "The daily budget's ledger has not yet taken the cost of step {}.",
                     call.name
                 ));
             }

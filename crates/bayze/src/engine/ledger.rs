@@ -2,12 +2,14 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_core::config::{create_private_dir, data_dir, private_file};
 use sqlx::SqlitePool;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use tokio::sync::OnceCell;
+use tokio::task::JoinHandle;
 
 use crate::{Amount, Time};
 
@@ -21,6 +23,7 @@ const TABLES: &str = "
     PRAGMA user_version = 1;";
 /// A hold lapses this long after its attempt must have ended, which frees that of a process that crashed.
 const GRACE: Duration = Duration::from_secs(5);
+const SETTLING_RETRIES: u32 = 30;
 
 pub struct Ledger {
     pub cap: Amount,
@@ -28,10 +31,39 @@ pub struct Ledger {
     pool: OnceCell<SqlitePool>,
 }
 
-/// Counts towards the day on which it was made, however late it is settled.
-pub struct Hold {
+/// Counts towards the day on which it was made, however late it is settled. Dropped, it is settled at nothing.
+pub struct Hold(Option<(Arc<Ledger>, Entry)>);
+
+struct Entry {
     id: i64,
     day: String,
+}
+
+impl Hold {
+    /// Goes on, and tries again, whether or not the result is awaited.
+    pub fn settle(mut self, cost: Amount) -> Option<JoinHandle<Result<(), LedgerError>>> {
+        self.start_settling(cost)
+    }
+
+    fn start_settling(&mut self, cost: Amount) -> Option<JoinHandle<Result<(), LedgerError>>> {
+        let ((ledger, entry), runtime) = (self.0.take()?, tokio::runtime::Handle::try_current().ok()?);
+        Some(runtime.spawn(async move {
+            for _ in 0..SETTLING_RETRIES {
+                match ledger.settle(&entry, cost).await {
+                    Ok(()) => return Ok(()),
+                    Err(error) => tracing::warn!(%error, %cost, "cannot record a cost in the daily budget"),
+                }
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+            ledger.settle(&entry, cost).await
+        }))
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.start_settling(Amount::ZERO);
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +82,18 @@ impl Ledger {
     }
 
     /// None if the day's spending, its holds and `estimate` together would reach the cap.
-    pub async fn reserve(&self, estimate: Amount, time_limit: Duration) -> Result<Option<Hold>, LedgerError> {
+    pub async fn reserve(
+        self: Arc<Self>,
+        estimate: Amount,
+        time_limit: Duration,
+    ) -> Result<Option<Hold>, LedgerError> {
+        // A task of its own: abandoned during its commit, it would leave a hold that nobody has.
+        let reserving =
+            async move { Ok(self.enter(estimate, time_limit).await?.map(|entry| Hold(Some((self, entry))))) };
+        tokio::spawn(reserving).await.map_err(io::Error::from)?
+    }
+
+    async fn enter(&self, estimate: Amount, time_limit: Duration) -> Result<Option<Entry>, LedgerError> {
         let mut tx = self.pool().await?.begin_with("BEGIN IMMEDIATE").await?;
         let now = Time::now();
         sqlx::query("DELETE FROM holds WHERE lapses_at < $1").bind(now.second()).execute(&mut *tx).await?;
@@ -67,14 +110,14 @@ impl Ledger {
         .fetch_all(&mut *tx)
         .await?;
         tx.commit().await?;
-        Ok(id.first().map(|&id| Hold { id, day: now.date() }))
+        Ok(id.first().map(|&id| Entry { id, day: now.date() }))
     }
 
-    pub async fn settle(&self, hold: Hold, cost: Amount) -> Result<(), LedgerError> {
+    async fn settle(&self, entry: &Entry, cost: Amount) -> Result<(), LedgerError> {
         let mut tx = self.pool().await?.begin_with("BEGIN IMMEDIATE").await?;
-        sqlx::query("DELETE FROM holds WHERE id = $1").bind(hold.id).execute(&mut *tx).await?;
+        sqlx::query("DELETE FROM holds WHERE id = $1").bind(entry.id).execute(&mut *tx).await?;
         let add = "INSERT INTO days VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET spent = spent + $2";
-        sqlx::query(add).bind(hold.day).bind(cost.billionths()).execute(&mut *tx).await?;
+        sqlx::query(add).bind(&entry.day).bind(cost.billionths()).execute(&mut *tx).await?;
         Ok(tx.commit().await?)
     }
 
@@ -114,12 +157,12 @@ mod tests {
     async fn the_hold_of_a_crashed_process_lapses_and_a_new_day_starts_empty() {
         let (dir, amount) = (tempfile::tempdir().unwrap(), |text: &str| text.parse::<Amount>().unwrap());
         let ledger = Ledger::new(amount("1"), Some(dir.path().into()));
-        let reserve = async |text| ledger.reserve(amount(text), Duration::from_secs(60)).await.unwrap();
+        let reserve = async |text| ledger.enter(amount(text), Duration::from_secs(60)).await.unwrap();
         let execute = async |sql| sqlx::raw_sql(sql).execute(ledger.pool().await.unwrap()).await.unwrap();
         assert!(reserve("0.6").await.is_some() && reserve("0.4").await.is_none());
 
         execute("UPDATE holds SET lapses_at = lapses_at - 70").await;
-        ledger.settle(reserve("0.9").await.unwrap(), amount("0.7")).await.unwrap();
+        ledger.settle(&reserve("0.9").await.unwrap(), amount("0.7")).await.unwrap();
         assert!(reserve("0.3").await.is_none());
 
         execute("UPDATE days SET day = '2020-01-01'").await;
@@ -127,5 +170,21 @@ mod tests {
 
         execute("PRAGMA user_version = 2").await;
         assert!(matches!(open(Some(dir.path().into())).await, Err(LedgerError::TooNew)));
+    }
+
+    #[tokio::test]
+    async fn a_reservation_that_is_abandoned_half_way_frees_its_hold() {
+        let dir = tempfile::tempdir().unwrap();
+        let ledger = Arc::new(Ledger::new("1".parse().unwrap(), Some(dir.path().into())));
+        let reserving = ledger.clone().reserve("0.6".parse().unwrap(), Duration::from_secs(600));
+        assert!(futures::FutureExt::now_or_never(reserving).is_none());
+        let count = async |sql| {
+            sqlx::query_scalar::<_, i64>(sql).fetch_one(ledger.pool().await.unwrap()).await.unwrap()
+        };
+        testkit::eventually("its settlement", async || {
+            (count("SELECT COUNT(*) FROM days").await == 1).then_some(())
+        })
+        .await;
+        assert_eq!(count("SELECT COUNT(*) + (SELECT spent FROM days) FROM holds").await, 0);
     }
 }

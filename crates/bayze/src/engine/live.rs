@@ -17,7 +17,7 @@ pub enum Update {
 }
 
 impl Engine {
-    /// Dropping the stream cancels the run. A shutdown ends any wait for approval.
+    /// Dropping the stream cancels the run.
     pub(crate) fn live(self, task: Task, run_id: RunId, shutdown: Shutdown) -> impl Stream<Item = Update> {
         // Bounded by the run: its steps are few, and a reply's text has a limit.
         let (sender, updates) = mpsc::unbounded_channel();
@@ -28,7 +28,7 @@ impl Engine {
             run_id: Some(run_id),
             ..Controls::default()
         };
-        let running = Box::pin(async move { self.run_with(task, controls, None, shutdown.begun()).await });
+        let running = Box::pin(async move { self.run_for_request(task, controls, &shutdown).await });
         stream::unfold((updates, Some(running), None), async |(mut updates, mut running, mut ended)| {
             if let Some(run) = &mut running {
                 tokio::select! {

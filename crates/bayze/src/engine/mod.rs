@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use mcp_core::http::Shutdown;
 use mcp_core::{Caller, CancellationToken};
 use model_client::Client;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -46,7 +47,7 @@ pub struct Shared {
     pub journal: Option<Journal>,
     pub client: Client,
     approver: Option<Arc<dyn Approver>>,
-    ledger: Option<Ledger>,
+    ledger: Option<Arc<Ledger>>,
     /// One for each run that executes or queues.
     places: Arc<Semaphore>,
     /// One for each run that executes; granted in order of asking.
@@ -75,7 +76,7 @@ impl Engine {
             journal: options.journal,
             client: Client::default(),
             approver: options.approver,
-            ledger: runtime.daily_budget_usd.map(|cap| Ledger::new(cap, options.data_dir)),
+            ledger: runtime.daily_budget_usd.map(|cap| Ledger::new(cap, options.data_dir).into()),
             places: permits(runtime.max_concurrency.saturating_add(runtime.max_queue_size)).into(),
             turns: permits(runtime.max_concurrency),
             runs: TaskTracker::new(),
@@ -141,6 +142,23 @@ impl Engine {
         })
     }
 
+    /// For a request over HTTP. A shutdown ends any wait for approval, and later the run, in time for a reply.
+    pub(crate) async fn run_for_request(
+        &self,
+        task: Task,
+        controls: Controls,
+        shutdown: &Shutdown,
+    ) -> Result<Run, SetupError> {
+        let cancel = controls.cancel.clone();
+        let mut running = std::pin::pin!(self.run_with(task, controls, None, shutdown.begun()));
+        tokio::select! {
+            biased;
+            outcome = &mut running => return outcome,
+            () = shutdown.grace_ending() => cancel.cancel(),
+        }
+        running.await
+    }
+
     /// All that comes before spending. Waiting for a person ends when `give_up` completes.
     pub(crate) async fn clear(
         &self,
@@ -160,12 +178,13 @@ impl Engine {
         let asking = async {
             let (Some(approver), started) = (approver, Instant::now()) else { return Ok(None) };
             loop {
-                // Taken first, so that an approval is never used up on a run that is then refused.
-                let place = take_place()?;
+                // Taken first, so that an approval is never used up on a run that is then refused. The local
+                // user answers within `ask`, and must not keep other runs out meanwhile.
+                let place = Some(take_place()?).filter(|_| self.0.approver.is_some());
                 decision = approver.ask(&question).await;
                 let time_left = patience.saturating_sub(started.elapsed());
                 match &decision {
-                    Decision::Granted => return Ok(Some(place)),
+                    Decision::Granted => return place.map_or_else(take_place, Ok).map(Some),
                     Decision::Pending { request_id } if !time_left.is_zero() => {
                         drop(place);
                         controls.progress.report("waiting for a person's approval");

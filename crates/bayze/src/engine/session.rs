@@ -17,6 +17,7 @@ use crate::time::milliseconds;
 use crate::{Citation, Controls, Mode, Run, Step, StepStatus, StopReason, Time, word};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub struct Session<'e> {
     pub plan: Plan,
@@ -48,7 +49,7 @@ struct Warning {
 impl<'e> Session<'e> {
     pub fn new(engine: &'e Shared, mut plan: Plan, controls: Controls) -> Self {
         let mut retry = Retry::new(0, Duration::from_millis(plan.limits.total_timeout_ms));
-        retry.first_backoff = FIRST_BACKOFF;
+        (retry.first_backoff, retry.longest_pause) = (FIRST_BACKOFF, LONGEST_PAUSE);
         let warnings = plan.warnings.drain(..).map(|ours| Warning { ours, quoted: None }).collect();
         Self {
             budget: Budget::new(&plan.limits, engine.ledger.as_ref()),

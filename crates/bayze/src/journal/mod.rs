@@ -82,7 +82,8 @@ impl Journal {
             }
             let file = self.file.clone();
             let outcome = tokio::task::spawn_blocking(move || file.append(&lines)).await;
-            let outcome = outcome.unwrap_or_else(|error| Err(error.into())).map_err(|error| error.to_string());
+            let outcome =
+                outcome.unwrap_or_else(|error| Err(error.into())).map_err(|error| error.to_string());
             for done in waiting {
                 let _ = done.send(outcome.clone().map_err(io::Error::other));
             }

@@ -19,6 +19,7 @@ pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
         revisions: 0,
         owes_revision: false,
         draft_failed_check: false,
+        missed_review: false,
     };
     waterfall.flow().await.err().unwrap_or_else(|| waterfall.outcome())
 }
@@ -34,6 +35,8 @@ struct Waterfall<'r> {
     /// The latest verdict is revise, and no text has answered it.
     owes_revision: bool,
     draft_failed_check: bool,
+    /// A review that follows every sound text was passed over, because the step before it failed.
+    missed_review: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,6 +78,7 @@ impl Waterfall<'_> {
                 }
                 Ok(Some(prompt)) => flow = self.write(index, call, prompt).await,
                 skipped => {
+                    self.missed_review |= step.gate.is_some() && step.run_if == Some(RunIf::Always);
                     call.skip(self.session);
                     flow = skipped.map(drop);
                 }
@@ -189,8 +193,20 @@ impl Waterfall<'_> {
     fn outcome(&self) -> StopReason {
         match &self.run.final_output {
             None if self.draft_failed_check => StopReason::DraftCheckFailed,
+            Some(_) if self.missed_review && self.run.reviewed != Some(true) && !self.owes_revision => {
+                self.unreviewed()
+            }
             Some(_) if !self.owes_revision => StopReason::Completed,
             _ => StopReason::WorkflowExhausted,
+        }
+    }
+
+    /// A caller must not get round the review by making the step before it fail.
+    fn unreviewed(&self) -> StopReason {
+        self.session.warn("The review was skipped, because the step before it failed.");
+        match self.session.plan.task.overrides.max_chars {
+            Some(_) => StopReason::ReviewFailed,
+            None => StopReason::Completed,
         }
     }
 

@@ -59,3 +59,15 @@ async fn a_missing_key_is_named_and_nothing_is_sent() {
     assert_says(&run["warnings"], "NO_SUCH_KEY is not set");
     assert!(lab.models.calls().is_empty());
 }
+
+#[tokio::test]
+async fn usage_of_zero_is_not_a_free_call() {
+    let lab = Lab::start().await;
+    let usage = json!({"prompt_tokens": 0, "completion_tokens": 0});
+    lab.models
+        .script("m", [Reply::raw(200, json!({"choices": [{"message": {"content": "hi"}}], "usage": usage}))]);
+    assert_has(
+        &lab.run(one_step("m", json!({}))).await,
+        json!({"estimatedCost": 0.102, "steps": [{"usage": null}]}),
+    );
+}

@@ -249,3 +249,18 @@ async fn text_cannot_close_its_own_fence() {
     assert_ne!(closing_marker(2), forged);
     assert_eq!(lab.prompt(2).matches(&closing_marker(2)).count(), 2);
 }
+
+#[tokio::test]
+async fn a_length_override_cannot_get_round_the_review() {
+    let polished_by = |model| {
+        let (mut steps, polish) =
+            (reviewed([OK, ACCEPT, OK]), json!({"run_if": "always", "evaluate": [{"max_chars": 500}]}));
+        steps.insert(1, patched(step("polish", model), polish));
+        workflow("waterfall", steps, json!({}))
+    };
+    let steps = "1.draft:succeeded 2.polish:failed 3.review:skipped 4.revise:skipped";
+    assert_ends(&on_mocks(polished_by(OK), json!({"max_chars": 1})).await, "failed", "review_failed", steps);
+    let run = on_mocks(polished_by("mock-unavailable"), json!({})).await;
+    assert_has(&run, json!({"status": "succeeded", "reviewed": false}));
+    assert_says(&run["warnings"], "The review was skipped");
+}

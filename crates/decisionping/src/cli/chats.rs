@@ -42,7 +42,7 @@ impl ChatCommand {
                 let chats = store.chats(store.workspace(&within.workspace).await?.id).await?;
                 let entries = chats.iter().map(|status| {
                     let (chat, trouble) = (&status.chat, status.trouble.as_deref());
-                    let line = format!("{}  {}  {}  [{}]", chat.id, chat.describe(), trouble.unwrap_or("ok"), status.people.join(", "));
+                    let line = format!("{}  {}  {}  (linked on this service: {})", chat.id, chat.describe(), trouble.unwrap_or("ok"), status.people.join(", "));
                     let json = json!({
                         "id": chat.id, "channel": chat.channel, "title": chat.title, "private": chat.person_id.is_some(),
                         "people": status.people, "error": trouble,

@@ -73,9 +73,9 @@ impl Location {
                     .busy_timeout(Duration::from_secs(10))
                     .statement_cache_capacity(CACHED_STATEMENTS)
                     .disable_statement_logging();
-                let readers = pool(4)
-                    .test_before_acquire(false)
-                    .connect_lazy_with(options.clone().pragma("query_only", "ON").pragma("cache_size", READER_CACHE));
+                let readers = pool(4).test_before_acquire(false).connect_lazy_with(
+                    options.clone().pragma("query_only", "ON").pragma("cache_size", READER_CACHE),
+                );
                 Ok((Engine::Sqlite(readers), Engine::Sqlite(pool(1).connect_lazy_with(options))))
             }
             Self::Postgres(options) => {

@@ -8,11 +8,13 @@ use serde_json::{Map, Value};
 
 use super::policy::Policy;
 use super::{PersonId, ProjectId, WorkspaceId};
-use crate::db::{Conn, Json, Query, row, sql};
+use crate::db::{Conn, Json, NOW, Query, row, sql};
 use crate::error::Result;
 use crate::{
     Answer, Choice, Delivery, DeliveryStatus, Error, Kind, Quorum, Request, RequestId, Responder, Status,
 };
+
+const UNATTENDED_AFTER_MS: u32 = 5000;
 
 row! {
     pub struct RequestRow {
@@ -216,8 +218,13 @@ pub async fn load_each(conn: &mut Conn, ids: &[RequestId]) -> Result<Vec<Result<
 pub async fn attach_deliveries(conn: &mut Conn, rows: Vec<RequestRow>) -> Result<Vec<Record>> {
     let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
     type Columns = (String, String, DeliveryStatus, Option<String>);
+    // With no process that has the bot's token there is no attempt, and so no error to store.
     let stored: Vec<(RequestId, Columns)> = sql!(
-        "SELECT o.request_id, o.channel, c.title, o.status, o.error FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
+        "SELECT o.request_id, o.channel, c.title, o.status,
+             CASE WHEN o.status = 'queued' AND o.due_at < {NOW} - {UNATTENDED_AFTER_MS}
+                 AND NOT EXISTS (SELECT 1 FROM dp_leases WHERE name = o.channel AND expires_at > {NOW})
+             THEN 'no running server has the token of this bot' ELSE o.error END
+         FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
          WHERE o.request_id IN each($1) AND o.purpose = 'deliver' ORDER BY o.id",
         Json(ids)
     )

@@ -27,14 +27,14 @@ fn all(site: &Site) -> Vec<Snippet> {
     let (server, mcp) = (site.url(""), site.url("/mcp"));
     let http = |variable: String| json!({"type": "http", "url": mcp, "headers": {"Authorization": format!("Bearer {variable}")}});
     let from_env = http(format!("${{env:{KEY}}}"));
-    let stdio = json!({"command": "mcpd", "args": ["stdio", "decisionping"], "env": {URL_VARIABLE: server, KEY: "YOUR_KEY"}});
+    let stdio = json!({"command": "/path/to/mcpd", "args": ["stdio", "decisionping"], "env": {URL_VARIABLE: server, KEY: "YOUR_KEY"}});
     let file = |section: &str, entry| format!("{:#}", json!({section: {"decisionping": entry}}));
     let snippet = |client, place, text| Snippet { client, place, text };
     vec![
         snippet("Claude Code", "In .mcp.json", file("mcpServers", http(format!("${{{KEY}}}")))),
         snippet(
             "Claude Desktop",
-            "In claude_desktop_config.json. It reads no variables, so put the key in.",
+            "In claude_desktop_config.json. It reads no variables, so put in the key and the full path.",
             file("mcpServers", stdio),
         ),
         snippet("Cursor", "In ~/.cursor/mcp.json", file("mcpServers", from_env.clone())),

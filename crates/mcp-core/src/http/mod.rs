@@ -45,6 +45,11 @@ impl Shutdown {
     pub async fn begun(&self) {
         self.0.cancelled().await;
     }
+
+    /// Completes a second before open requests are dropped.
+    pub async fn grace_ending(&self) {
+        crate::dispatch::grace_ending(&self.0).await;
+    }
 }
 
 impl HttpOptions {

@@ -222,7 +222,8 @@ async fn of_64_runs_in_two_processes_only_those_start_that_the_daily_cap_covers(
 
 #[tokio::test]
 async fn bayze_serve_takes_its_own_token_and_records_a_run_that_a_shutdown_ends() {
-    let user = User::with_one(one_step("m", json!({}))).await;
+    let user =
+        User::with(json!({"w": one_step("m", json!({}))}), json!({"runtime": {"max_concurrency": 3}})).await;
     user.models.script("m", [Reply::Hang]);
     user.world.run("bayze serve").await.fails_with("BAYZE_SERVE_TOKEN");
     user.world.with("BAYZE_SERVE_TOKEN", "short").run("bayze serve").await.fails_with("8 characters");
@@ -230,7 +231,21 @@ async fn bayze_serve_takes_its_own_token_and_records_a_run_that_a_shutdown_ends(
     let line = format!("bayze serve --port {}", testkit::restartable_port());
     let server = Server::ready(user.world.with("BAYZE_SERVE_TOKEN", "eight ch").start(&line)).await;
     assert_eq!(server.api(TOKEN).get("/v1/models").await.0, 401);
-    let _open = send(&server.api("eight ch"), json!({"stream": true})).await;
-    server.stop().await;
-    assert_has(&user.journal().await, json!([{"status": "cancelled"}]));
+    let api = server.api("eight ch");
+    let (plain, streamed, called, _) = tokio::join!(
+        send(&api, json!({})),
+        async { send(&api, json!({"stream": true})).await.text().await.unwrap() },
+        api.call("run_workflow", super::hello(json!({}))),
+        async {
+            user.models.in_flight(3).await;
+            server.stop().await
+        },
+    );
+    assert!(plain.status() == 503 && plain.headers()["x-should-retry"] == "false");
+    assert_says(streamed, "event: error");
+    assert_has(&called, json!({"status": "cancelled", "estimatedCost": 0.102}));
+    assert_has(
+        &user.journal().await,
+        json!([{"status": "cancelled"}, {"status": "cancelled"}, {"status": "cancelled"}]),
+    );
 }

@@ -49,7 +49,7 @@ async fn with_nobody_to_ask_nothing_runs_and_no_argument_helps() {
 
 #[tokio::test]
 async fn the_local_user_is_asked_for_each_run_in_the_handshake_era() {
-    let user = guarded(json!({})).await;
+    let user = guarded(json!({"runtime": {"max_concurrency": 1, "max_queue_size": 0}})).await;
     let mut client = user.world.stdio("bayze");
     client
         .request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}}))
@@ -63,6 +63,10 @@ async fn the_local_user_is_asked_for_each_run_in_the_handshake_era() {
         let question = client.receive().await.unwrap();
         assert_says(&question["params"]["message"], "about $0.102");
         assert_eq!(user.models.calls().len(), calls_before);
+        assert_eq!(
+            client.call("run_workflow", hello(json!({"workflow": "cheap"}))).await["status"],
+            "succeeded"
+        );
         client
             .send(json!({"id": question["id"], "result": {"action": action, "content": {"approve": true}}}))
             .await;

@@ -178,3 +178,14 @@ async fn a_second_poller_elsewhere_is_reported_and_outlasted() {
     bot.state.update(|state| state.faults.clear());
     eventually("a healthy bot", async || bot_up().await.filter(|up| *up == 1.0)).await;
 }
+
+#[tokio::test]
+async fn a_delivery_that_no_process_can_send_says_so() {
+    let (team, _bot) = Team::with_telegram().await;
+    team.server.stop().await;
+    let server = team.world.with("DECISIONPING_TELEGRAM_TOKEN", "").serve("decisionping").await;
+    let agent = server.api(&team.key);
+    let id = agent.ask("Anyone?", json!({})).await;
+    team.world.database.execute("UPDATE dp_outbox SET due_at = 0").await;
+    assert_says(&agent.request_now(&id).await["deliveries"][0]["error"], "no running server has the token");
+}
