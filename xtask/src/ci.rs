@@ -24,5 +24,5 @@ pub async fn run() -> Result<()> {
     crate::docs::run(true).await?;
     shell::run(&mut command("actionlint", ".github/workflows/release.yml"))?;
     crate::interop::run()?;
-    crate::crash::Crash::SHORT.run_on(&shell::debug_binary()?).await
+    crate::crash::Crash::short(shell::debug_binary()?).run().await
 }

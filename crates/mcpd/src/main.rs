@@ -42,7 +42,8 @@ fn main() -> ExitCode {
 
 fn run(args: Args, console: &Console) -> anyhow::Result<Exit> {
     // One client or one command needs one thread, and starts sooner with it.
-    let mut runtime = match args.command.serves_http() {
+    let has_cores = || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+    let mut runtime = match args.command.serves_http() && has_cores() {
         true => tokio::runtime::Builder::new_multi_thread(),
         false => tokio::runtime::Builder::new_current_thread(),
     };

@@ -1,10 +1,11 @@
 //! Sending requests.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, Response};
+use reqwest::{RequestBuilder, Response, Url};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 use tokio::time::{sleep, timeout, timeout_at};
@@ -15,12 +16,15 @@ use crate::{Completion, Endpoint, Error, ErrorKind, Event, Format, Request, Retr
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const MAX_LOOKUP_BYTES: usize = 2 << 20;
+const MAX_URLS: usize = 256;
 const MAX_ADAPTATIONS: usize = 1024;
 
 /// Share one: it keeps connections, and what it has learnt about providers. Its TLS is set up on first use.
 #[derive(Default)]
 pub struct Client {
     http: OnceLock<Result<reqwest::Client, Error>>,
+    /// Parsing a URL is a notable part of the work of a short call.
+    urls: Mutex<HashMap<String, Url>>,
     /// By base URL and model.
     learnt: Mutex<Vec<(String, String, Adaptation)>>,
 }
@@ -67,11 +71,8 @@ impl Client {
         }
         loop {
             let (url, body) = formats::write(&endpoint, &request);
-            let response = authorize(self.http()?.post(url), &endpoint)
-                .json(&body)
-                .send()
-                .await
-                .map_err(Error::network)?;
+            let response =
+                authorize(self.post(url)?, &endpoint).json(&body).send().await.map_err(Error::network)?;
             let status = response.status().as_u16();
             if response.status().is_success() {
                 let outcome = read(response, &endpoint, &request, listener).await;
@@ -102,6 +103,17 @@ impl Client {
         let body = read_up_to(response, MAX_LOOKUP_BYTES).await;
         let parsed = serde_json::from_slice(&body).ok().filter(|_| status.is_success());
         parsed.ok_or_else(|| Error::from_reply(status.as_u16(), &headers, &body, endpoint))
+    }
+
+    fn post(&self, url: String) -> Result<RequestBuilder, Error> {
+        let (http, mut urls) = (self.http()?, self.urls.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(parsed) = urls.get(&url) {
+            return Ok(http.post(parsed.clone()));
+        }
+        if let Some(parsed) = Url::parse(&url).ok().filter(|_| urls.len() < MAX_URLS) {
+            urls.insert(url.clone(), parsed);
+        }
+        Ok(http.post(url))
     }
 
     fn http(&self) -> Result<&reqwest::Client, Error> {

@@ -29,6 +29,8 @@ pub async fn beside_the_peer(rig: &Rig) -> Result<()> {
 
 pub async fn with_a_long_history(rig: &Rig) -> Result<()> {
     let (many, few) = (Stocked::with(rig, 1_000_000).await, Stocked::with(rig, 1000).await);
+    // A file that is not in the system's cache would measure the disk.
+    std::io::copy(&mut std::fs::File::open(many.world.database.sqlite_file())?, &mut std::io::sink())?;
     let milliseconds = |rate: f64| 1000.0 / rate;
     let loads = [many.get_request(), few.get_request(), many.inbox().await, few.inbox().await];
     let [get_many, get_few, inbox_many, inbox_few] = rates(loads)?.map(milliseconds);
@@ -54,7 +56,7 @@ struct Stocked {
     server: Server,
     key: String,
     count: u32,
-    _home: testkit::World,
+    world: testkit::World,
 }
 
 impl Stocked {
@@ -76,7 +78,7 @@ impl Stocked {
             SELECT workspace_id, id, 'asked', 'agent', created_at FROM dp_requests;"#
         );
         world.database.execute(&history).await;
-        Self { server: world.serve("decisionping").await, key, count, _home: world }
+        Self { server: world.serve("decisionping").await, key, count, world }
     }
 
     /// Of any stored request, at random.

@@ -13,7 +13,9 @@ const GATEWAY_CORE: &str = "0";
 const OTHER_CORE: &str = "1";
 const TOKEN: &str = "a-token-for-the-benchmark";
 const ANSWER: &str = "Hello from upstream";
-const START_TENSORZERO: &str = "import signal, sys
+/// Its log is discarded, since a pipe that nobody reads would stall it.
+const START_TENSORZERO: &str = "import os, signal, sys
+os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 from tensorzero.tensorzero import _start_http_gateway as start
 gateway = start(config_file='tensorzero.toml', clickhouse_url=None, postgres_url=None, valkey_url=None, async_setup=False)
 print('Listening on', gateway.base_url, file=sys.stderr, flush=True)

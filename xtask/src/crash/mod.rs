@@ -4,7 +4,7 @@
 mod checker;
 mod parties;
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -31,6 +31,9 @@ pub struct Crash {
     kills: u32,
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Default: a release build
+    #[arg(long)]
+    binary: Option<PathBuf>,
 }
 
 struct Scene {
@@ -44,14 +47,13 @@ struct Scene {
 }
 
 impl Crash {
-    pub const SHORT: Self = Self { kills: 20, seed: 1 };
-
-    pub async fn run(self) -> Result<()> {
-        self.run_on(&shell::release_binary()?).await
+    pub fn short(binary: PathBuf) -> Self {
+        Self { kills: 20, seed: 1, binary: Some(binary) }
     }
 
-    pub async fn run_on(self, binary: &Path) -> Result<()> {
+    pub async fn run(self) -> Result<()> {
         let postgres = shell::postgres_programs()?;
+        let binary = &std::path::absolute(self.binary.clone().map_or_else(shell::release_binary, Ok)?)?;
         self.trial("SQLite, one server", World::on(binary, Database::sqlite()), 1).await?;
         self.trial("PostgreSQL, two replicas", World::on(binary, Database::postgres(&postgres)), 2).await
     }
@@ -126,6 +128,13 @@ impl Scene {
         self.urls.iter().map(|url| Api::new(url, &self.keys[project])).collect()
     }
 
+    /// Under the lock that the servers' own writes take, or it could deadlock with them.
+    async fn write(&self, statement: &str) {
+        let lock = "SELECT pg_advisory_xact_lock(hashtext('decisionping'), hashtext(current_schema()));";
+        let database = &self.world.database;
+        database.execute(&format!("{}{statement}", if database.is_postgres() { lock } else { "" })).await;
+    }
+
     async fn wreak_havoc(&self, servers: &mut [Server], kills: u32, mut dice: StdRng) {
         for kill in 1..=kills {
             let method = ["sendMessage", "editMessageText", "answerCallbackQuery", "getUpdates"]
@@ -144,7 +153,7 @@ impl Scene {
             let victim = &mut servers[dice.random_range(0..servers.len())];
             victim.process.kill().await;
             // A lease outlasts many kills. Ending them all keeps the chats in play, and is one more fault.
-            self.world.database.execute("UPDATE dp_leases SET expires_at = 0").await;
+            self.write("UPDATE dp_leases SET expires_at = 0").await;
             *victim = self.world.serve(&format!("decisionping --listen {}", victim.address())).await;
         }
     }
@@ -165,9 +174,7 @@ impl Scene {
             {
                 return;
             }
-            database
-                .execute("UPDATE dp_outbox SET due_at = 0 WHERE status = 'queued' AND attempts > 0")
-                .await;
+            self.write("UPDATE dp_outbox SET due_at = 0 WHERE status = 'queued' AND attempts > 0").await;
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
     }

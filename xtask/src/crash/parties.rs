@@ -7,6 +7,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use reqwest::Method;
 use serde_json::{Value, json};
+use testkit::telegram::Message;
 use testkit::{Api, Browser, text};
 
 use super::checker::{Asked, Reply};
@@ -74,14 +75,19 @@ pub async fn gate_user(scene: &Scene, mut dice: StdRng) {
 pub async fn in_chat(scene: &Scene, (person, user): (&'static str, i64), mut dice: StdRng) {
     loop {
         pause(&mut dice, 200).await;
-        let Some(asked) = recent(scene, &mut dice).filter(|asked| asked.title.starts_with("Question")) else {
-            continue;
+        // One of the newest in the chat, which may be well behind the agents.
+        let is_open = |message: &&Message| {
+            message.chat == user && !message.buttons.is_empty() && message.text.contains("Question")
         };
-        let copies = scene.bot.messages_with(&asked.title);
-        let Some(message) = copies.iter().find(|message| message.chat == user && !message.buttons.is_empty())
-        else {
-            continue;
-        };
+        let message = scene
+            .bot
+            .state
+            .read(|state| state.messages.iter().rev().filter(is_open).nth(dice.random_range(0..6)).cloned());
+        let Some(message) = &message else { continue };
+        let asked = scene
+            .history
+            .read(|history| history.asked.iter().rfind(|asked| message.text.contains(&asked.title)).cloned());
+        let Some(asked) = asked else { continue };
         let approves = dice.random_bool(0.8);
         let press =
             scene.bot.send_press(message, user, message.data(if approves { "Approve" } else { "Reject" }));

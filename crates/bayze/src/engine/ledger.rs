@@ -141,7 +141,7 @@ async fn open(dir: Option<PathBuf>) -> Result<SqlitePool, LedgerError> {
     let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await?;
     let mut tx = pool.begin_with("BEGIN IMMEDIATE").await?;
     match sqlx::query_scalar("PRAGMA user_version").fetch_one(&mut *tx).await? {
-        0 => drop(sqlx::raw_sql(TABLES).execute(&mut *tx).await?),
+        0 => sqlx::raw_sql(TABLES).execute(&mut *tx).await.map(drop)?,
         FORMAT_VERSION => {}
         _ => return Err(LedgerError::TooNew),
     }

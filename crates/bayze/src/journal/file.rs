@@ -1,7 +1,7 @@
 //! The journal on disk. Everything here blocks.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -65,7 +65,7 @@ impl JournalFile {
     pub fn read(&self) -> io::Result<Vec<u8>> {
         match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            file => tail(file?, 2 * MAX_BYTES),
+            file => read_all(tail(file?, 2 * MAX_BYTES)?),
         }
     }
 
@@ -113,12 +113,15 @@ impl JournalFile {
             return Ok(());
         }
         let mut kept = tail(file, if size > MAX_BYTES { BYTES_AFTER_PRUNING } else { MAX_BYTES })?;
-        if has_old {
-            let lines = kept.split_inclusive(|byte| *byte == b'\n');
-            kept = lines.filter(|line| is_newer(line, oldest_kept)).collect::<Vec<_>>().concat();
-        }
         let mut copy = private_file().write(true).create(true).truncate(true).open(self.sibling("tmp"))?;
-        copy.write_all(&kept)?;
+        if has_old {
+            let content = read_all(kept)?;
+            let lines = content.split_inclusive(|byte| *byte == b'\n');
+            copy.write_all(&lines.filter(|line| is_newer(line, oldest_kept)).collect::<Vec<_>>().concat())?;
+        } else {
+            io::copy(&mut kept, &mut copy)?;
+            drop(kept);
+        }
         copy.sync_data()?;
         fs::rename(self.sibling("tmp"), &self.path)
     }
@@ -129,14 +132,18 @@ impl JournalFile {
 }
 
 /// The whole lines within the last `bytes`.
-fn tail(mut file: File, bytes: u64) -> io::Result<Vec<u8>> {
+fn tail(mut file: File, bytes: u64) -> io::Result<BufReader<Take<File>>> {
     let size = file.metadata()?.len();
     let start = file.seek(SeekFrom::Start(size.saturating_sub(bytes)))?;
-    let (mut reader, mut content) =
-        (BufReader::new(file.take(bytes)), Vec::with_capacity((size - start) as usize));
+    let mut reader = BufReader::new(file.take(bytes));
     if start > 0 {
         reader.skip_until(b'\n')?;
     }
+    Ok(reader)
+}
+
+fn read_all(mut reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
     reader.read_to_end(&mut content)?;
     Ok(content)
 }

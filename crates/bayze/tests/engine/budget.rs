@@ -83,7 +83,10 @@ proptest! {
         });
         let run = match outcome {
             Ok(run) => json!(run),
-            Err(error) => return Ok(assert_eq!((error.code(), max_steps), ("invalid_overrides", 1))),
+            Err(error) => {
+                prop_assert_eq!((error.code(), max_steps), ("invalid_overrides", 1));
+                return Ok(());
+            }
         };
 
         prop_assert!(took.as_millis() <= definition["limits"]["total_timeout_ms"].as_u64().unwrap().into(), "{took:?}");

@@ -47,6 +47,7 @@ id!(pub JobId, "delivery");
 
 /// The name of the workspace and of the project that exist without being set up.
 pub const DEFAULT: &str = "default";
+const LINGER_BEFORE_FLUSH: Duration = Duration::from_millis(2);
 
 pub struct Store {
     pub db: Db,
@@ -60,11 +61,11 @@ impl Store {
     pub async fn open(location: Location) -> Result<Self> {
         let db = Db::open(location).await?;
         let (reader, writer) = (db.clone(), db.clone());
-        let lookups = Batcher::start(move |ids: Vec<RequestId>| {
+        let lookups = Batcher::start(Duration::ZERO, move |ids: Vec<RequestId>| {
             let db = reader.clone();
             async move { record::load_each(&mut db.read().await?, &ids).await }
         });
-        let drafts = Batcher::start(move |drafts| {
+        let drafts = Batcher::start(LINGER_BEFORE_FLUSH, move |drafts| {
             let db = writer.clone();
             async move { transact!(db, |tx| asking::create_all(tx, drafts).await) }
         });

@@ -13,7 +13,7 @@ use futures::FutureExt;
 use http_body_util::BodyExt;
 
 use super::limits::{Limits, Permit};
-use super::{Authenticator, HttpSettings, Refusal, RenderRefusal, Site, auth, site};
+use super::{Authenticator, HttpSettings, Refusal, RenderRefusal, Shutdown, Site, auth, site};
 use crate::{Caller, Server, rpc};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -27,6 +27,7 @@ pub(super) struct Admission {
     pub authenticators: Vec<Box<dyn Authenticator>>,
     pub everyone_is_local: bool,
     pub limits: Arc<Limits>,
+    pub shutdown: Shutdown,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +64,9 @@ impl Admission {
     async fn check(&self, request: Request, entry: Entry) -> Result<(Request, Option<Permit>), Refusal> {
         let (mut parts, body) = request.into_parts();
         site::check_names(&parts, &self.settings)?;
+        if entry != Entry::Mcp {
+            parts.extensions.insert(self.shutdown.clone());
+        }
         if entry == Entry::Page {
             let site = Site::of(&parts, &self.settings);
             parts.extensions.insert(site);

@@ -13,9 +13,9 @@ mod site;
 
 use std::sync::Arc;
 
+use axum::Router;
 use axum::middleware::from_fn_with_state;
 use axum::routing::post;
-use axum::{Extension, Router};
 use tokio_util::sync::CancellationToken;
 
 use self::admission::{Admission, Door, Entry};
@@ -89,6 +89,7 @@ impl Server {
             authenticators,
             everyone_is_local,
             limits: limits.clone(),
+            shutdown: Shutdown(shutdown.clone()),
         });
         let behind = |routes: Router, entry, render| {
             let door = Door { admission: admission.clone(), entry, render };
@@ -97,15 +98,14 @@ impl Server {
         let endpoint = Arc::new(Endpoint::new(self, shutdown.clone()));
         let mcp = Router::new().route("/mcp", post(endpoint::handle)).with_state(endpoint);
         let mut router = behind(mcp, Entry::Mcp, Refusal::to_json);
-        let shutdown = Shutdown(shutdown);
+
         for domain in &self.0.domains {
             for (routes, entry) in [(&domain.api, Entry::Api(domain.name)), (&domain.pages, Entry::Page)] {
                 if let Some(routes) = routes.clone().filter(Router::has_routes) {
-                    let routes = routes.layer(Extension(shutdown.clone()));
                     router = router.merge(behind(routes, entry, domain.render_refusal));
                 }
             }
         }
-        router.merge(probes::routes(self.clone(), limits, metrics_token, shutdown))
+        router.merge(probes::routes(self.clone(), limits, metrics_token, Shutdown(shutdown)))
     }
 }
