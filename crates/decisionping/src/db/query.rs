@@ -63,12 +63,16 @@ pub(crate) use sql;
 
 /// `INSERT INTO {target} VALUES` with all of `rows`, then `suffix`.
 pub fn insert_rows<const N: usize>(
+    conn: &Conn,
     target: &str,
     rows: impl IntoIterator<Item = [Cell; N]>,
     suffix: &str,
 ) -> Query {
     let values: Vec<Cell> = rows.into_iter().flatten().collect();
-    let row = |index| (1..=N).map(|column| format!("${}", index * N + column)).collect::<Vec<_>>().join(",");
+    // SQLite looks each numbered placeholder up among all the others.
+    let placeholder =
+        |number| if conn.is_sqlite() { Cow::Borrowed("?") } else { format!("${number}").into() };
+    let row = |index| (1..=N).map(|column| placeholder(index * N + column)).collect::<Vec<_>>().join(",");
     let rows = (0..values.len() / N).map(row).collect::<Vec<_>>().join("),(");
     Query { text: format!("INSERT INTO {target} VALUES ({rows}) {suffix}").into(), values }
 }

@@ -225,7 +225,7 @@ async fn insert(tx: &mut Tx, rows: Vec<&RequestRow>) -> Result<Vec<RequestId>> {
     if rows.is_empty() {
         return Ok(Vec::new());
     }
-    let cells = rows.into_iter().map(|row| {
+    let cells = rows.iter().map(|row| {
         let timer =
             |delay: Option<u32>| delay.filter(|_| row.is_pending()).map(|s| seconds_after(row.created_at, s));
         let searched = [Some(&row.title), row.external_id.as_ref(), row.message.as_ref()];
@@ -254,7 +254,13 @@ async fn insert(tx: &mut Tx, rows: Vec<&RequestRow>) -> Result<Vec<RequestId>> {
     let target =
         "dp_requests (id, workspace_id, project_id, external_id, kind, status, title, message, choices,
         allow_text, metadata, policy, created_at, expires_at, remind_at, escalate_at, search_text)";
-    insert_rows(target, cells, "ON CONFLICT DO NOTHING RETURNING id").all(tx).await
+
+    if rows.iter().any(|row| row.external_id.is_some()) {
+        return insert_rows(tx, target, cells, "ON CONFLICT DO NOTHING RETURNING id").all(tx).await;
+    }
+    // None can be a duplicate, and rows that come back cost a wake-up each.
+    insert_rows(tx, target, cells, "").run(tx).await?;
+    Ok(rows.iter().map(|row| row.id).collect())
 }
 
 async fn duplicate_of(tx: &mut Tx, draft: &Draft) -> Result<Request> {

@@ -146,7 +146,7 @@ pub async fn record_all(tx: &mut Tx, events: Vec<NewEvent>) -> Result<()> {
             now.to_cell(),
         ]
     });
-    insert_rows("dp_events (workspace_id, request_id, action, actor, detail, created_at)", rows, "")
+    insert_rows(tx, "dp_events (workspace_id, request_id, action, actor, detail, created_at)", rows, "")
         .run(tx)
         .await
 }

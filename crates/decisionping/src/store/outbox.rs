@@ -168,7 +168,7 @@ pub async fn enqueue(tx: &mut Tx, jobs: Vec<NewJob>) -> Result<()> {
             ]
         });
         let target = "dp_outbox (id, request_id, destination, channel, purpose, code, message_id, status, error, due_at)";
-        insert_rows(target, rows, "").run(tx).await?;
+        insert_rows(tx, target, rows, "").run(tx).await?;
     }
     Ok(())
 }
