@@ -8,6 +8,7 @@ pub(crate) const MAX_TITLE: usize = 200;
 pub(crate) const MAX_MESSAGE: usize = 20_000;
 pub(crate) const MAX_EXTERNAL_ID: usize = 200;
 pub(crate) const MAX_ANSWER_TEXT: usize = 4_000;
+#[cfg(feature = "server")]
 pub(crate) const MIN_CHOICES: usize = 2;
 pub(crate) const MAX_CHOICES: usize = 20;
 pub(crate) const MAX_CHOICE_TEXT: usize = 100;
