@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use mcp_core::config::{parse_http_url, secret_from_env};
+use mcp_core::config::parse_http_url;
 use mcp_core::http::is_loopback_host;
 use reqwest::{Method, RequestBuilder};
 use secrecy::{ExposeSecret, SecretString};
@@ -38,10 +38,17 @@ impl Client {
 
     /// The client that `DECISIONPING_URL` and `DECISIONPING_API_KEY` describe, if the URL is set.
     pub fn from_env(settings: &Settings) -> Result<Option<Self>> {
-        let with_url = |url: SecretString| {
-            Self::with_key(url.expose_secret(), secret_from_env(API_KEY_VARIABLE), settings)
-        };
-        secret_from_env(URL_VARIABLE).map(with_url).transpose()
+        match settings.secrets.get(URL_VARIABLE) {
+            Some(url) => {
+                Self::with_key(url.expose_secret(), settings.secrets.get(API_KEY_VARIABLE), settings)
+                    .map(Some)
+            }
+            // A CI secret that is missing comes as an empty variable. Nobody would look in a local database.
+            None if std::env::var_os(URL_VARIABLE).is_some() => Err(Error::invalid(format!(
+                "{URL_VARIABLE} is set but empty. Give it the server's URL, or unset it to use the local database."
+            ))),
+            None => Ok(None),
+        }
     }
 
     fn with_key(url: &str, key: Option<SecretString>, settings: &Settings) -> Result<Self> {

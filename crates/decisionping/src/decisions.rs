@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use mcp_core::config::secret_from_env;
 use mcp_core::http::{AuthUnavailable, Authenticator};
 use mcp_core::{Caller, CancellationToken, Domain, Gauge, Health};
 use secrecy::{ExposeSecret, SecretString};
@@ -48,7 +47,8 @@ impl Decisions {
     /// Opens the database and migrates it. Bots are on if their tokens are in the environment.
     pub async fn open(settings: &Settings) -> Result<Self> {
         let channels = chat::configured(settings)?.into();
-        let store = Store::open(Location::parse(settings.database_url.as_deref())?).await?;
+        let store =
+            Store::open(Location::parse(settings.database_url.as_deref(), &settings.secrets)?).await?;
         Ok(Self { store: store.into(), channels, webhooks: WebhookSender::new(&settings.webhooks).into() })
     }
 
@@ -169,7 +169,7 @@ impl Connection {
             return Ok(Self { project: Arc::new(client), local: None });
         }
         let decisions = Decisions::open(settings).await?;
-        let identity = secret_from_env(API_KEY_VARIABLE).map_or(Identity::Default, Identity::Key);
+        let identity = settings.secrets.get(API_KEY_VARIABLE).map_or(Identity::Default, Identity::Key);
         Ok(Self { project: Arc::new(decisions.local(identity)), local: Some(decisions) })
     }
 }

@@ -128,8 +128,8 @@ fn created(request: Request) -> Response {
 }
 
 fn from_body<T: DeserializeOwned + JsonSchema>(arguments: &Arguments<T>, body: &[u8]) -> Reply<T> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
-    let value = if body.is_empty() { Ok(Map::new().into()) } else { serde_json::from_slice(body) };
+    let value =
+        if body.trim_ascii().is_empty() { Ok(Map::new().into()) } else { mcp_core::json::parse(body) };
     let value = value.map_err(|error| Error::invalid(format!("The body is not valid JSON: {error}")))?;
     arguments.parse(value).map_err(Failure)
 }

@@ -1,6 +1,6 @@
 //! The `decisionping` section of the configuration.
 
-use mcp_core::config::{Config, ConfigError, Issue, KeyRef, parse_http_url};
+use mcp_core::config::{Config, ConfigError, Issue, KeyRef, Secrets, parse_http_url};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -20,6 +20,8 @@ pub struct Settings {
     pub wwchat: BotSettings,
     pub slack: BotSettings,
     pub webhooks: WebhookSettings,
+    #[serde(skip)]
+    pub(crate) secrets: Secrets,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -50,7 +52,7 @@ impl Default for BotSettings {
 impl Settings {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let section = config.section(crate::NAME, None)?;
-        let settings: Self = section.extract()?;
+        let settings = Self { secrets: config.secrets(&section), ..section.extract()? };
         let mut issues = Vec::new();
         for (name, bot) in
             [("telegram", &settings.telegram), ("wwchat", &settings.wwchat), ("slack", &settings.slack)]

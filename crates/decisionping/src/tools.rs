@@ -31,6 +31,8 @@ pub(crate) fn tools_by_caller(projects: Projects) -> Domain {
         .instructions(INSTRUCTIONS)
         .tool(Notify(projects.clone()))
         .tool(AskUser(projects.clone()))
+        // Unattended, Gemini CLI hides every tool that is named like its own `ask_user`.
+        .alias(AskUser::NAME, "ask_person", "gemini-cli")
         .tool(GetRequest(projects.clone()))
         .tool(WaitForResponse(projects.clone()))
         .tool(CancelRequest(projects))

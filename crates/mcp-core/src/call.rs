@@ -11,6 +11,7 @@ use crate::confirm::{Confirmation, Confirmer};
 #[derive(Clone)]
 pub struct Call {
     pub(crate) caller: Caller,
+    pub(crate) client: Option<Arc<str>>,
     pub(crate) progress: Progress,
     pub(crate) lifetime: Arc<Lifetime>,
     pub(crate) confirmer: Option<Arc<Confirmer>>,
@@ -38,6 +39,11 @@ impl Lifetime {
 impl Call {
     pub fn caller(&self) -> &Caller {
         &self.caller
+    }
+
+    /// The name that the client program gave itself, such as `claude-code`. Nothing vouches for it.
+    pub fn client_name(&self) -> Option<&str> {
+        self.client.as_deref()
     }
 
     pub fn progress(&self) -> &Progress {

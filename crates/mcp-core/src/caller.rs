@@ -1,20 +1,22 @@
 //! Who is calling, and which domains they may reach.
 
+use std::any::Any;
 use std::sync::Arc;
 
 /// An authenticated party. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Caller(Arc<Identity>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Identity {
     id: String,
     name: String,
     reach: Reach,
     operator: bool,
+    claims: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Reach {
     Everything,
     Domains(Vec<String>),
@@ -31,18 +33,40 @@ impl Caller {
         domains: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let reach = Reach::Domains(domains.into_iter().map(Into::into).collect());
-        Self(Arc::new(Identity { id: id.into(), name: name.into(), reach, operator: false }))
+        Self(Arc::new(Identity {
+            id: id.into(),
+            name: name.into(),
+            reach,
+            operator: false,
+            claims: Vec::new(),
+        }))
     }
 
     /// The user of this machine: stdio, a command, or HTTP with authentication off.
     pub fn local() -> Self {
         let (id, name) = (Self::LOCAL.into(), Self::LOCAL.into());
-        Self(Arc::new(Identity { id, name, reach: Reach::Everything, operator: true }))
+        Self(Arc::new(Identity { id, name, reach: Reach::Everything, operator: true, claims: Vec::new() }))
     }
 
     pub(crate) fn token(domains: Vec<String>) -> Self {
         let (id, name) = ("token".into(), "token".into());
-        Self(Arc::new(Identity { id, name, reach: Reach::Domains(domains), operator: true }))
+        Self(Arc::new(Identity {
+            id,
+            name,
+            reach: Reach::Domains(domains),
+            operator: true,
+            claims: Vec::new(),
+        }))
+    }
+
+    /// Adds something that the authenticator knows of this caller, to be read back by its type.
+    pub fn with_claim(mut self, claim: impl Any + Send + Sync) -> Self {
+        Arc::make_mut(&mut self.0).claims.push(Arc::new(claim));
+        self
+    }
+
+    pub fn claim<T: Any>(&self) -> Option<&T> {
+        self.0.claims.iter().find_map(|claim| claim.downcast_ref())
     }
 
     pub fn id(&self) -> &str {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use crate::lock;
+use crate::{lock, text};
 
 /// The most that a command reads from its input.
 const MAX_INPUT_BYTES: u64 = 4 << 20;
@@ -72,8 +72,18 @@ impl Console {
         self.print_verbatim(&format!("{}\n", printable(&line.to_string())));
     }
 
+    /// Hidden characters are written as JSON escapes: a program reads them back exactly, and a person sees them.
     pub fn print_json(&self, value: &impl Serialize) {
-        self.print_verbatim(&format!("{:#}\n", serde_json::json!(value)));
+        let mut escaped = String::new();
+        for character in format!("{:#}\n", serde_json::json!(value)).chars() {
+            if text::is_hidden(character) {
+                escaped
+                    .extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            } else {
+                escaped.push(character);
+            }
+        }
+        self.print_verbatim(&escaped);
     }
 
     pub fn print_verbatim(&self, text: &str) {
@@ -119,9 +129,9 @@ fn write(stream: &Mutex<dyn Write + Send>, text: &str) {
     let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
 }
 
-/// Replaces control characters, with which an agent's or a model's text could redraw the terminal.
+/// Text that cannot redraw the terminal or hide part of itself; see [`text::visible`].
 pub fn printable(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+    text::visible(text).into_owned()
 }
 
 /// One line of `mcpd doctor`.

@@ -26,6 +26,7 @@ pub(crate) struct CheckedCall {
     pub id: RequestId,
     pub tool: Arc<dyn AnyTool>,
     pub caller: Caller,
+    pub client: Option<String>,
     pub arguments: Value,
     pub progress_token: Option<Value>,
     pub stateless_era: bool,
@@ -86,7 +87,7 @@ impl RunningCall {
             };
             Arc::new(Confirmer { questions, era })
         });
-        let call = Call { caller, progress, lifetime, confirmer };
+        let call = Call { caller, client: checked.client.map(Into::into), progress, lifetime, confirmer };
         let server = server.clone();
         let reply = async move {
             let started = Instant::now();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use axum::Router;
 
+use crate::alias::Alias;
 use crate::http::{Refusal, RenderRefusal};
 use crate::tool::{AnyTool, Tool, Typed};
 
@@ -13,9 +14,11 @@ pub struct Domain {
     pub(crate) name: &'static str,
     pub(crate) instructions: Option<String>,
     pub(crate) tools: Vec<Arc<dyn AnyTool>>,
+    pub(crate) aliases: Vec<Alias>,
     pub(crate) api: Option<Router>,
     pub(crate) render_refusal: RenderRefusal,
     pub(crate) pages: Option<Router>,
+    pub(crate) not_found: Option<Router>,
     pub(crate) health: Option<Arc<dyn Health>>,
 }
 
@@ -25,9 +28,11 @@ impl Domain {
             name,
             instructions: None,
             tools: Vec::new(),
+            aliases: Vec::new(),
             api: None,
             render_refusal: Refusal::to_json,
             pages: None,
+            not_found: None,
             health: None,
         }
     }
@@ -40,6 +45,13 @@ impl Domain {
 
     pub fn tool(mut self, tool: impl Tool) -> Self {
         self.tools.push(Arc::new(Typed::new(tool)));
+        self
+    }
+
+    /// Gives `tool` the second name `alias`, which anyone may call. A client whose own name starts with
+    /// `client_prefix` is shown the alias in its place, in definitions and instructions alike.
+    pub fn alias(mut self, tool: &'static str, alias: &'static str, client_prefix: &'static str) -> Self {
+        self.aliases.push(Alias { tool, name: alias, client_prefix });
         self
     }
 
@@ -60,6 +72,13 @@ impl Domain {
     /// call limits never lock them out.
     pub fn pages(mut self, routes: Router) -> Self {
         self.pages = Some(routes);
+        self
+    }
+
+    /// The page for an unknown path, as a router's fallback; see
+    /// [`answer_unknown_paths`](crate::http::HttpOptions::answer_unknown_paths).
+    pub fn not_found(mut self, page: Router) -> Self {
+        self.not_found = Some(page);
         self
     }
 

@@ -22,12 +22,20 @@ use crate::{Caller, Server, lock, rpc};
 #[derive(Clone)]
 pub(crate) struct HandOff {
     caller: Caller,
+    /// The name that the client gave at its handshake.
+    client: Option<String>,
     slot: Arc<Mutex<Option<CheckedCall>>>,
 }
 
 impl HandOff {
-    pub fn new(caller: Caller) -> Self {
-        Self { caller, slot: Arc::default() }
+    pub fn new(caller: Caller, client: Option<String>) -> Self {
+        Self { caller, client, slot: Arc::default() }
+    }
+
+    /// In the stateless era each request names its client.
+    fn client(&self, context: &RequestContext<RoleServer>) -> Option<String> {
+        let name = context.meta.client_info().map(|client| client.name).or_else(|| self.client.clone());
+        rpc::client_name(&name?)
     }
 
     pub fn take(&self) -> Option<CheckedCall> {
@@ -46,8 +54,11 @@ pub(crate) struct Handler(pub Server);
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(&self.0.0.name, &self.0.0.version))
+        // Some hosts ask every server for resources and prompts, and take an error for a dead server.
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build(),
+        )
+        .with_server_info(Implementation::new(&self.0.0.name, &self.0.0.version))
     }
 
     async fn initialize(
@@ -56,14 +67,18 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
         let result = self.negotiate_initialize(&request)?;
+        let instructions =
+            self.0.instructions(&HandOff::of(&context)?.caller, Some(&request.client_info.name));
         let mut client = request;
         client.protocol_version = result.protocol_version.clone();
         context.peer.set_peer_info(client);
-        Ok(result.with_instructions(self.0.instructions(&HandOff::of(&context)?.caller)))
+        Ok(result.with_instructions(instructions))
     }
 
     async fn discover(&self, context: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let info = self.get_info().with_instructions(self.0.instructions(&HandOff::of(&context)?.caller));
+        let hand_off = HandOff::of(&context)?;
+        let instructions = self.0.instructions(&hand_off.caller, hand_off.client(&context).as_deref());
+        let info = self.get_info().with_instructions(instructions);
         Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
@@ -72,8 +87,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let definitions = self.0.tool_definitions(&HandOff::of(&context)?.caller);
-        let tools = definitions.map(serde::Deserialize::deserialize).collect::<Result<_, _>>();
+        let hand_off = HandOff::of(&context)?;
+        let definitions = self.0.definitions_for(&hand_off.caller, hand_off.client(&context).as_deref());
+        let tools = definitions.into_iter().map(serde_json::from_value).collect::<Result<_, _>>();
         tools.map(ListToolsResult::with_all_items).map_err(|e| ErrorData::internal_error(e.to_string(), None))
     }
 
@@ -83,7 +99,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let hand_off = HandOff::of(&context)?;
-        let Some(tool) = self.0.tools(&hand_off.caller).find(|tool| tool.name() == request.name) else {
+        let Some(tool) = self.0.tool(&hand_off.caller, &request.name) else {
             return Err(ErrorData::invalid_params(format!("Unknown tool: {}", request.name), None));
         };
         let version = context.protocol_version();
@@ -97,6 +113,7 @@ impl ServerHandler for Handler {
             id: context.id.clone(),
             tool: tool.clone(),
             caller: hand_off.caller.clone(),
+            client: hand_off.client(&context),
             arguments: Value::Object(request.arguments.unwrap_or_default()),
             progress_token: context.meta.get_progress_token().map(|token| json!(token)),
             stateless_era: version.is_some_and(|v| v.as_str() >= ProtocolVersion::V_2026_07_28.as_str()),

@@ -33,6 +33,7 @@
 //! # Ok(()) }
 //! ```
 
+mod alias;
 mod call;
 mod caller;
 pub mod config;
@@ -43,11 +44,13 @@ mod domain;
 mod handler;
 pub mod http;
 mod jobs;
+pub mod json;
 mod metrics;
 mod rpc;
 mod schema;
 mod server;
 mod stdio;
+pub mod text;
 mod tool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,7 +1,7 @@
 //! The JSON-RPC messages that this crate writes itself.
 
 use rmcp::model::RequestId;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -10,6 +10,58 @@ use crate::tool::ToolOutcome;
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
 pub const INVALID_PARAMS: i32 = -32602;
+
+/// Stands in for the name of a client that gave none.
+const UNNAMED_CLIENT: &str = "unknown";
+const MAX_CLIENT_NAME: usize = 100;
+/// The last protocol version that has batches.
+pub const LAST_VERSION_WITH_BATCHES: &str = "2025-03-26";
+const MAX_BATCH: usize = 100;
+
+/// A message, or the reply that says why it cannot be read. The reply has the message's id if that can be
+/// made out, since a client waits for ever for a reply under any other.
+pub fn parse(body: &[u8]) -> Result<Value, String> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        id: RequestId,
+    }
+    crate::json::parse(body).map_err(|cause| {
+        let envelope = serde_json::from_str::<Envelope>(&String::from_utf8_lossy(body));
+        let id = envelope.ok().filter(|_| !body.starts_with(b"[")).map(|envelope| envelope.id);
+        error(&json!(id), PARSE_ERROR, &format!("Parse error: {cause}"))
+    })
+}
+
+/// Whether a batch can be served under the agreed `version`; if not, the reply.
+pub fn check_batch(messages: &[Value], version: Option<&str>) -> Result<(), String> {
+    let reason = if version.is_none_or(|version| version > LAST_VERSION_WITH_BATCHES) {
+        format!(
+            "Invalid request: batches are for protocol {LAST_VERSION_WITH_BATCHES}; send one message at a time"
+        )
+    } else if !(1..=MAX_BATCH).contains(&messages.len()) {
+        format!("Invalid request: a batch has 1 to {MAX_BATCH} messages")
+    } else {
+        return Ok(());
+    };
+    Err(error(&Value::Null, INVALID_REQUEST, &reason))
+}
+
+/// The reply to a batch; none if it held only notifications.
+pub fn batch(replies: &[String]) -> Option<String> {
+    (!replies.is_empty()).then(|| format!("[{}]", replies.join(",")))
+}
+
+/// The reply to JSON that is no request.
+pub fn invalid_request(message: &Value) -> String {
+    let id = RequestId::deserialize(&message["id"]).ok();
+    error(&json!(id), INVALID_REQUEST, "Invalid request: send a JSON-RPC 2.0 object with a `method`")
+}
+
+/// The name that a client gave itself, cut to a length that is fit to keep.
+pub fn client_name(given: &str) -> Option<String> {
+    let name: String = given.trim().chars().take(MAX_CLIENT_NAME).collect();
+    (!name.is_empty() && name != UNNAMED_CLIENT).then_some(name)
+}
 
 pub fn request(id: &str, method: &str, params: Value) -> String {
     json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string()
@@ -87,25 +139,35 @@ pub fn complete_message(message: &mut Value) -> bool {
     // The stateless era has no such method, and must be told so.
     let is_stateless = message["params"]["_meta"].get("io.modelcontextprotocol/protocolVersion").is_some();
     let initializing = message["method"] == "initialize" && !is_stateless;
-    let calling = message["method"] == "tools/call";
-    let Some(message) = message.as_object_mut() else { return false };
+    let Some(message) = message.as_object_mut().filter(|message| message.contains_key("method")) else {
+        return false;
+    };
+    let mut changed = initializing || !message.contains_key("jsonrpc");
+    message.entry("jsonrpc").or_insert_with(|| json!("2.0"));
+    if message.get("params").is_some_and(|params| params.is_null() || *params == json!([])) {
+        changed = message.shift_remove("params").is_some();
+    }
     if initializing {
-        let Some(params) = message.entry("params").or_insert(json!({})).as_object_mut() else {
-            return false;
-        };
+        message.entry("params").or_insert(json!({}));
+    }
+    let Some(Value::Object(params)) = message.get_mut("params") else { return changed };
+    let given = params.len();
+    params.retain(|_, value| !value.is_null());
+    changed |= params.len() < given;
+    if initializing {
         params.entry("protocolVersion").or_insert(json!("2025-06-18"));
         params.entry("capabilities").or_insert(json!({}));
         if let Some(client) = params.entry("clientInfo").or_insert(json!({})).as_object_mut() {
-            client.entry("name").or_insert(json!("unknown"));
+            client.entry("name").or_insert(json!(UNNAMED_CLIENT));
             client.entry("version").or_insert(json!("0"));
         }
-        return true;
     }
-    match message.get_mut("params").and_then(|params| params.get_mut("arguments")) {
-        Some(arguments) if calling && arguments.is_null() => {
-            *arguments = json!({});
-            true
-        }
-        _ => false,
+    // Some bridges pass on a model's arguments as the JSON text that the model wrote.
+    if let Some(Value::String(text)) = params.get("arguments")
+        && let Ok(arguments @ Value::Object(_)) = crate::json::parse(text.as_bytes())
+    {
+        params.insert("arguments".into(), arguments);
+        changed = true;
     }
+    changed
 }

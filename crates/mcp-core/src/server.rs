@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::alias::Alias;
 use crate::metrics::Metrics;
 use crate::tool::AnyTool;
 use crate::{Caller, Domain};
@@ -39,7 +40,9 @@ impl Server {
         if let Some(name) = first_repeat(domains.iter().map(|domain| domain.name)) {
             return Err(MountError::DuplicateDomain(name));
         }
-        if let Some(name) = first_repeat(domains.iter().flat_map(|d| &d.tools).map(|tool| tool.name())) {
+        let tools = domains.iter().flat_map(|domain| &domain.tools).map(|tool| tool.name());
+        let aliases = domains.iter().flat_map(|domain| &domain.aliases).map(|alias| alias.name);
+        if let Some(name) = first_repeat(tools.chain(aliases)) {
             return Err(MountError::DuplicateTool(name));
         }
         let (name, version) = (name.into(), version.into());
@@ -51,14 +54,33 @@ impl Server {
         self.tools(caller).map(|tool| tool.definition())
     }
 
-    pub(crate) fn tools<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Arc<dyn AnyTool>> {
+    /// The definitions as one client program is shown them.
+    pub(crate) fn definitions_for(&self, caller: &Caller, client: Option<&str>) -> Vec<Value> {
+        let mut definitions: Vec<Value> = self.tool_definitions(caller).cloned().collect();
+        for alias in self.aliases(caller).filter(|alias| alias.is_shown_to(client)) {
+            definitions.iter_mut().for_each(|definition| alias.apply(definition));
+        }
+        definitions
+    }
+
+    pub(crate) fn tool<'a>(&'a self, caller: &'a Caller, name: &str) -> Option<&'a Arc<dyn AnyTool>> {
+        let name = self.aliases(caller).find(|alias| alias.name == name).map_or(name, |alias| alias.tool);
+        self.tools(caller).find(|tool| tool.name() == name)
+    }
+
+    pub(crate) fn instructions(&self, caller: &Caller, client: Option<&str>) -> String {
+        let texts: Vec<_> =
+            self.domains(caller).filter_map(|domain| domain.instructions.as_deref()).collect();
+        let aliases = self.aliases(caller).filter(|alias| alias.is_shown_to(client));
+        aliases.fold(texts.join("\n\n"), |text, alias| text.replace(alias.tool, alias.name))
+    }
+
+    fn tools<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Arc<dyn AnyTool>> {
         self.domains(caller).flat_map(|domain| &domain.tools)
     }
 
-    pub(crate) fn instructions(&self, caller: &Caller) -> String {
-        let texts: Vec<_> =
-            self.domains(caller).filter_map(|domain| domain.instructions.as_deref()).collect();
-        texts.join("\n\n")
+    fn aliases<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Alias> {
+        self.domains(caller).flat_map(|domain| &domain.aliases)
     }
 
     fn domains<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Domain> {

@@ -34,7 +34,7 @@ pub async fn run(
         Next::ServeHttp { port } => {
             let unset =
                 format!("set {TOKEN_VARIABLE} to a secret of {MIN_TOKEN_CHARACTERS} characters or more");
-            let token = serve::token_in(TOKEN_VARIABLE, MIN_TOKEN_CHARACTERS)?.context(unset)?;
+            let token = serve::token_in(&config, TOKEN_VARIABLE, MIN_TOKEN_CHARACTERS)?.context(unset)?;
             let mut settings = serve::http_settings(&config)?;
             settings.listen = (Ipv4Addr::LOCALHOST, port).into();
             serve::serve(&named, &config, settings, Access::Credentials(Some(token)), console, stop).await

@@ -55,7 +55,7 @@ impl Doctor {
 }
 
 fn check_http(config: &Config) -> Finding {
-    match serve::token().and_then(|_| serve::http_settings(config)) {
+    match serve::token(config).and_then(|_| serve::http_settings(config)) {
         Err(error) => Severity::Failed.of("config", error),
         Ok(settings) => match serve::exposure_warning(&settings) {
             Some(warning) => Severity::Warning.of("config", warning),

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use anyhow::{Context, bail, ensure};
 use mcp_core::CancellationToken;
-use mcp_core::config::{Config, secret_from_env};
+use mcp_core::config::{Config, Secrets};
 use mcp_core::console::{Console, Exit};
 use mcp_core::http::{HttpOptions, HttpSettings, Token};
 use secrecy::ExposeSecret;
@@ -45,7 +45,7 @@ impl Serve {
         let config = DomainName::config(&self.http, config);
         let mut settings = http_settings(&config)?;
         settings.listen = self.listen.unwrap_or(settings.listen);
-        let access = if self.no_auth { Access::Everyone } else { Access::Credentials(token()?) };
+        let access = if self.no_auth { Access::Everyone } else { Access::Credentials(token(&config)?) };
         serve(&self.http, &config, settings, access, console, stop).await
     }
 }
@@ -54,12 +54,16 @@ pub fn http_settings(config: &Config) -> anyhow::Result<HttpSettings> {
     Ok(config.section("http", None)?.extract()?)
 }
 
-pub fn token() -> anyhow::Result<Option<Token>> {
-    token_in("MCPD_TOKEN", MIN_TOKEN_CHARACTERS)
+fn secrets(config: &Config) -> anyhow::Result<Secrets> {
+    Ok(config.secrets(&config.section("http", None)?))
 }
 
-pub fn token_in(variable: &str, min_characters: usize) -> anyhow::Result<Option<Token>> {
-    let Some(secret) = secret_from_env(variable) else { return Ok(None) };
+pub fn token(config: &Config) -> anyhow::Result<Option<Token>> {
+    token_in(config, "MCPD_TOKEN", MIN_TOKEN_CHARACTERS)
+}
+
+pub fn token_in(config: &Config, variable: &str, min_characters: usize) -> anyhow::Result<Option<Token>> {
+    let Some(secret) = secrets(config)?.get(variable) else { return Ok(None) };
     let is_long_enough = secret.expose_secret().chars().count() >= min_characters;
     ensure!(is_long_enough, "{variable} must have {min_characters} characters or more");
     Ok(Some(Token::new(secret.expose_secret(), PAID)))
@@ -81,8 +85,8 @@ pub async fn serve(
     console: &Console,
     stop: CancellationToken,
 ) -> anyhow::Result<Exit> {
-    let mut options = options(named, &settings, &access)?;
-    if let Some(token) = secret_from_env("MCPD_METRICS_TOKEN") {
+    let mut options = options(named, &settings, &access)?.answer_unknown_paths();
+    if let Some(token) = secrets(config)?.get("MCPD_METRICS_TOKEN") {
         options = options.metrics_token(Token::new(token.expose_secret(), &[]));
     }
     if let Some(warning) = exposure_warning(&settings) {

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use mcp_core::config::secret_from_env;
 use mcp_core::{Progress, ToolError};
 use model_client::{
     Client, Endpoint, ErrorKind, Event, Format, Request, Retry, Role, Turn, Usage, WebSearch,
@@ -147,7 +146,7 @@ impl Answerer {
         let missing = || {
             model_client::Error::new(ErrorKind::Auth, format!("Missing API key: set {}", openai.api_key_env))
         };
-        let key = secret_from_env(&openai.api_key_env).ok_or_else(missing)?;
+        let key = self.settings.secrets.get(&openai.api_key_env).ok_or_else(missing)?;
         let mut endpoint = Endpoint::new(Format::OpenAiResponses, &openai.base_url, Some(key));
         endpoint.idle_timeout = Duration::from_millis(request.idle_timeout_ms);
         for (header, variable) in

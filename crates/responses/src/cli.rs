@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use mcp_core::config::{Config, ConfigError, expand_home, secret_from_env};
+use mcp_core::config::{Config, ConfigError, expand_home};
 use mcp_core::console::{Console, Exit, Finding, Severity};
 use mcp_core::{CancellationToken, Progress, ToolError};
 use serde_json::{Value, json};
@@ -196,7 +196,7 @@ pub fn doctor(config: &Config, required: bool) -> Vec<Finding> {
     ];
     findings.extend(warnings.into_iter().map(|warning| Severity::Warning.of("config", warning)));
     let variable = &settings.openai.api_key_env;
-    findings.push(match secret_from_env(variable) {
+    findings.push(match settings.secrets.get(variable) {
         Some(_) => Severity::Ok.of("key", format!("{variable} is set")),
         None => if required { Severity::Failed } else { Severity::Warning }
             .of("key", format!("{variable} is not set")),

@@ -48,7 +48,7 @@ impl Settings {
                 Some(issue) => warnings.push(format!("{variable} is ignored: it {}", issue.message)),
             }
         }
-        let settings = Self::check(&section, &mut warnings)?;
+        let settings = Self { secrets: config.secrets(&section), ..Self::check(&section, &mut warnings)? };
         Ok(Loaded {
             settings,
             warnings,

@@ -17,6 +17,8 @@ pub struct Settings {
     pub(crate) policy: Policy,
     pub(crate) search: Search,
     pub(crate) server: Diagnostics,
+    #[serde(skip)]
+    pub(crate) secrets: mcp_core::config::Secrets,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

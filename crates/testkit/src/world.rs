@@ -56,7 +56,7 @@ impl World {
         self
     }
 
-    /// The same home and database, with one more variable. An empty value counts as unset.
+    /// The same home and database, with one more variable. Most count as unset when they are empty.
     pub fn with(&self, variable: &str, value: &str) -> Self {
         self.clone().set(variable, value).clone()
     }

@@ -1,18 +1,15 @@
 //! Finding and checking the configuration.
 
-use std::collections::HashMap;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use mcp_core::config::{Config, ConfigError, ConfigErrorKind, Section, read_text};
-use secrecy::SecretString;
+use mcp_core::config::{Config, ConfigError, ConfigErrorKind, Secrets, Section};
 use serde_json::Value;
 
 use super::{Document, Settings, rules};
 use crate::NAME;
 
 /// Beside the configuration; it supplies the keys that the environment lacks.
-pub const KEY_FILE: &str = ".env";
+pub const KEY_FILE: &str = mcp_core::config::ENV_FILE;
 
 /// Where bayze-mcp keeps its configuration and journal.
 pub fn default_dir() -> PathBuf {
@@ -44,7 +41,8 @@ pub fn section(config: &Config) -> Result<Section, ConfigError> {
 impl Settings {
     /// From the `bayze` section or Bayze's own file, else from bayze-mcp's default path.
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
-        Self::check(&section(config)?)
+        let section = section(config)?;
+        Ok(Self { secrets: config.secrets(&section), ..Self::check(&section)? })
     }
 
     /// From what the file would hold.
@@ -66,13 +64,7 @@ impl Settings {
             return Err(section.error(reading.issues));
         };
         let file = section.file().map(Path::to_owned);
-        let mut settings = Self { document, file, stored_keys: HashMap::new() };
-        let lacks_a_key =
-            settings.document.providers.values().any(|provider| settings.missing_key(provider).is_some());
-        if let Some(file) = settings.file.as_ref().filter(|_| lacks_a_key) {
-            settings.stored_keys = read_keys(&file.with_file_name(KEY_FILE));
-        }
-        Ok(settings)
+        Ok(Self { document, file, secrets: Secrets::default() })
     }
 
     /// What is allowed, but probably not meant.
@@ -103,21 +95,4 @@ impl Settings {
         }
         warnings
     }
-}
-
-/// `NAME=value` lines. Nothing is expanded, since a key may hold a `$`.
-fn read_keys(path: &Path) -> HashMap<String, SecretString> {
-    let text = read_text(path).unwrap_or_else(|error| {
-        // A folder of that name is a Python environment.
-        if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::IsADirectory) {
-            tracing::warn!(%error, "cannot read {}", path.display());
-        }
-        String::new()
-    });
-    let entry = |line: &str| {
-        let (name, value) = line.trim().trim_start_matches("export ").split_once('=')?;
-        let value = value.split(" #").next()?.trim().trim_matches(['"', '\'']);
-        (!value.is_empty()).then(|| (name.trim().to_owned(), value.into()))
-    };
-    text.lines().filter_map(entry).collect()
 }

@@ -5,12 +5,11 @@ mod provider;
 mod rules;
 mod workflow;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use mcp_core::config::KeyRef;
+use mcp_core::config::{KeyRef, Secrets};
 use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -29,8 +28,7 @@ use crate::money::{Amount, Price};
 pub struct Settings {
     pub(crate) document: Document,
     pub(crate) file: Option<PathBuf>,
-    /// From the `.env` beside the file.
-    stored_keys: HashMap<String, SecretString>,
+    secrets: Secrets,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -162,7 +160,7 @@ impl Settings {
 
     /// From the environment, else from the `.env` beside the file.
     pub(crate) fn key(&self, reference: &KeyRef) -> Option<SecretString> {
-        reference.resolve().or_else(|| self.stored_keys.get(reference.variable()).cloned())
+        self.secrets.get(reference.variable())
     }
 
     /// The variable that a provider needs and that is not set.

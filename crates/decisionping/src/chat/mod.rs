@@ -66,6 +66,6 @@ pub fn configured(settings: &Settings) -> Result<Vec<Arc<dyn Channel>>> {
     for dialect in [telegram::Dialect::Telegram, telegram::Dialect::WwChat] {
         channels.extend(telegram::Telegram::from_env(dialect, settings)?.map(|bot| Arc::new(bot) as _));
     }
-    channels.extend(slack::Slack::from_env(&settings.slack)?.map(|bot| Arc::new(bot) as _));
+    channels.extend(slack::Slack::from_env(settings)?.map(|bot| Arc::new(bot) as _));
     Ok(channels)
 }

@@ -1,6 +1,6 @@
 //! DecisionPing's part of `mcpd doctor`.
 
-use mcp_core::config::{Config, secret_from_env};
+use mcp_core::config::Config;
 use mcp_core::console::Finding;
 use mcp_core::console::Severity::{Failed, Ok as Passed, Warning};
 use secrecy::ExposeSecret;
@@ -40,7 +40,7 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
             Warning.of("owner", "cannot sign in yet; `mcpd serve --http decisionping` prints a set-up link"),
         );
     }
-    if let Some(key) = secret_from_env(API_KEY_VARIABLE) {
+    if let Some(key) = settings.secrets.get(API_KEY_VARIABLE) {
         findings.push(match store.authenticate(key.expose_secret()).await? {
             Some(caller) => Passed.of("key", format!("{API_KEY_VARIABLE} is a key of {}", caller.name())),
             None => Failed.of("key", format!("{API_KEY_VARIABLE} is wrong or has been revoked")),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use mcp_core::config::{KeyRef, create_private_dir, data_dir, expand_home, private_file};
+use mcp_core::config::{KeyRef, Secrets, create_private_dir, data_dir, expand_home, private_file};
 use secrecy::ExposeSecret;
 use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
@@ -28,15 +28,15 @@ pub enum Location {
 }
 
 impl Location {
-    pub fn parse(url: Option<&str>) -> Result<Self> {
+    pub fn parse(url: Option<&str>, secrets: &Secrets) -> Result<Self> {
         let invalid = |reason: &str| Error::invalid(format!("decisionping.database_url {reason}"));
         let Some(url) = url else {
             let dir = data_dir().map_err(|error| Error::Unavailable(error.to_string()))?;
             return Ok(Self::Sqlite(dir.join("decisionping.db")));
         };
         let resolved = match KeyRef::try_from(url.to_owned()) {
-            Ok(key) => key
-                .resolve()
+            Ok(key) => secrets
+                .get(key.variable())
                 .ok_or_else(|| invalid(&format!("names {}, which is not set", key.variable())))?,
             Err(_) => url.trim().into(),
         };

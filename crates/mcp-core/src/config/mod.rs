@@ -5,6 +5,7 @@
 
 mod error;
 mod files;
+mod secrets;
 mod section;
 mod values;
 
@@ -16,6 +17,7 @@ pub use self::error::{ConfigError, ConfigErrorKind};
 pub use self::files::{
     config_dir, create_private_dir, data_dir, data_dir_override, expand_home, private_file, read_text,
 };
+pub use self::secrets::{ENV_FILE, Secrets};
 pub use self::section::{Reading, Section};
 pub use self::values::{KeyRef, parse_http_url, secret_from_env};
 pub use crate::schema::Issue;
@@ -49,6 +51,26 @@ impl Config {
     /// The same, reading another file.
     pub fn with_file(&self, file: Option<PathBuf>) -> Self {
         Self { file, ..self.clone() }
+    }
+
+    /// The `.env` beside the named file, or else beside the user's `mcpd.yaml`. It may not exist.
+    pub fn env_file(&self) -> Option<PathBuf> {
+        self.file
+            .as_ref()
+            .map(|file| file.with_file_name(ENV_FILE))
+            .or_else(|| Some(config_dir()?.join(ENV_FILE)))
+    }
+
+    /// The secrets for `section`: those of [`env_file`](Self::env_file), and before them those beside the
+    /// section's own file.
+    pub fn secrets(&self, section: &Section) -> Secrets {
+        let shared = self.env_file();
+        let own = section.file().map(|file| file.with_file_name(ENV_FILE));
+        let mut secrets = Secrets::default();
+        for file in [own.filter(|own| Some(own) != shared.as_ref()), shared].iter().flatten().rev() {
+            secrets.read(file);
+        }
+        secrets
     }
 
     /// The settings of `name`. With no such section they come from `fallback`, if that file exists.

@@ -103,7 +103,11 @@ impl Admission {
                 return Ok(caller);
             }
         }
-        Err(Refusal::unauthorized("The credential is wrong or has been revoked."))
+        let reason =
+            self.authenticators.iter().find_map(|authenticator| authenticator.explain_refusal(credential));
+        Err(Refusal::unauthorized(
+            reason.as_deref().unwrap_or("The credential is wrong or has been revoked."),
+        ))
     }
 }
 

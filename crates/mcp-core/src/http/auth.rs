@@ -12,6 +12,11 @@ use crate::Caller;
 pub trait Authenticator: Send + Sync + 'static {
     /// `None` for a credential that is unknown or revoked.
     async fn authenticate(&self, credential: &str) -> Result<Option<Caller>, AuthUnavailable>;
+
+    /// What to tell the holder of a credential that has just been refused, if it is known but out of use.
+    fn explain_refusal(&self, _credential: &str) -> Option<String> {
+        None
+    }
 }
 
 /// Credentials cannot be checked just now. The client gets 503, not 401, and so keeps its key.
@@ -47,6 +52,7 @@ impl Authenticator for Token {
 
 /// The credential in `Authorization: Bearer`.
 pub fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, credential) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    let (scheme, credential) =
+        headers.get(header::AUTHORIZATION)?.to_str().ok()?.trim().split_once([' ', '\t'])?;
     scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
 }

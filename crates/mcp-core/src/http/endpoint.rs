@@ -5,39 +5,43 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
+use futures::future::{BoxFuture, join_all};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use super::cancellation::{CallKey, Cancellations, Registration};
+use super::limits::Limits;
+use super::session::{self, Session};
 use crate::call::Lifetime;
 use crate::dispatch::{Message, RunningCall};
 use crate::handler::{HandOff, Handler};
 use crate::{Caller, Server, rpc};
 
-const SESSION_TAG: &str = "mcp-session-id";
 /// A call that takes longer gets an event stream, so that proxies and clients see bytes.
 const PLAIN_REPLY_WITHIN: Duration = Duration::from_secs(1);
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
+/// JSON-RPC leaves the codes from -32000 down to servers.
+const RATE_LIMITED: i32 = -32000;
 
 pub(super) struct Endpoint {
     server: Server,
     rmcp: StreamableHttpService<Handler, NeverSessionManager>,
     lifetime: Arc<Lifetime>,
     cancellations: Arc<Cancellations>,
+    limits: Arc<Limits>,
 }
 
 impl Endpoint {
-    pub fn new(server: &Server, shutdown: CancellationToken) -> Self {
+    pub fn new(server: &Server, limits: Arc<Limits>, shutdown: CancellationToken) -> Self {
         // Admission has checked `Host` and `Origin`, for every route alike.
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
@@ -49,54 +53,101 @@ impl Endpoint {
             rmcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config),
             lifetime: Lifetime::new(shutdown),
             cancellations: Arc::default(),
+            limits,
         }
     }
 
-    /// A tool call to run, or the finished response to anything else.
+    /// Work to run, or the finished response to anything else.
+    async fn open(
+        self: Arc<Self>,
+        caller: Caller,
+        parts: Parts,
+        body: Bytes,
+    ) -> Result<Exchange, Box<Response>> {
+        let refuse = |reply| Box::new((StatusCode::BAD_REQUEST, json(reply)).into_response());
+        let (message, intact_body) = match serde_json::from_slice(&body) {
+            Ok(message) => (message, Some(body)),
+            Err(_) => (rpc::parse(&body).map_err(refuse)?, None),
+        };
+        let Value::Array(batch) = message else {
+            return self.check(caller, parts, message, intact_body).await;
+        };
+        rpc::check_batch(&batch, Some(&agreed_version(&parts.headers))).map_err(refuse)?;
+        if batch.iter().all(|message| message.is_object() && !expects_reply(message)) {
+            self.run_batch(caller, parts, batch).await;
+            return Err(StatusCode::ACCEPTED.into_response().into());
+        }
+        Ok(Exchange::Batch(Box::pin(self.run_batch(caller, parts, batch))))
+    }
+
+    /// `intact_body` is the message as it came, if that needed no repair.
     async fn check(
         &self,
         caller: Caller,
         mut parts: Parts,
-        mut body: Bytes,
+        mut message: Value,
+        intact_body: Option<Bytes>,
     ) -> Result<Exchange, Box<Response>> {
-        let mut message: Value = serde_json::from_slice(&body).map_err(|error| {
-            let reply = rpc::error(&Value::Null, rpc::PARSE_ERROR, &format!("Parse error: {error}"));
-            (StatusCode::BAD_REQUEST, json(reply)).into_response()
-        })?;
-        let session = parts.headers.remove(SESSION_TAG);
-        let key = |id| CallKey::new(&caller, session.as_ref().map_or(&[], HeaderValue::as_bytes), id);
+        let tag = parts.headers.remove(session::HEADER);
+        let key = |id| CallKey::new(&caller, tag.as_ref().map_or(&[], HeaderValue::as_bytes), id);
         if let Some(id) = rpc::cancelled_request(&message) {
-            self.cancellations.cancel(key(&id), session.is_some());
+            self.cancellations.cancel(key(&id), tag.is_some());
             return Err(StatusCode::ACCEPTED.into_response().into());
         }
-        if rpc::complete_message(&mut message) {
-            body = message.to_string().into();
-        }
-        if parts.headers.get(header::ACCEPT).is_none_or(|accepted| accepted == "*/*") {
-            parts
-                .headers
-                .insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        }
-        let hand_off = HandOff::new(caller.clone());
+        let changed = rpc::complete_message(&mut message);
+        let body = intact_body.filter(|_| !changed).unwrap_or_else(|| message.to_string().into());
+        // rmcp refuses other values, though the body is JSON and its own replies are too.
+        parts.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        let hand_off = HandOff::new(caller.clone(), tag.as_ref().and_then(|tag| Session::read(tag).client));
         parts.extensions.insert(hand_off.clone());
         let mut response =
             self.rmcp.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new);
         let Some(call) = hand_off.take() else {
-            if message["method"] == "initialize"
-                && response.status().is_success()
-                && let Ok(tag) = Uuid::new_v4().to_string().parse()
-            {
-                response.headers_mut().insert(SESSION_TAG, tag);
+            if message["method"] == "initialize" && response.status().is_success() {
+                let tag = Session::opened_by(&message).new_tag();
+                response.headers_mut().extend(tag.map(|tag| (session::HEADER, tag)));
             }
             return Err(response.into());
         };
         // In the stateless era a client cancels by disconnecting, and ids repeat between clients.
         let registration = (!call.stateless_era).then(|| self.cancellations.register(key(&call.id)));
-        Ok(Exchange {
-            call: RunningCall::start(&self.server, call, self.lifetime.clone(), None),
-            registration,
-        })
+        let call = RunningCall::start(&self.server, call, self.lifetime.clone(), None);
+        Ok(Exchange::Call { call, registration })
     }
+
+    async fn run_batch(self: Arc<Self>, caller: Caller, parts: Parts, batch: Vec<Value>) -> Option<String> {
+        let reply_to = async |(index, message): (usize, Value)| {
+            let refusal =
+                (!message.is_object() || expects_reply(&message)).then(|| rpc::invalid_request(&message));
+            // Admission has counted the batch as one call. Each further request counts too.
+            let permit = (index > 0 && refusal.is_some()).then(|| self.limits.acquire(&caller));
+            if let Some(Err(limit)) = &permit {
+                return Some(rpc::error(&message["id"], RATE_LIMITED, &limit.message));
+            }
+            match self.check(caller.clone(), parts.clone(), message, None).await {
+                Ok(exchange) => exchange.reply().await,
+                Err(response) => {
+                    let body = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+                    let reply = serde_json::from_slice::<Value>(&body).map(|reply| reply.to_string());
+                    refusal.map(|refusal| reply.unwrap_or(refusal))
+                }
+            }
+        };
+        let replies: Vec<_> = batch.into_iter().enumerate().map(|entry| Box::pin(reply_to(entry))).collect();
+        rpc::batch(&join_all(replies).await.into_iter().flatten().collect::<Vec<_>>())
+    }
+}
+
+fn expects_reply(message: &Value) -> bool {
+    message.get("id").is_some() && message.get("result").or(message.get("error")).is_none()
+}
+
+/// A client that names no version is taken, as the protocol says, to speak the last one that did not have to.
+fn agreed_version(headers: &HeaderMap) -> String {
+    let named = headers.get("mcp-protocol-version").and_then(|version| version.to_str().ok()).map(Into::into);
+    let in_tag = || Session::read(headers.get(session::HEADER)?).version;
+    named.or_else(in_tag).unwrap_or(rpc::LAST_VERSION_WITH_BATCHES.into())
 }
 
 pub(super) async fn handle(
@@ -105,11 +156,17 @@ pub(super) async fn handle(
     parts: Parts,
     body: Bytes,
 ) -> Response {
+    let mut accepted = parts.headers.get_all(header::ACCEPT).iter().filter_map(|list| list.to_str().ok());
+    let takes_streams = !parts.headers.contains_key(header::ACCEPT)
+        || accepted.any(|list| list.contains("text/event-stream") || list.contains("*/*"));
     // Boxed, so that the memory for checking is freed before the call waits.
-    let mut exchange = match Box::pin(endpoint.check(caller, parts, body)).await {
+    let mut exchange = match Box::pin(endpoint.open(caller, parts, body)).await {
         Ok(exchange) => exchange,
         Err(response) => return *response,
     };
+    if !takes_streams {
+        return Box::pin(exchange.reply()).await.map_or(StatusCode::ACCEPTED.into_response(), json);
+    }
     let (first, rest) = match timeout(PLAIN_REPLY_WITHIN, exchange.next()).await {
         Ok(Some(Message::Reply(reply))) => return json(reply),
         Ok(Some(Message::Progress(report))) => (event(&report), Some(exchange)),
@@ -131,17 +188,29 @@ pub(super) async fn handle(
     (headers, Body::from_stream(events)).into_response()
 }
 
-struct Exchange {
-    call: RunningCall,
-    registration: Option<Registration>,
+enum Exchange {
+    Call { call: RunningCall, registration: Option<Registration> },
+    Batch(BoxFuture<'static, Option<String>>),
 }
 
 impl Exchange {
     /// `None` once the client has cancelled.
     async fn next(&mut self) -> Option<Message> {
-        match &self.registration {
-            Some(registration) => registration.token.run_until_cancelled(self.call.next()).await,
-            None => Some(self.call.next().await),
+        match self {
+            Self::Call { call, registration: Some(registration) } => {
+                registration.token.run_until_cancelled(call.next()).await
+            }
+            Self::Call { call, registration: None } => Some(call.next().await),
+            Self::Batch(replies) => replies.await.map(Message::Reply),
+        }
+    }
+
+    /// The reply alone, for where progress cannot be sent.
+    async fn reply(mut self) -> Option<String> {
+        loop {
+            if let Message::Reply(reply) = self.next().await? {
+                return Some(reply);
+            }
         }
     }
 }

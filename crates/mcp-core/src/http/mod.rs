@@ -8,8 +8,10 @@ mod limits;
 mod listen;
 mod probes;
 mod refusal;
+mod session;
 mod settings;
 mod site;
+mod unknown;
 
 use std::sync::Arc;
 
@@ -35,6 +37,7 @@ pub struct HttpOptions {
     authenticators: Vec<Box<dyn Authenticator>>,
     everyone_is_local: bool,
     metrics_token: Option<Token>,
+    answers_unknown_paths: bool,
 }
 
 /// The server's shutdown token, as an `Extension` of every route, for handlers that wait or stream.
@@ -69,6 +72,13 @@ impl HttpOptions {
         self
     }
 
+    /// Gives the router a fallback, which forgives spare slashes and otherwise says "not found". For a router
+    /// that is a whole server: axum cannot merge two that have one.
+    pub fn answer_unknown_paths(mut self) -> Self {
+        self.answers_unknown_paths = true;
+        self
+    }
+
     /// Opens `/metrics` to the holder of this token.
     pub fn metrics_token(mut self, token: Token) -> Self {
         self.metrics_token = Some(token);
@@ -81,7 +91,8 @@ impl Server {
     ///
     /// When `shutdown` is cancelled, waits return and other calls get three seconds.
     pub fn router(&self, options: HttpOptions, shutdown: CancellationToken) -> Router {
-        let HttpOptions { settings, authenticators, everyone_is_local, metrics_token } = options;
+        let HttpOptions { settings, authenticators, everyone_is_local, metrics_token, answers_unknown_paths } =
+            options;
         let limits = Arc::new(Limits::new(&settings));
         let admission = Arc::new(Admission {
             server: self.clone(),
@@ -95,8 +106,11 @@ impl Server {
             let door = Door { admission: admission.clone(), entry, render };
             routes.route_layer(from_fn_with_state(door, admission::admit))
         };
-        let endpoint = Arc::new(Endpoint::new(self, shutdown.clone()));
-        let mcp = Router::new().route("/mcp", post(endpoint::handle)).with_state(endpoint);
+        let endpoint = Arc::new(Endpoint::new(self, limits.clone(), shutdown.clone()));
+        let mcp = Router::new()
+            .route("/mcp", post(endpoint::handle))
+            .route("/mcp/", post(endpoint::handle))
+            .with_state(endpoint);
         let mut router = behind(mcp, Entry::Mcp, Refusal::to_json);
 
         for domain in &self.0.domains {
@@ -106,6 +120,12 @@ impl Server {
                 }
             }
         }
-        router.merge(probes::routes(self.clone(), limits, metrics_token, Shutdown(shutdown)))
+        let router = router.merge(probes::routes(self.clone(), limits, metrics_token, Shutdown(shutdown)));
+        if !answers_unknown_paths {
+            return router;
+        }
+        let door = Door { admission, entry: Entry::Page, render: Refusal::to_json };
+        let page = self.0.domains.iter().find_map(|domain| domain.not_found.clone());
+        unknown::answer(router, page.map(|page| page.layer(from_fn_with_state(door, admission::admit))))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use axum::http::uri::Authority;
 use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::de::Error;
@@ -20,6 +21,10 @@ pub struct HttpSettings {
     #[serde(deserialize_with = "public_url")]
     #[schemars(with = "Option<String>", skip_serializing)]
     pub public_url: Option<Url>,
+    /// Further names under which the server is reached, such as a container's. Any port matches.
+    #[serde(deserialize_with = "host_names")]
+    #[schemars(with = "Vec<String>")]
+    pub allowed_hosts: Vec<String>,
     /// Addresses or CIDR ranges whose `X-Forwarded-For` is believed.
     #[serde(deserialize_with = "networks")]
     #[schemars(with = "Vec<String>")]
@@ -39,6 +44,7 @@ impl Default for HttpSettings {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 8750).into(),
             public_url: None,
+            allowed_hosts: Vec::new(),
             trusted_proxies: Vec::new(),
             max_calls_in_flight: 20_000,
             max_calls_per_caller: 2_000,
@@ -65,6 +71,17 @@ fn listen_address<'de, D: Deserializer<'de>>(input: D) -> Result<SocketAddr, D::
 
 fn public_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
     crate::config::parse_http_url(&String::deserialize(input)?).map(Some).map_err(D::Error::custom)
+}
+
+fn host_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let name = |text: &String| {
+        let authority: Authority = text.trim().parse().ok().filter(|_| !text.contains(['@', '*']))?;
+        Some(authority.host().to_owned())
+    };
+    let names: Option<_> = Vec::<String>::deserialize(input)?.iter().map(name).collect();
+    names.ok_or_else(|| {
+        D::Error::custom("must list host names, like mcpd or mcpd.internal, with no scheme or wildcard")
+    })
 }
 
 fn networks<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<IpNet>, D::Error> {

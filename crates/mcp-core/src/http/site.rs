@@ -69,11 +69,12 @@ pub(super) fn check_names(request: &Parts, settings: &HttpSettings) -> Result<()
     let is_ours = |name: &str| {
         is_loopback_host(name)
             || public.and_then(Url::host_str).is_some_and(|public| public.eq_ignore_ascii_case(name))
+            || settings.allowed_hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
             || address(name).is_some_and(|address| Some(address) == local)
     };
     if host.contains('@') || !host.parse::<Authority>().is_ok_and(|authority| is_ours(authority.host())) {
         return Err(Refusal::forbidden(
-            "This Host is not allowed. Set http.public_url to the URL that clients use.",
+            "This Host is not allowed. Set http.public_url to the URL that clients use, or add the name to http.allowed_hosts.",
         ));
     }
     let Some(origin) = request.headers.get(header::ORIGIN) else { return Ok(()) };

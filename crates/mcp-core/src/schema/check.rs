@@ -136,8 +136,17 @@ impl Checker {
         let properties = schema["properties"].as_object();
         let others = &schema["additionalProperties"];
         self.size(schema, "Properties", fields.len(), "entry");
+        let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
         fields.retain(|key, value| match properties.and_then(|properties| properties.get(key)) {
             Some(_) if value.is_null() => false,
+            // Models fill in every argument, with an empty string for those that they do not want.
+            Some(_)
+                if self.dialect == Dialect::Arguments
+                    && value == ""
+                    && !required.iter().any(|name| name == key) =>
+            {
+                false
+            }
             None if *others == false => {
                 self.unknown_key(key, properties);
                 false
@@ -147,7 +156,7 @@ impl Checker {
                 true
             }
         });
-        for key in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for key in required.iter().filter_map(Value::as_str) {
             if !fields.contains_key(key) {
                 self.within(key, |checker| checker.report("is required".into()));
             }

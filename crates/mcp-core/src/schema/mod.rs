@@ -26,7 +26,7 @@ impl<T: DeserializeOwned + JsonSchema> Arguments<T> {
         Self { schema: OnceLock::new(), target: PhantomData }
     }
 
-    /// Takes null for an absent optional, `30.0` for an integer, and a number, boolean, array or object
+    /// Takes null or `""` for an absent optional, `30.0` for an integer, and a number, boolean, array or object
     /// sent as a JSON string. Any other mismatch is `invalid_arguments`, naming the field.
     pub fn parse(&self, mut value: Value) -> Result<T, ToolError> {
         const MOST_REPORTED: usize = 5;

@@ -22,18 +22,13 @@ use crate::{Caller, Server, ToolError, rpc};
 
 const MAX_CALLS_IN_FLIGHT: usize = 20_000;
 
-pub struct Unreadable {
-    code: i32,
-    reason: String,
-}
-
-pub fn parse(body: Result<Bytes, FrameError>) -> Result<Value, Unreadable> {
-    let body = body.map_err(|error| Unreadable {
-        code: if error == FrameError::TooLarge { rpc::INVALID_REQUEST } else { rpc::PARSE_ERROR },
-        reason: error.to_string(),
+/// A message, or the reply that says why it cannot be read.
+pub fn parse(body: Result<Bytes, FrameError>) -> Result<Value, String> {
+    let body = body.map_err(|error| {
+        let code = if error == FrameError::TooLarge { rpc::INVALID_REQUEST } else { rpc::PARSE_ERROR };
+        rpc::error(&Value::Null, code, &error.to_string())
     })?;
-    serde_json::from_slice(&body)
-        .map_err(|error| Unreadable { code: rpc::PARSE_ERROR, reason: format!("Parse error: {error}") })
+    rpc::parse(&body)
 }
 
 /// Dropping it cancels every call.
@@ -43,7 +38,7 @@ pub struct Connection {
     lifetime: Arc<Lifetime>,
     output: mpsc::Sender<String>,
     questions: Arc<OpenQuestions>,
-    tasks: JoinSet<RequestId>,
+    tasks: JoinSet<Option<RequestId>>,
     running: HashMap<RequestId, AbortHandle>,
 }
 
@@ -60,17 +55,18 @@ impl Connection {
         }
     }
 
-    pub async fn receive(&mut self, message: Result<Value, Unreadable>) {
+    pub async fn receive(&mut self, message: Result<Value, String>) {
         while let Some(finished) = self.tasks.try_join_next_with_id() {
-            if let Ok((task, id)) = finished
+            if let Ok((task, Some(id))) = finished
                 && self.running.get(&id).is_some_and(|running| running.id() == task)
             {
                 self.running.remove(&id);
             }
         }
         let reply = match message {
-            Ok(message) => self.route(message).await,
-            Err(Unreadable { code, reason }) => Some(rpc::error(&Value::Null, code, &reason)),
+            Ok(Value::Array(batch)) => self.route_batch(batch).await.err(),
+            Ok(message) => self.route(message, self.output.clone()).await,
+            Err(reply) => Some(reply),
         };
         if let Some(reply) = reply {
             let _ = self.output.send(reply).await;
@@ -81,7 +77,28 @@ impl Connection {
         while self.tasks.join_next().await.is_some() {}
     }
 
-    async fn route(&mut self, mut message: Value) -> Option<String> {
+    /// The replies go out together, once every call of the batch has ended.
+    async fn route_batch(&mut self, batch: Vec<Value>) -> Result<(), String> {
+        let agreed = self.rmcp.peer().peer_info();
+        rpc::check_batch(&batch, agreed.as_ref().map(|client| client.protocol_version.as_str()))?;
+        let (reply_to, mut later_replies) = mpsc::channel(batch.len());
+        let mut replies = Vec::new();
+        for message in batch {
+            replies.extend(self.route(message, reply_to.clone()).await);
+        }
+        let output = self.output.clone();
+        self.tasks.spawn(async move {
+            while let Some(reply) = later_replies.recv().await {
+                replies.push(reply);
+            }
+            let _ = output.send(rpc::batch(&replies)?).await;
+            None
+        });
+        Ok(())
+    }
+
+    /// Gives the reply, unless there is none or it will come later, through `reply_to`.
+    async fn route(&mut self, mut message: Value, reply_to: mpsc::Sender<String>) -> Option<String> {
         if let Some(id) = rpc::cancelled_request(&message) {
             self.running.remove(&id)?.abort();
             return None;
@@ -95,18 +112,16 @@ impl Connection {
         }
         rpc::complete_message(&mut message);
         let Ok(JsonRpcMessage::Request(mut request)) = ClientJsonRpcMessage::deserialize(&message) else {
-            let id = RequestId::deserialize(&message["id"]).ok();
-            let reason =
-                "Invalid request: send one JSON-RPC 2.0 object per message; batches are not supported";
-            return Some(rpc::error(&json!(id), rpc::INVALID_REQUEST, reason));
+            return Some(rpc::invalid_request(&message));
         };
-        let hand_off = HandOff::new(self.caller.clone());
+        let client = self.rmcp.peer().peer_info().map(|client| client.client_info.name.clone());
+        let hand_off = HandOff::new(self.caller.clone(), client);
         let mut context = RequestContext::new(request.id.clone(), self.rmcp.peer().clone());
         context.meta = std::mem::take(request.request.get_meta_mut());
         context.extensions.insert(hand_off.clone());
         let result = self.rmcp.service().handle_request(request.request, context).await;
         match (hand_off.take(), result) {
-            (Some(call), _) => self.start(call),
+            (Some(call), _) => self.start(call, reply_to),
             (None, Ok(result)) => Some(rpc::response(&request.id, result)),
             (None, Err(error)) => {
                 Some(json!({"jsonrpc": "2.0", "id": request.id, "error": error}).to_string())
@@ -114,7 +129,7 @@ impl Connection {
         }
     }
 
-    fn start(&mut self, call: CheckedCall) -> Option<String> {
+    fn start(&mut self, call: CheckedCall, reply_to: mpsc::Sender<String>) -> Option<String> {
         let id = call.id.clone();
         if self.tasks.len() >= MAX_CALLS_IN_FLIGHT {
             let busy = ToolError::new("overloaded", "Too many calls are running. Try again shortly.");
@@ -128,8 +143,8 @@ impl Connection {
                 match call.next().await {
                     Message::Progress(report) => drop(output.send(report).await),
                     Message::Reply(reply) => {
-                        let _ = output.send(reply).await;
-                        return finished_id;
+                        let _ = reply_to.send(reply).await;
+                        return Some(finished_id);
                     }
                 }
             }

@@ -6,6 +6,7 @@ mod catalogue;
 mod decisionping;
 #[cfg(target_os = "linux")]
 mod full_disk;
+mod hosts;
 mod responses;
 mod startup;
 

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use mcp_core::CancellationToken;
-use mcp_core::config::secret_from_env;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
@@ -15,7 +14,7 @@ use super::{Card, Channel, Conversation, LinkHelp};
 use crate::http::{self, LazyClient};
 use crate::store::chats::Chat;
 use crate::store::outbox::Failure;
-use crate::{BotSettings, Error};
+use crate::{Error, Settings};
 
 const NAME: &str = "slack";
 const BOT_TOKEN_VARIABLE: &str = "DECISIONPING_SLACK_BOT_TOKEN";
@@ -32,8 +31,8 @@ pub struct Slack {
 }
 
 impl Slack {
-    pub fn from_env(settings: &BotSettings) -> Result<Option<Self>, Error> {
-        match (secret_from_env(BOT_TOKEN_VARIABLE), secret_from_env(APP_TOKEN_VARIABLE)) {
+    pub fn from_env(Settings { slack: settings, secrets, .. }: &Settings) -> Result<Option<Self>, Error> {
+        match (secrets.get(BOT_TOKEN_VARIABLE), secrets.get(APP_TOKEN_VARIABLE)) {
             (None, None) => Ok(None),
             (Some(bot_token), Some(app_token)) => Ok(Some(Self {
                 origin: settings

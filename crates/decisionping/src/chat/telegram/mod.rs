@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use mcp_core::CancellationToken;
-use mcp_core::config::secret_from_env;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
@@ -71,7 +70,11 @@ pub struct Telegram {
 
 impl Telegram {
     pub fn from_env(dialect: Dialect, settings: &Settings) -> Result<Option<Self>, Error> {
-        secret_from_env(dialect.token_variable()).map(|token| Self::new(dialect, token, settings)).transpose()
+        settings
+            .secrets
+            .get(dialect.token_variable())
+            .map(|token| Self::new(dialect, token, settings))
+            .transpose()
     }
 
     pub fn new(dialect: Dialect, token: SecretString, settings: &Settings) -> Result<Self, Error> {
