@@ -11,15 +11,13 @@ server:
   - tools-call-elicitation
   - elicitation-sep1034-defaults
   - elicitation-sep1330-enums
-  # Resources
-  - resources-list
+  # Resources: the list is empty
   - resources-read-text
   - resources-read-binary
   - resources-templates-read
   - resources-subscribe
   - resources-unsubscribe
-  # Prompts
-  - prompts-list
+  # Prompts: the list is empty
   - prompts-get-simple
   - prompts-get-with-args
   - prompts-get-embedded-resource

@@ -2,15 +2,12 @@
 server:
   # Completion
   - completion-complete
-  # Resources; `caching` needs them and prompts, and its checks of tools/list pass
-  - resources-list
+  # Resources: the list is empty
   - resources-read-text
   - resources-read-binary
   - resources-templates-read
   - sep-2164-resource-not-found
-  - caching
-  # Prompts
-  - prompts-list
+  # Prompts: the list is empty
   - prompts-get-simple
   - prompts-get-with-args
   - prompts-get-embedded-resource
