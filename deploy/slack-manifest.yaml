@@ -18,7 +18,14 @@ oauth_config:
     bot:
       - chat:write
       - commands
+      # Only to tell someone who writes to the app that this answered nothing.
+      - app_mentions:read
+      - im:history
 settings:
+  event_subscriptions:
+    bot_events:
+      - app_mention
+      - message.im
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

@@ -41,20 +41,20 @@ test("set-up, a key, a live question, an answer, and every page", async (t) => {
   const region = await agent("requests", { title: "Which region should the replica run in?", kind: "choice", choices });
   await page.getByRole("button", { name: "Frankfurt" }).waitFor();
   assert.match(await page.title(), /^\(2\) Inbox/);
-  assert.match(await page.locator("[data-countdown]").textContent(), /^29 min left/);
+  assert.match(await page.locator("article [data-countdown]").textContent(), /^29 min left/);
   await look(page, "inbox");
 
   const markup = await agent("requests", { title: "<img src=x onerror=alert(1)>", kind: "text" });
   await page.getByText("<img src=x").waitFor();
   await agent(`requests/${markup.requestId}/cancel`, {});
-  await page.getByText("No longer pending").waitFor();
+  await page.getByText("Cancelled").first().waitFor();
   const waiting = agent(`requests/${deploy.requestId}?wait=60`);
-  await page.getByLabel("Comment").focus();
+  await page.getByLabel("Comment").first().focus();
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   assert.deepEqual((await waiting).answer, { approved: true, text: "After lunch", by: { name: "Olga", channel: "web" } });
 
-  await page.getByText("Approved by Olga").waitFor();
+  await page.locator(".standing", { hasText: "Approved by Olga" }).waitFor();
   await visit("History", "history");
   await visit("Deploy to production?", "request");
   await visit("Chats", "chats");
@@ -67,6 +67,10 @@ test("set-up, a key, a live question, an answer, and every page", async (t) => {
   await visit("Done", "webhook");
   world.operate("chat", "link", "--person", "Bo");
   await visit("People", "people");
+  const long = "W".repeat(70);
+  world.operate("project", "create", long);
+  await restClient(url, world.operate("key", "create", "--project", long).apiKey)("requests", { title: long, kind: "text", expiresInSeconds: 900 });
+  for (const [link, name] of [["Inbox", "inbox-long"], ["History", "history-long"], ["Projects", "projects-long"], [long, "project-long"]]) await visit(link, name);
   await visit("Settings", "settings");
   await page.locator(".menu summary").click();
   await visit("Change password", "account");

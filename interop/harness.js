@@ -23,7 +23,11 @@ export class World {
   }
 
   operate(...args) {
-    const options = { env: this.env, stdio: ["ignore", "pipe", "pipe"] };
+    return this.operateWithInput("", ...args);
+  }
+
+  operateWithInput(input, ...args) {
+    const options = { env: this.env, input, stdio: "pipe" };
     return JSON.parse(execFileSync(binary("mcpd"), ["decisionping", ...args, "--json"], options));
   }
 

@@ -1,39 +1,97 @@
-// Keeps the inbox live. Cards never move, so a click cannot land on a request that has just slid under it.
+// Keeps the inbox, or one request's page, up to date. New cards go to the end, and none is taken away
+// while the page is in view.
+
+import { Card } from "./card.js";
+import { Drafts } from "./drafts.js";
+import { call, watch } from "./live.js";
+
+// The ids of the open cards go into one URL.
+const MAX_OPEN = 100;
+const MAX_DRAFTS = 40;
+const MAX_SETTLED = 100;
 
 const list = document.querySelector("#requests");
+const { source, site, person, workspace } = list.dataset;
+const drafts = new Drafts(person, workspace);
+const cards = new Map();
+const shownLive = new Map();
+// Fixed above the page, so that it moves nothing.
+const banner = Object.assign(document.createElement("p"), { className: "notice bad banner", role: "alert", hidden: true });
+const refresh = watch({ site, person, workspace }, look);
 
-function merge(page) {
-  const fresh = new Map([...page.querySelectorAll("#requests > article")].map((card) => [card.id, card]));
-  for (const card of list.querySelectorAll(":scope > article")) {
-    const current = fresh.get(card.id);
-    fresh.delete(card.id);
-    card.classList.toggle("settled", !current);
-    card.querySelector("fieldset").disabled = !current;
-    card.querySelector(".standing").textContent = current?.querySelector(".standing").textContent ?? "No longer pending";
+function adopt(element) {
+  const card = new Card(element, drafts, refresh);
+  cards.set(card.id, card);
+}
+
+const open = () => [...cards.values()].filter((card) => !card.isFinal);
+
+async function look() {
+  const asked = open();
+  const unsent = drafts.requests().filter((id) => !cards.has(id)).slice(0, MAX_DRAFTS);
+  try {
+    const response = await call(`${source}&shown=${[...asked.map((card) => card.id), ...unsent]}`);
+    if (!response) return warn("Your sign-in has ended. What you typed is kept. ", signInLink());
+    if ([403, 404].includes(response.status)) {
+      for (const card of asked) card.update(null);
+      return warn(await response.text());
+    }
+    if (!response.ok) throw new Error(response.statusText);
+    merge(new DOMParser().parseFromString(await response.text(), "text/html"), asked);
+    return true;
+  } catch {
+    return warn("The connection is lost, so this page may be out of date. Trying again…");
   }
-  list.append(...fresh.values());
+}
+
+function merge(page, asked) {
+  // Someone else has signed in, in another tab.
+  if (page.querySelector("#requests").dataset.person !== person) return location.reload();
+  const csrf = page.querySelector("[name=csrf]").value;
+  for (const field of document.querySelectorAll("[name=csrf]")) field.value = csrf;
+  for (const card of asked) card.update(page.getElementById(card.element.id));
+  if ("grows" in list.dataset) {
+    if (document.hidden) dropOldOutcomes();
+    for (const element of page.querySelectorAll("#requests > article, #others > [data-settled]")) {
+      if (cards.has(element.id.slice("r-".length)) || open().length >= MAX_OPEN) continue;
+      list.append(element);
+      adopt(element);
+    }
+    document.querySelector("#empty").hidden = cards.size > 0;
+  }
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    // Replacing what has not changed would drop its focus and selection.
+    if (fresh.innerHTML === shownLive.get(part.id)) continue;
+    shownLive.set(part.id, fresh.innerHTML);
+    part.replaceChildren(...fresh.childNodes);
+  }
   document.title = page.title;
-  document.querySelector("#count").textContent = page.querySelector("#count").textContent;
-  document.querySelector("#empty").hidden = list.children.length > 0;
-  document.querySelector("#more").replaceWith(page.querySelector("#more"));
+  banner.hidden = true;
   document.dispatchEvent(new Event("contentadded"));
 }
 
-async function refresh() {
-  const response = await fetch(location.href);
-  if (response.redirected) location.reload();
-  else if (response.ok) merge(new DOMParser().parseFromString(await response.text(), "text/html"));
+function dropOldOutcomes() {
+  for (const card of [...cards.values()].filter((card) => card.isFinal).slice(0, -MAX_SETTLED)) {
+    card.element.remove();
+    cards.delete(card.id);
+  }
 }
 
-let refreshing = Promise.resolve();
-
-function listen() {
-  const events = new EventSource(list.dataset.events + location.search);
-  events.onmessage = () => (refreshing = refreshing.then(refresh).catch(() => {}));
-  // A browser gives up after an error status, as a proxy sends during a restart.
-  events.onerror = () => {
-    if (events.readyState === EventSource.CLOSED) setTimeout(() => refresh().finally(listen), 3000);
-  };
+function warn(text, ...more) {
+  if (banner.hidden || banner.firstChild.data !== text) banner.replaceChildren(text, ...more);
+  banner.hidden = false;
+  // Nobody knows that any more.
+  document.querySelector("#empty")?.setAttribute("hidden", "");
+  return false;
 }
 
-listen();
+function signInLink() {
+  const next = new URLSearchParams({ next: source.slice(site.length) });
+  return Object.assign(document.createElement("a"), { href: `${site}/login?${next}`, textContent: "Sign in" });
+}
+
+document.body.append(banner);
+for (const element of list.children) adopt(element);
+new ResizeObserver(() => cards.forEach((card) => card.armIfMoved())).observe(document.body);
+addEventListener("pageshow", (event) => event.persisted && cards.forEach((card) => card.arm()));

@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use mcp_core::config::parse_http_url;
 use mcp_core::http::is_loopback_host;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -21,6 +22,8 @@ use crate::{
     Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Settings, Status,
 };
 
+/// Carries the asking program's name, percent-encoded. A header, since an older server refuses new fields.
+pub(crate) const AGENT_HEADER: &str = "decisionping-agent";
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A [`Project`] on a DecisionPing server.
@@ -85,6 +88,16 @@ impl Client {
         Ok(request.bearer_auth(key.expose_secret()).timeout(REPLY_TIMEOUT))
     }
 
+    fn post_as(&self, agent: Option<&str>, path: &str) -> Result<RequestBuilder> {
+        let request = self.request(Method::POST, path)?;
+        Ok(match agent {
+            Some(name) => {
+                request.header(AGENT_HEADER, utf8_percent_encode(name, NON_ALPHANUMERIC).to_string())
+            }
+            None => request,
+        })
+    }
+
     async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let unreachable = |cause| Error::Unavailable(format!("Cannot reach {}: {cause}", self.url()));
         let response = request.send().await.map_err(|error| match error.is_builder() {
@@ -118,11 +131,11 @@ impl Client {
 #[async_trait]
 impl Project for Client {
     async fn ask(&self, question: Question) -> Result<Request> {
-        self.send(self.request(Method::POST, "requests")?.json(&question)).await
+        self.send(self.post_as(question.agent.as_deref(), "requests")?.json(&question)).await
     }
 
     async fn notify(&self, notification: Notification) -> Result<Request> {
-        self.send(self.request(Method::POST, "notifications")?.json(&notification)).await
+        self.send(self.post_as(notification.agent.as_deref(), "notifications")?.json(&notification)).await
     }
 
     async fn get(&self, id: RequestId) -> Result<Request> {
@@ -164,6 +177,6 @@ impl Project for Client {
     }
 
     async fn gate(&self, question: GateQuestion) -> Result<Gate> {
-        self.send(self.request(Method::POST, "gates")?.json(&question)).await
+        self.send(self.post_as(question.agent.as_deref(), "gates")?.json(&question)).await
     }
 }

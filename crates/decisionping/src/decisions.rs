@@ -14,7 +14,8 @@ use crate::error::Result;
 use crate::settings::API_KEY_VARIABLE;
 use crate::store::asking::Draft;
 use crate::store::audit::Actor;
-use crate::store::{DEFAULT, ProjectId, Store, keys};
+use crate::store::keys::{self, Asker};
+use crate::store::{DEFAULT, Store};
 use crate::webhook::WebhookSender;
 use crate::{
     Client, Error, Gate, GateQuestion, Notification, Project, Question, Reply, Request, RequestId, Settings,
@@ -63,6 +64,7 @@ impl Decisions {
         tools::tools_by_caller(Arc::new(move |caller| Ok(Arc::new(decisions.acting_as(caller)?))))
             .api(rest::routes(self.clone()))
             .pages(web::routes(self.clone()))
+            .not_found(web::not_found())
             .health(self.clone())
     }
 
@@ -73,7 +75,7 @@ impl Decisions {
     }
 
     pub async fn project(&self, workspace: &str, name: &str) -> Result<Arc<dyn Project>> {
-        Ok(Arc::new(self.local(Identity::Project(self.store.project_named(workspace, name).await?.id))))
+        Ok(Arc::new(self.local(Identity::Known(self.store.project_named(workspace, name).await?.id.into()))))
     }
 
     /// The caller that acts as a project, for an authenticator of your own to return.
@@ -100,8 +102,8 @@ impl Decisions {
     }
 
     pub(crate) fn acting_as(&self, caller: &Caller) -> Result<LocalProject> {
-        match keys::project_of(caller) {
-            Some(project) => Ok(self.local(Identity::Project(project))),
+        match Asker::of(caller) {
+            Some(asker) => Ok(self.local(Identity::Known(asker))),
             None if caller.is_local() => Ok(self.local(Identity::Default)),
             None => Err(Error::Forbidden("This caller is not a DecisionPing project.".into())),
         }
@@ -116,6 +118,10 @@ impl Decisions {
 impl Authenticator for Decisions {
     async fn authenticate(&self, credential: &str) -> Result<Option<Caller>, AuthUnavailable> {
         self.store.authenticate(credential).await.map_err(|error| AuthUnavailable(error.to_string()))
+    }
+
+    fn explain_refusal(&self, credential: &str) -> Option<String> {
+        self.store.why_refused(credential)
     }
 }
 
@@ -180,54 +186,58 @@ pub(crate) struct LocalProject {
 }
 
 enum Identity {
-    Project(ProjectId),
+    Known(Asker),
     /// Checked at each call, so that revoking it works here too.
     Key(SecretString),
     Default,
 }
 
 impl LocalProject {
-    pub async fn id(&self) -> Result<ProjectId> {
+    pub async fn asker(&self) -> Result<Asker> {
         match &self.identity {
-            Identity::Project(id) => Ok(*id),
-            Identity::Default => Ok(Box::pin(self.store.project_named(DEFAULT, DEFAULT)).await?.id),
+            Identity::Known(asker) => Ok(asker.clone()),
+            Identity::Default => Ok(Box::pin(self.store.project_named(DEFAULT, DEFAULT)).await?.id.into()),
             Identity::Key(key) => {
                 let caller = Box::pin(self.store.authenticate(key.expose_secret())).await?;
-                let refused =
-                    || Error::Unauthorized(format!("{API_KEY_VARIABLE} is wrong or has been revoked."));
-                caller.as_ref().and_then(keys::project_of).ok_or_else(refused)
+                caller.as_ref().and_then(Asker::of).ok_or_else(|| refused_key(&self.store, key))
             }
         }
     }
 }
 
+/// Why the key in the environment has just failed to authenticate.
+pub(crate) fn refused_key(store: &Store, key: &SecretString) -> Error {
+    let reason = store.why_refused(key.expose_secret());
+    Error::Unauthorized(reason.unwrap_or_else(|| format!("{API_KEY_VARIABLE} is wrong or has been revoked.")))
+}
+
 #[async_trait]
 impl Project for LocalProject {
     async fn ask(&self, question: Question) -> Result<Request> {
-        self.store.create(Draft::question(self.id().await?, question)?).await
+        self.store.create(Draft::question(self.asker().await?, question)?).await
     }
 
     async fn notify(&self, notification: Notification) -> Result<Request> {
-        self.store.create(Draft::notification(self.id().await?, notification)?).await
+        self.store.create(Draft::notification(self.asker().await?, notification)?).await
     }
 
     async fn get(&self, id: RequestId) -> Result<Request> {
-        Ok(self.store.get(self.id().await?, id).await?.into_request())
+        Ok(self.store.get(self.asker().await?.project, id).await?.into_request())
     }
 
     async fn find(&self, external_id: &str) -> Result<Request> {
-        Ok(self.store.find(self.id().await?, external_id).await?.into_request())
+        Ok(self.store.find(self.asker().await?.project, external_id).await?.into_request())
     }
 
     async fn wait(&self, id: RequestId, timeout: Duration) -> Result<Request> {
-        self.store.wait(self.id().await?, id, timeout).await
+        self.store.wait(self.asker().await?, id, timeout).await
     }
 
     async fn cancel(&self, id: RequestId, reason: Option<String>) -> Result<Request> {
-        self.store.cancel(self.id().await?, id, reason).await
+        self.store.cancel(self.asker().await?.project, id, reason).await
     }
 
     async fn gate(&self, question: GateQuestion) -> Result<Gate> {
-        self.store.gate(self.id().await?, question).await
+        self.store.gate(self.asker().await?, question).await
     }
 }

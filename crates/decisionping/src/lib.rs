@@ -52,7 +52,8 @@ pub use error::Error;
 pub use project::Project;
 pub use question::{Choice, GateQuestion, Notification, Question, QuestionKind};
 pub use request::{
-    Answer, Delivery, DeliveryStatus, Gate, GateState, Kind, Quorum, Request, RequestId, Responder, Status,
+    Answer, AskedBy, Delivery, DeliveryStatus, Gate, GateState, Kind, Quorum, Request, RequestId, Responder,
+    Status,
 };
 pub use settings::{BotSettings, Settings, WebhookSettings};
 #[cfg(feature = "server")]

@@ -42,6 +42,9 @@ pub struct Question {
     pub expires_in_seconds: Option<u32>,
     /// Any object up to 16 KiB, returned with the request.
     pub metadata: Option<Map<String, Value>>,
+    /// The name of the program that asks, which people are shown as its own claim.
+    #[serde(skip)]
+    pub agent: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +81,9 @@ pub struct Notification {
     pub external_id: Option<String>,
     /// Any object up to 16 KiB, returned with the notification.
     pub metadata: Option<Map<String, Value>>,
+    /// The name of the program that asks, which people are shown as its own claim.
+    #[serde(skip)]
+    pub agent: Option<String>,
 }
 
 /// Asks for an approval that works once.
@@ -90,6 +96,9 @@ pub struct GateQuestion {
     pub title: String,
     pub message: Option<String>,
     pub expires_in_seconds: Option<u32>,
+    /// The name of the program that asks, which people are shown as its own claim.
+    #[serde(skip)]
+    pub agent: Option<String>,
 }
 
 impl Question {
@@ -103,6 +112,7 @@ impl Question {
             external_id: None,
             expires_in_seconds: None,
             metadata: None,
+            agent: None,
         }
     }
 }
@@ -115,12 +125,18 @@ impl Choice {
 
 impl Notification {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), message: None, external_id: None, metadata: None }
+        Self { title: title.into(), message: None, external_id: None, metadata: None, agent: None }
     }
 }
 
 impl GateQuestion {
     pub fn new(fingerprint: impl Into<String>, title: impl Into<String>) -> Self {
-        Self { fingerprint: fingerprint.into(), title: title.into(), message: None, expires_in_seconds: None }
+        Self {
+            fingerprint: fingerprint.into(),
+            title: title.into(),
+            message: None,
+            expires_in_seconds: None,
+            agent: None,
+        }
     }
 }

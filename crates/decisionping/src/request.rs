@@ -20,9 +20,11 @@ pub struct Request {
     pub kind: Kind,
     pub title: String,
     pub status: Status,
+    #[serde(default)]
+    pub asked_by: AskedBy,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
-    /// Present when several people must approve.
+    /// Present when several people must agree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quorum: Option<Quorum>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,23 +96,57 @@ pub struct Answer {
     pub text: Option<String>,
     /// Whose answer settled the request.
     pub by: Responder,
-    /// Everyone who approved, when several had to.
+    /// Everyone who approved or picked this choice, when several had to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub approvers: Vec<Responder>,
+    /// Those who had approved before a rejection, or had picked another choice.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outvoted: Vec<Responder>,
+}
+
+impl Answer {
+    /// Everyone who wrote something beside an approval, a rejection or a choice, with their `text`.
+    pub fn comments(&self) -> Vec<Responder> {
+        let is_written_answer = self.approved.is_none() && self.choice_id.is_none();
+        let alone = (self.approvers.is_empty() && !is_written_answer)
+            .then(|| Responder { text: self.text.clone(), ..self.by.clone() });
+        let everyone = alone.into_iter().chain(self.approvers.iter().chain(&self.outvoted).cloned());
+        everyone.filter(|responder| responder.text.is_some()).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Responder {
     pub name: String,
     pub channel: String,
+    /// Their own comment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub choice_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct AskedBy {
+    /// The key's label, or else its prefix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// The name that the client gave itself. Nothing vouches for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub key_revoked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Quorum {
     pub required: u32,
-    /// Approvals so far. They are not consent until the request is answered.
+    /// Approvals so far, or the picks of the leading choice. They are not consent until the request is answered.
     pub received: u32,
 }
 
@@ -123,6 +159,13 @@ pub struct Delivery {
     /// Why the last attempt failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+}
+
+#[cfg(feature = "server")]
+impl Delivery {
+    pub(crate) fn may_arrive(&self) -> bool {
+        matches!(self.status, DeliveryStatus::Queued | DeliveryStatus::Sent)
+    }
 }
 
 named! {
@@ -146,6 +189,9 @@ named! {
 pub struct Gate {
     pub state: GateState,
     pub request_id: RequestId,
+    /// What people wrote beside their answers. It may set conditions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Responder>,
 }
 
 named! {

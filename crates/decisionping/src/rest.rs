@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::client::AGENT_HEADER;
 use crate::decisions::LocalProject;
 use crate::project::{MAX_WAIT, wait_until_closing};
 use crate::store::history::{Filter, Page, Scope};
@@ -32,19 +33,19 @@ pub fn routes(decisions: Decisions) -> Router {
         .with_state(decisions)
 }
 
-async fn ask(project: LocalProject, body: Bytes) -> Reply<Response> {
+async fn ask(project: LocalProject, Agent(agent): Agent, body: Bytes) -> Reply<Response> {
     static QUESTION: Arguments<Question> = Arguments::new();
-    Ok(created(project.ask(from_body(&QUESTION, &body)?).await?))
+    Ok(created(project.ask(Question { agent, ..from_body(&QUESTION, &body)? }).await?))
 }
 
-async fn notify(project: LocalProject, body: Bytes) -> Reply<Response> {
+async fn notify(project: LocalProject, Agent(agent): Agent, body: Bytes) -> Reply<Response> {
     static NOTIFICATION: Arguments<Notification> = Arguments::new();
-    Ok(created(project.notify(from_body(&NOTIFICATION, &body)?).await?))
+    Ok(created(project.notify(Notification { agent, ..from_body(&NOTIFICATION, &body)? }).await?))
 }
 
-async fn gate(project: LocalProject, body: Bytes) -> Reply<Json<Gate>> {
+async fn gate(project: LocalProject, Agent(agent): Agent, body: Bytes) -> Reply<Json<Gate>> {
     static GATE: Arguments<GateQuestion> = Arguments::new();
-    Ok(Json(project.gate(from_body(&GATE, &body)?).await?))
+    Ok(Json(project.gate(GateQuestion { agent, ..from_body(&GATE, &body)? }).await?))
 }
 
 async fn read(
@@ -100,7 +101,7 @@ async fn list(
     let status = status.map(|status| status.parse()).transpose()?;
     let before = cursor.map(|cursor| cursor.parse()).transpose();
     let before = before.map_err(|_| Error::invalid("cursor: must be the nextCursor of an earlier page"))?;
-    let project = project.id().await?;
+    let project = project.asker().await?.project;
     let page = match external_id {
         None => {
             decisions
@@ -165,5 +166,18 @@ impl FromRequestParts<Decisions> for LocalProject {
         let caller =
             parts.extensions.get::<Caller>().ok_or(Error::Unauthorized("There is no caller.".into()))?;
         Ok(decisions.acting_as(caller)?)
+    }
+}
+
+/// The name that the calling program gives itself.
+struct Agent(Option<String>);
+
+impl FromRequestParts<Decisions> for Agent {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Decisions) -> Reply<Self> {
+        let name =
+            parts.headers.get(AGENT_HEADER).map(|name| percent_encoding::percent_decode(name.as_bytes()));
+        Ok(Self(name.map(|name| name.decode_utf8_lossy().into_owned())))
     }
 }

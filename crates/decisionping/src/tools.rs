@@ -49,7 +49,8 @@ impl Tool for Notify {
     type Output = Request;
 
     async fn call(&self, notification: Notification, call: Call) -> Result<Request, ToolError> {
-        Ok(self.0(call.caller())?.notify(notification).await?)
+        let agent = call.client_name().map(Into::into);
+        Ok(self.0(call.caller())?.notify(Notification { agent, ..notification }).await?)
     }
 }
 
@@ -65,7 +66,8 @@ impl Tool for AskUser {
     type Output = Request;
 
     async fn call(&self, question: Question, call: Call) -> Result<Request, ToolError> {
-        Ok(self.0(call.caller())?.ask(question).await?)
+        let agent = call.client_name().map(Into::into);
+        Ok(self.0(call.caller())?.ask(Question { agent, ..question }).await?)
     }
 }
 

@@ -34,6 +34,7 @@ impl Approver for Gates {
         let mut question = GateQuestion::new(&asked.fingerprint, &asked.title);
         (question.message, question.expires_in_seconds) =
             (Some(asked.message.clone()), Some(self.expires_in_seconds));
+        question.agent = Some(bayze::NAME.to_owned());
         match self.project.gate(question).await.map(|gate| (gate.state, gate.request_id.to_string())) {
             Ok((GateState::Granted, _)) => Decision::Granted,
             Ok((GateState::Pending, request_id)) => Decision::Pending { request_id },

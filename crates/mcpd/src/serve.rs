@@ -99,17 +99,7 @@ pub async fn serve(
     let listener = bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
     let mut mounted = Mounted::open(named, config, Transport::Http(&access)).await?;
 
-    let mut address = listener.local_addr()?;
-    if address.ip().is_unspecified() {
-        address.set_ip(if address.is_ipv4() {
-            [127, 0, 0, 1].into()
-        } else {
-            std::net::Ipv6Addr::LOCALHOST.into()
-        });
-    }
-    let base = settings
-        .public_url
-        .map_or(format!("http://{address}"), |url| url.as_str().trim_end_matches('/').into());
+    let base = settings.base_url(listener.local_addr()?);
     let mut greeting = format!("Listening on http://{}\n  MCP:        {base}/mcp", listener.local_addr()?);
     #[cfg(feature = "decisionping")]
     if let Some(decisions) = &mounted.decisions {

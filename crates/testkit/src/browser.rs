@@ -33,6 +33,21 @@ impl PageReply {
         self.between("id=\"secret\">", "<")
     }
 
+    /// The fields that a browser would send from the form whose action ends in `action`, were nothing changed.
+    #[track_caller]
+    pub fn form(&self, action: &str) -> Vec<(String, String)> {
+        let form = self.between(&format!("{action}\">"), "</form>");
+        let attribute = |tag: &str, name: &str| {
+            let value = tag.split_once(&format!(" {name}=\""))?.1.split_once('"')?.0;
+            Some(value.replace("&#38;", "&"))
+        };
+        let inputs = form.split("<input").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
+        let is_sent =
+            |tag: &&str| tag.contains(" checked") || !(tag.contains("checkbox") || tag.contains("radio"));
+        let field = |tag| Some((attribute(tag, "name")?, attribute(tag, "value").unwrap_or("on".into())));
+        inputs.filter(is_sent).filter_map(field).collect()
+    }
+
     pub fn location(&self) -> &str {
         self.headers.get("location").map_or("", |location| location.to_str().unwrap())
     }
@@ -79,6 +94,25 @@ impl Browser {
 
     pub async fn post(&mut self, path: &str, fields: &[(&str, &str)]) -> PageReply {
         self.send(self.form(path, fields)).await
+    }
+
+    /// Sends a page's own `form`, with `changes` in place of the fields of their names.
+    pub async fn submit(
+        &mut self,
+        path: &str,
+        form: &[(String, String)],
+        changes: &[(&str, &str)],
+    ) -> PageReply {
+        let kept = form.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let kept = kept.filter(|(name, _)| changes.iter().all(|(changed, _)| changed != name));
+        let fields: Vec<_> = kept.chain(changes.iter().copied()).collect();
+        self.send(self.request(Method::POST, path).form(&fields)).await
+    }
+
+    /// The page that a redirect leads to.
+    pub async fn follow(&mut self, redirect: PageReply) -> PageReply {
+        assert_eq!(redirect.status, 303, "{redirect:#?}");
+        self.get(redirect.location()).await
     }
 
     pub async fn answer(&mut self, request: &str, fields: &[(&str, &str)]) -> PageReply {

@@ -130,6 +130,12 @@ impl Api {
 
     /// Starts a wait and returns once it is parked, which its stream opening shows. The future is its result.
     pub async fn park(&self, id: &str) -> impl Future<Output = Value> + use<> {
+        let wait = self.try_park(id).await;
+        async move { wait.await.unwrap() }
+    }
+
+    /// Like [`Self::park`], for a wait that may fail.
+    pub async fn try_park(&self, id: &str) -> impl Future<Output = Result<Value, Value>> + use<> {
         let call =
             json!({"name": "wait_for_response", "arguments": {"requestId": id, "timeoutSeconds": 120}});
         let response = self.rpc("tools/call", call).send().await.unwrap();
@@ -139,7 +145,7 @@ impl Api {
                 .await
                 .expect("the wait was not woken")
                 .unwrap();
-            outcome(&serde_json::from_str(events.rsplit_once("data: ").unwrap().1).unwrap()).unwrap()
+            outcome(&serde_json::from_str(events.rsplit_once("data: ").unwrap().1).unwrap())
         }
     }
 

@@ -37,7 +37,7 @@ pub struct State {
     /// Errors for the next posts.
     pub errors: VecDeque<&'static str>,
     pub connections: usize,
-    socket_url: String,
+    pub socket_url: String,
     socket: Option<mpsc::UnboundedSender<Option<Value>>>,
     acknowledged: HashMap<String, Value>,
     triggers: HashSet<String>,
@@ -94,8 +94,8 @@ impl FakeSlack {
         self.deliver("interactive", payload).await;
     }
 
-    /// Fills in and submits the form that is open.
-    pub async fn submit(&self, user: &str, typed: &str) {
+    /// Fills in and submits the form that is open. Returns what the form is told.
+    pub async fn submit(&self, user: &str, typed: &str) -> Value {
         self.state.until("a form", |state| state.views.first().map(drop)).await;
         let mut view = self.state.update(|state| state.views.remove(0));
         let input =
@@ -103,7 +103,13 @@ impl FakeSlack {
         view["state"]["values"][text(&input["block_id"])][text(&input["element"]["action_id"])]["value"] =
             typed.into();
         self.deliver("interactive", json!({"type": "view_submission", "user": {"id": user}, "view": view}))
-            .await;
+            .await["payload"]
+            .take()
+    }
+
+    /// Something happens that the app has subscribed to.
+    pub async fn event(&self, event: Value) {
+        self.deliver("events_api", json!({"type": "event_callback", "event": event})).await;
     }
 
     /// Ends the connection, politely or not, and waits for the next one.
@@ -190,6 +196,14 @@ impl State {
             "apps.connections.open" => return Ok(json!({"url": self.socket_url})),
             "chat.postMessage" => {
                 self.errors.pop_front().map_or(Ok(()), Err)?;
+                // The app's own direct channel with `U1` is `DU1`; it can write in no other.
+                match text(&params["channel"]) {
+                    user if user.starts_with('U') => params["channel"] = format!("D{user}").into(),
+                    direct if direct.starts_with('D') && !direct.starts_with("DU") => {
+                        return Err("channel_not_found");
+                    }
+                    _ => {}
+                }
                 params["ts"] = format!("1767225600.{:05}0", self.messages.len()).into();
                 self.messages.push(params.clone());
             }
@@ -220,6 +234,8 @@ fn check(node: &Value, parent: &str) -> Result<(), String> {
         (Some("plain_text"), "modal") => (1..=24).contains(&length(&node["text"])),
         (Some("plain_text"), _) => (1..=3000).contains(&length(&node["text"])),
         (Some("mrkdwn"), _) => false,
+        // Slack would fold it, and leave the buttons under a question that nobody has read.
+        (Some("section"), _) => node["expand"] == true,
         (Some("button"), _) => length(&node["value"]) <= 2000 && length(&node["action_id"]) <= 255,
         (Some("actions"), _) => {
             let ids: HashSet<_> =

@@ -5,6 +5,8 @@
 //! assert!(page.respond(Ok("<h1>Hello</h1>".to_owned())).status().is_success());
 //! ```
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use askama::Template;
 use axum::Router;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
@@ -12,7 +14,6 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use mcp_core::http::Site;
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -105,12 +106,18 @@ pub fn stylesheet<S: Clone + Send + Sync + 'static>(source: &'static str) -> Met
     asset("text/css", source)
 }
 
+/// A browser asks each time whether it has changed, so that an upgrade never pairs new pages with old scripts.
 fn asset<S: Clone + Send + Sync + 'static>(media_type: &str, source: &'static str) -> MethodRouter<S> {
+    let tag = format!("\"{:x}\"", BuildHasherDefault::<DefaultHasher>::new().hash_one(source));
     let headers = [
         (header::CONTENT_TYPE, format!("{media_type}; charset=utf-8")),
-        (header::CACHE_CONTROL, "max-age=3600".into()),
+        (header::CACHE_CONTROL, "no-cache".into()),
+        (header::ETAG, tag.clone()),
     ];
-    get((headers, source))
+    get(async move |request: HeaderMap| match request.get(header::IF_NONE_MATCH) {
+        Some(known) if *known == tag => (StatusCode::NOT_MODIFIED, headers).into_response(),
+        _ => (headers, source).into_response(),
+    })
 }
 
 /// For `axum::middleware::map_response`, on every route of a web app.

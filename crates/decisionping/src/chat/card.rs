@@ -1,12 +1,17 @@
 //! A request as plain-text messages, the same for every channel.
 
+use mcp_core::text::visible;
+
 use super::button::{Action, Button};
+use super::command::Syntax;
 use crate::Kind;
 use crate::store::chat_answers::MessageRole;
 use crate::store::record::RequestRow;
-use crate::store::text::excerpt;
+use crate::store::text::{excerpt, overflow};
 
 const REFERENCE_MARK: &str = " · ref ";
+/// How much of people's comments a card shows, in UTF-16 units.
+const COMMENTS_SHOWN: usize = 300;
 const REASON_MARK: &str = "Reason for ref ";
 
 /// One message. A long request is several, and only the last has a status and buttons.
@@ -15,8 +20,11 @@ pub struct Card {
     pub title: String,
     /// This part of the title, the message and the choices.
     pub text: String,
-    /// The outcome, or how far a pending request has come. With `footer`, under 1,100 UTF-16 units.
+    /// Who asked, and the outcome or how far a pending request has come. With `footer`, under 1,000 UTF-16
+    /// units.
     pub status: Option<String>,
+    /// The status has only the start of what people wrote.
+    is_abridged: bool,
     /// Ends with the delivery's code. It is the last line, where an agent's text cannot be.
     pub footer: String,
     pub buttons: Vec<(String, Button)>,
@@ -33,7 +41,10 @@ impl Card {
             [request.title.clone(), request.message.clone().unwrap_or_default(), choices.join("\n")];
         let whole =
             sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let whole = visible(&whole);
         let parts = split(&whole, part_size);
+        let source = format!("{}/{}", excerpt(&request.workspace, 30), excerpt(&request.project, 40));
+        let is_abridged = overflow(&visible(&comments(request)), COMMENTS_SHOWN).is_some();
         let noun = match request.kind {
             _ if is_reminder => "Reminder",
             Kind::Notification => "Notification",
@@ -45,10 +56,11 @@ impl Card {
             let part =
                 if parts.len() > 1 { format!(" · part {number}/{}", parts.len()) } else { String::new() };
             Self {
-                title: request.title.clone(),
+                title: visible(&request.title).into_owned(),
                 text: (*text).to_owned(),
                 status: status(request).filter(|_| is_last),
-                footer: format!("{noun} from {}{part}{REFERENCE_MARK}{code}", excerpt(&request.project, 40)),
+                is_abridged: is_abridged && is_last,
+                footer: format!("{noun} from {source}{part}{REFERENCE_MARK}{code}"),
                 buttons: if is_open { buttons(request, code) } else { Vec::new() },
                 takes_text: is_open && request.takes_text(),
                 code: code.to_owned(),
@@ -57,11 +69,17 @@ impl Card {
         parts.iter().zip(1..).map(card).collect()
     }
 
+    /// Where to read the rest, if the status leaves some of the comments out.
+    pub fn more_comments(&self, syntax: &Syntax) -> Option<String> {
+        self.is_abridged
+            .then(|| format!("To read all of it, send {} {}", syntax.typed("comments"), self.code))
+    }
+
     /// The text that asks for the reason of a rejection.
     pub fn reason_prompt(title: &str, code: &str) -> String {
         format!(
             "Reply to this message with your reason, and this is rejected:\n{}\n\n{REASON_MARK}{code}",
-            excerpt(title, 200)
+            excerpt(title, 400)
         )
     }
 
@@ -79,14 +97,32 @@ fn status(request: &RequestRow) -> Option<String> {
     let expiry = request.expires_at.filter(|_| request.is_pending());
     let lines = [
         request.standing().map(|standing| excerpt(&standing, 250)),
-        request.remark().map(|remark| format!("“{}”", excerpt(remark, 200))),
+        Some(excerpt(&comments(request), COMMENTS_SHOWN)).filter(|comments| !comments.is_empty()),
+        request.asker(|name| excerpt(name, 40)),
         expiry.map(|expiry| format!("Answer by {}", expiry.strftime("%Y-%m-%d %H:%M:%S UTC"))),
     ];
     lines.into_iter().flatten().reduce(|above, line| format!("{above}\n{line}"))
 }
 
+/// All that people, or a cancelling agent, have written about the request.
+pub fn comments(request: &RequestRow) -> String {
+    let signed = request.comments().into_iter().map(|by| match request.quorum() {
+        // The outcome names the one who decided.
+        1 => format!("“{}”", by.text.unwrap_or_default()),
+        _ => format!("{}: “{}”", by.name, by.text.unwrap_or_default()),
+    });
+    request
+        .remark()
+        .map(|remark| format!("“{remark}”"))
+        .into_iter()
+        .chain(signed)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 fn buttons(request: &RequestRow, code: &str) -> Vec<(String, Button)> {
-    let button = |label: &str, action| (label.to_owned(), Button { action, code: code.to_owned() });
+    let button =
+        |label: &str, action| (visible(label).into_owned(), Button { action, code: code.to_owned() });
     if request.kind == Kind::Confirmation {
         let with_reason = button("Reject with a reason…", Action::RejectWithReason);
         return vec![button("Approve", Action::Approve), button("Reject", Action::Reject), with_reason];
@@ -100,15 +136,10 @@ fn buttons(request: &RequestRow, code: &str) -> Vec<(String, Button)> {
 }
 
 /// Parts of at most `size` UTF-16 units that add up to `text`, cut after a line where one ends late enough.
-fn split(mut text: &str, size: usize) -> Vec<&str> {
+pub fn split(mut text: &str, size: usize) -> Vec<&str> {
     let mut parts = Vec::new();
     loop {
-        let mut units = 0;
-        let overflow = text.char_indices().find(|(_, character)| {
-            units += character.len_utf16();
-            units > size
-        });
-        let Some((limit, _)) = overflow else {
+        let Some(limit) = overflow(text, size) else {
             parts.push(text);
             return parts;
         };

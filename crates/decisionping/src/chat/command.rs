@@ -8,6 +8,8 @@ pub enum Command {
     Link(String),
     Pending,
     Help,
+    /// Shows in full what people have written about a request.
+    Comments(Option<String>),
     /// Without a code, it is about the message that it replies to.
     Answer {
         code: Option<String>,
@@ -21,35 +23,54 @@ impl Command {
         let (name, rest) = first_word(text.trim().strip_prefix('/')?);
         let (code, argument) = first_word(rest);
         let remark = (!argument.is_empty()).then(|| argument.to_owned());
+        let named = (!code.is_empty()).then(|| code.to_lowercase());
         let reply = match name.to_lowercase().as_str() {
             "start" | "link" if !code.is_empty() => return Some(Self::Link(code.to_owned())),
             "start" | "link" | "help" => return Some(Self::Help),
             "pending" => return Some(Self::Pending),
+            "comments" => return Some(Self::Comments(named)),
             "approve" => Some(ChatReply::Plain(Reply::Approve(remark))),
             "reject" => Some(ChatReply::Plain(Reply::Reject(remark))),
             "answer" => remark.map(|text| ChatReply::Plain(Reply::Write(text))),
             "choose" => {
-                argument.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).map(ChatReply::Choose)
+                let (number, comment) = first_word(argument);
+                let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+                index.map(|index| ChatReply::Choose(index, (!comment.is_empty()).then(|| comment.to_owned())))
             }
             _ => return None,
         };
-        let code = (!code.is_empty()).then(|| code.to_lowercase());
-        Some(reply.map_or(Self::Help, |reply| Self::Answer { code, reply }))
+        Some(reply.map_or(Self::Help, |reply| Self::Answer { code: named, reply }))
     }
 
-    /// `prefix` is what a command starts with on this channel.
-    pub fn help(prefix: &str) -> String {
+    pub fn help(syntax: &Syntax) -> String {
         [
-            "start CODE: link this chat, with a code from DecisionPing",
-            "pending: list the open questions",
-            "approve REF [comment]",
-            "reject REF [reason]",
-            "choose REF NUMBER",
-            "answer REF TEXT",
+            ("start", " CODE: link this chat, with a code from DecisionPing"),
+            ("pending", ": list the open questions"),
+            ("approve", " REF [comment]"),
+            ("reject", " REF [reason]"),
+            ("choose", " REF NUMBER [comment]"),
+            ("answer", " REF TEXT"),
+            ("comments", " REF: show all that others have written"),
         ]
-        .map(|line| format!("{prefix}{line}\n"))
+        .map(|(name, rest)| format!("{}{rest}\n", syntax.typed(name)))
         .concat()
             + "REF stands in the last line of each question."
+    }
+}
+
+/// How a command is typed in one chat.
+pub struct Syntax {
+    pub prefix: &'static str,
+    /// The bot's name, where a command has to be addressed to it.
+    pub addressee: Option<String>,
+}
+
+impl Syntax {
+    pub fn typed(&self, name: &str) -> String {
+        match &self.addressee {
+            Some(bot) => format!("{}{name}@{bot}", self.prefix),
+            None => format!("{}{name}", self.prefix),
+        }
     }
 }
 

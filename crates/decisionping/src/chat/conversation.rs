@@ -3,9 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use mcp_core::lock;
+use mcp_core::text::visible;
 
 use super::button::{Action, Button};
-use super::command::Command;
+use super::card;
+use super::command::{Command, Syntax};
 use crate::error::Result;
 use crate::store::Store;
 use crate::store::answers::Effect;
@@ -20,6 +22,13 @@ pub enum Incoming {
         origin: Origin,
         text: String,
         replied_to: Option<RepliedTo>,
+    },
+    /// Something that cannot be an answer, such as a voice note.
+    Unusable {
+        origin: Origin,
+        why: &'static str,
+        /// It replies to the bot, mentions it, or is a command.
+        is_for_us: bool,
     },
     Press {
         origin: Origin,
@@ -46,6 +55,7 @@ pub enum Incoming {
 #[derive(Clone, Debug, PartialEq)]
 pub struct RepliedTo {
     pub message_id: String,
+    pub is_ours: bool,
     /// What the message says it is about, if the channel vouches that the bot wrote it.
     pub reference: Option<(String, MessageRole)>,
 }
@@ -74,12 +84,22 @@ impl Conversation {
     }
 
     /// Commits whatever the update does. It fails only if it should be tried again; handling an update
-    /// twice does no harm. `prefix` is what a typed command starts with.
-    pub async fn handle(&self, incoming: Incoming, prefix: &str) -> Result<Response> {
-        match self.act(incoming, prefix).await {
-            Err(error) if !error.is_transient() => Ok(Response::Tell(error.to_string())),
-            response => response,
-        }
+    /// twice does no harm.
+    pub async fn handle(&self, incoming: Incoming, syntax: &Syntax) -> Result<Response> {
+        let shown = |text: String| visible(&text).into_owned();
+        Ok(match self.act(incoming, syntax).await {
+            Err(error) if error.is_transient() => return Err(error),
+            Err(error) => Response::Tell(shown(error.to_string())),
+            Ok(Response::Tell(text)) => Response::Tell(shown(text)),
+            Ok(Response::Done(text)) => Response::Done(shown(text)),
+            Ok(response) => response,
+        })
+    }
+
+    /// Whether this is the command that links a chat, with a code that still works.
+    pub async fn would_link(&self, text: &str) -> bool {
+        let Some(Command::Link(code)) = Command::parse(text) else { return false };
+        self.store.link_code_is_open(&code.to_lowercase()).await.unwrap_or(false)
     }
 
     pub async fn remember_prompt(&self, about: &Addressed, button: Button, message_id: String) {
@@ -104,11 +124,15 @@ impl Conversation {
         before == Some(None)
     }
 
-    async fn act(&self, incoming: Incoming, prefix: &str) -> Result<Response> {
+    async fn act(&self, incoming: Incoming, syntax: &Syntax) -> Result<Response> {
         let button =
             |data: &str| Button::parse(data).ok_or_else(|| Error::invalid("This button is not one of mine."));
         match incoming {
-            Incoming::Text { origin, text, replied_to } => self.read(origin, text, replied_to, prefix).await,
+            Incoming::Text { origin, text, replied_to } => self.read(origin, text, replied_to, syntax).await,
+            Incoming::Unusable { origin, why, is_for_us } if is_for_us || origin.is_private => {
+                Ok(Response::Tell(format!("That answered nothing: {why}. See {}.", syntax.typed("help"))))
+            }
+            Incoming::Unusable { .. } => Ok(Response::Nothing),
             Incoming::Press { origin, data, message_id } => {
                 self.press(origin, button(&data)?, message_id).await
             }
@@ -134,10 +158,11 @@ impl Conversation {
         let reply = match button.action {
             Action::Approve => ChatReply::Plain(Reply::Approve(None)),
             Action::Reject => ChatReply::Plain(Reply::Reject(None)),
-            Action::Choose(index) => ChatReply::Choose(index),
+            Action::Choose(index) => ChatReply::Choose(index, None),
             Action::RejectWithReason | Action::Write => {
                 let about = self.store.addressed(&origin, &button.code).await?;
                 let current = self.store.record(about.request.id).await?.row;
+                current.must_be_answerable_by(about.person)?;
                 return Ok(match current.standing().filter(|_| !current.is_pending()) {
                     Some(outcome) => Response::Tell(outcome),
                     None => Response::Prompt(about.into(), button),
@@ -153,10 +178,11 @@ impl Conversation {
         origin: Origin,
         text: String,
         replied_to: Option<RepliedTo>,
-        prefix: &str,
+        syntax: &Syntax,
     ) -> Result<Response> {
+        let is_for_us = origin.is_private || replied_to.as_ref().is_some_and(|message| message.is_ours);
         let about = match replied_to {
-            Some(RepliedTo { reference: None, message_id }) => {
+            Some(RepliedTo { reference: None, message_id, .. }) => {
                 self.store.bot_message(&origin, &message_id).await?
             }
             replied_to => replied_to.and_then(|message| message.reference),
@@ -166,18 +192,27 @@ impl Conversation {
                 return self.store.link_chat(origin, &code).await.map(Response::Tell);
             }
             (Some(Command::Pending), _) => {
-                return self.list_pending(&origin, prefix).await.map(Response::Tell);
+                return self.list_pending(&origin, syntax).await.map(Response::Tell);
+            }
+            (Some(Command::Comments(Some(code))), _) | (Some(Command::Comments(None)), Some((code, _))) => {
+                let comments = card::comments(&self.store.addressed(&origin, &code).await?.request);
+                return Ok(Response::Tell(if comments.is_empty() {
+                    "Nobody has commented.".into()
+                } else {
+                    comments
+                }));
             }
             (Some(Command::Answer { code: Some(code), reply }), _) => (code, reply),
             (Some(Command::Answer { code: None, reply }), Some((code, _))) => (code, reply),
-            (Some(_), _) => return Ok(Response::Tell(Command::help(prefix))),
+            (Some(_), _) => return Ok(Response::Tell(Command::help(syntax))),
             (None, Some((code, MessageRole::ReasonPrompt))) => {
                 (code, ChatReply::Plain(Reply::Reject(Some(text))))
             }
             (None, Some((code, _))) => (code, ChatReply::Plain(Reply::Write(text))),
-            (None, None) if origin.is_private => {
+            (None, None) if is_for_us => {
                 let hint = format!(
-                    "That answered nothing. Reply to the question's own message, or see {prefix}pending."
+                    "That answered nothing. Reply to the question's own message, or see {}.",
+                    syntax.typed("pending")
                 );
                 return Ok(Response::Tell(hint));
             }
@@ -196,23 +231,25 @@ impl Conversation {
         let answered = self.store.answer_in_chat(origin, code, reply, pressed).await?;
         Ok(match answered.effect {
             Effect::Settled | Effect::Counted => Response::Done(answered.describe()),
-            Effect::AlreadyCounted | Effect::TooLate => Response::Tell(answered.describe()),
+            Effect::AlreadyCounted | Effect::AlreadySettled | Effect::TooLate => {
+                Response::Tell(answered.describe())
+            }
         })
     }
 
-    async fn list_pending(&self, origin: &Origin, prefix: &str) -> Result<String> {
+    async fn list_pending(&self, origin: &Origin, syntax: &Syntax) -> Result<String> {
         let pending = self.store.pending_in_chat(origin).await?;
         if pending.is_empty() {
             return Ok("Nothing is pending.".into());
         }
-        let lines = pending
-            .iter()
-            .take(MAX_PENDING_LISTED)
-            .map(|(code, title)| format!("{code}: {}\n", excerpt(title, 80)));
+        let lines = pending.iter().take(MAX_PENDING_LISTED).map(|(code, title, workspace, project)| {
+            format!("{code}: {} ({}/{})\n", excerpt(title, 80), excerpt(workspace, 30), excerpt(project, 40))
+        });
         let more = if pending.len() > MAX_PENDING_LISTED { "More are in the web inbox.\n" } else { "" };
         Ok(format!(
-            "Pending:\n{}{more}\nAnswer at each message, or see {prefix}help.",
-            lines.collect::<String>()
+            "Pending:\n{}{more}\nAnswer at each message, or see {}.",
+            lines.collect::<String>(),
+            syntax.typed("help")
         ))
     }
 }

@@ -41,6 +41,11 @@ pub trait Channel: Send + Sync {
     /// The bot's name, which also shows that its token works.
     async fn bot_name(&self) -> Result<String, Failure>;
 
+    /// The bot's name, if nothing at the service keeps it from hearing answers.
+    async fn check(&self) -> Result<String, Failure> {
+        self.bot_name().await
+    }
+
     /// How to use a link code with the bot of that name.
     fn link_help(&self, bot_name: &str, code: &str) -> LinkHelp;
 
@@ -56,8 +61,26 @@ pub trait Channel: Send + Sync {
 pub struct LinkHelp {
     /// What to send to the bot.
     pub command: String,
+    /// What to send in a group, where that differs.
+    pub in_group: Option<String>,
     /// Deep links that send it, for a private chat and for a group.
     pub links: Option<(String, String)>,
+}
+
+pub struct WayToLink {
+    pub channel: &'static str,
+    /// Empty if the service did not tell it in time.
+    pub bot: String,
+    pub help: LinkHelp,
+}
+
+pub async fn ways_to_link(channels: &[Arc<dyn Channel>], code: &str) -> Vec<WayToLink> {
+    let ways = channels.iter().map(|channel| async {
+        let bot = tokio::time::timeout(Duration::from_secs(3), channel.bot_name()).await;
+        let bot = bot.ok().and_then(|name| name.ok()).unwrap_or_default();
+        WayToLink { channel: channel.name(), help: channel.link_help(&bot, code), bot }
+    });
+    futures::future::join_all(ways.collect::<Vec<_>>()).await
 }
 
 /// The channels whose tokens are set.

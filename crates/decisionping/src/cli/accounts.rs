@@ -1,9 +1,9 @@
-//! `init`, `reset-password` and `person`.
+//! `init` and `reset-password`.
 
-use clap::{Args, Subcommand};
+use clap::Args;
 use serde_json::json;
 
-use super::{Context, InWorkspace};
+use super::Context;
 use crate::Error;
 use crate::error::Result;
 use crate::store::accounts::SignUp;
@@ -33,19 +33,6 @@ pub struct Init {
 pub struct ResetPassword {
     #[command(flatten)]
     credentials: Credentials,
-}
-
-#[derive(Subcommand)]
-pub enum PersonCommand {
-    /// List a workspace's people
-    List(InWorkspace),
-    /// Remove someone, ending their sessions and their right to answer
-    Remove {
-        /// Their id, name or e-mail address
-        person: String,
-        #[command(flatten)]
-        within: InWorkspace,
-    },
 }
 
 /// Reads a line, hidden if it is typed at a terminal.
@@ -86,40 +73,6 @@ impl ResetPassword {
             json!({"email": email}),
             format!("{email} has a new password, and is signed out everywhere."),
         );
-        Ok(())
-    }
-}
-
-impl PersonCommand {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
-        match self {
-            Self::List(within) => {
-                let members = store.members(store.workspace(&within.workspace).await?.id).await?;
-                let entries = members.iter().map(|m| {
-                    let line = format!(
-                        "{}  {:8}  {}  {}",
-                        m.id,
-                        m.role,
-                        m.name,
-                        m.email.as_deref().unwrap_or("(no sign-in)")
-                    );
-                    (
-                        without_nulls(json!({"id": m.id, "name": m.name, "email": m.email, "role": m.role})),
-                        line,
-                    )
-                });
-                context.report_all(entries, "Nobody.");
-            }
-            Self::Remove { person, within } => {
-                let workspace = store.workspace(&within.workspace).await?.id;
-                let id = match person.parse() {
-                    Ok(id) => id,
-                    Err(_) => store.member_named(workspace, &person).await?.id,
-                };
-                store.remove_member(store.owner(workspace).await?, id, Actor::operator()).await?;
-                context.report(json!({"id": id}), format!("Removed {person}."));
-            }
-        }
         Ok(())
     }
 }

@@ -12,7 +12,8 @@ use super::{Context, with_background};
 use crate::error::Result;
 use crate::project::MAX_WAIT;
 use crate::{
-    Choice, Connection, Error, Kind, Notification, Project, Question, QuestionKind, Request, Status,
+    Answer, Choice, Connection, Delivery, DeliveryStatus, Error, Kind, Notification, Project, Question,
+    QuestionKind, Request, Status,
 };
 
 const REFUSED: Exit = Exit(3);
@@ -20,6 +21,8 @@ const EXPIRED: Exit = Exit(4);
 const CANCELLED: Exit = Exit(5);
 /// How long a server that has never answered is tried: enough for a restart, not so long as to hide a wrong URL.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// How often the deliveries are looked at until one has arrived.
+const DELIVERY_CHECK: Duration = Duration::from_secs(3);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
@@ -65,8 +68,11 @@ impl Notify {
         Notification {
             title,
             message,
-            external_id: external_id.or_else(|| Some(format!("cli-{}", Uuid::new_v4()))),
+            external_id: external_id
+                .filter(|id| !id.trim().is_empty())
+                .or_else(|| Some(format!("cli-{}", Uuid::new_v4()))),
             metadata,
+            agent: None,
         }
     }
 
@@ -103,7 +109,7 @@ impl Ask {
             (true, true) => QuestionKind::Text,
             (true, false) => QuestionKind::Confirmation,
         };
-        let Notification { title, message, external_id, metadata } = self.content.into_notification();
+        let Notification { title, message, external_id, metadata, agent } = self.content.into_notification();
         let (allow_text, expires_in_seconds) = (self.text && kind == QuestionKind::Choice, self.expires_in);
         let question = Question {
             title,
@@ -114,11 +120,16 @@ impl Ask {
             external_id,
             expires_in_seconds,
             metadata,
+            agent,
         };
         let Connection { project, local } = Connection::from_env(&context.settings).await?;
         let request = with_background(local, ask_and_wait(&*project, question, self.keep, context)).await?;
-        context.report(&request, outcome(&request));
         let answer = request.answer.as_ref();
+        // Not with the result, which scripts compare with one word.
+        for by in answer.map(Answer::comments).unwrap_or_default() {
+            context.console.note(format!("Comment from {}: {}", by.name, by.text.unwrap_or_default()));
+        }
+        context.report(&request, outcome(&request));
         Ok(match request.status {
             Status::Answered if request.kind == Kind::Confirmation && !request.is_approved() => REFUSED,
             Status::Answered
@@ -143,13 +154,24 @@ async fn ask_and_wait(
     let mut request = retry(context, Some(PATIENCE), || project.ask(question.clone())).await?;
     let id = request.request_id;
     if request.status == Status::Pending {
-        let unseen =
-            if request.deliveries.is_empty() { " No chat is linked: it is in the inbox." } else { "" };
+        let unseen = match &request.deliveries[..] {
+            [] => " No chat is linked, so nobody can be notified: it is in the inbox.",
+            deliveries if !deliveries.iter().any(Delivery::may_arrive) => {
+                " Every delivery failed, so nobody can be notified: it is in the inbox."
+            }
+            _ => "",
+        };
         context.console.note(format!("Waiting for an answer to {id}.{unseen}"));
     }
+    let mut is_sending = request.deliveries.iter().any(Delivery::may_arrive);
     while request.status == Status::Pending {
-        match context.cancel.run_until_cancelled(retry(context, None, || project.wait(id, MAX_WAIT))).await {
-            Some(current) => request = current?,
+        let timeout = if is_sending { DELIVERY_CHECK } else { MAX_WAIT };
+        match context.cancel.run_until_cancelled(retry(context, None, || project.wait(id, timeout))).await {
+            Some(current) => {
+                request = current?;
+                is_sending =
+                    is_sending && request.status == Status::Pending && watch_deliveries(&request, context);
+            }
             None if keep => break,
             None => {
                 return match project.cancel(id, Some("The command was interrupted.".into())).await {
@@ -163,6 +185,20 @@ async fn ask_and_wait(
         }
     }
     Ok(request)
+}
+
+/// Says so once if no chat has the question and each has met trouble. Returns whether to look again.
+fn watch_deliveries(Request { deliveries, .. }: &Request, context: &Context<'_>) -> bool {
+    if deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Sent) {
+        return false;
+    }
+    let causes =
+        deliveries.iter().map(|delivery| Some(format!("{}: {}", delivery.chat, delivery.error.as_ref()?)));
+    let Some(causes) = causes.collect::<Option<Vec<_>>>() else { return true };
+    context
+        .console
+        .note(format!("So far nobody has been notified ({}). It is in the inbox.", causes.join("; ")));
+    false
 }
 
 /// Repeats `call` while it fails for a passing reason, for `patience` or for ever.

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::accounts::without_nulls;
 use super::{Context, InWorkspace};
-use crate::Decisions;
 use crate::error::Result;
 use crate::store::audit::Actor;
+use crate::{Decisions, chat};
 
 #[derive(Subcommand)]
 pub enum ChatCommand {
@@ -33,8 +33,11 @@ impl ChatCommand {
                 let code = store
                     .operator_link_code(store.workspace(&within.workspace).await?.id, person.as_deref())
                     .await?;
+                let ways = chat::ways_to_link(&decisions.channels, &code).await;
+                let in_group = ways.into_iter().find_map(|way| way.help.in_group);
                 context.console.note(format!(
-                    "While mcpd runs with the bot's token, send the bot `/start {code}` (in Slack, `/decisionping start {code}`)."
+                    "While mcpd runs with the bot's token, send the bot `/start {code}` (in a Telegram group, `{}`; in Slack, `/decisionping start {code}`).",
+                    in_group.unwrap_or_else(|| format!("/start@BOT_NAME {code}"))
                 ));
                 context.report(json!({"code": code}), &code);
             }
@@ -53,7 +56,7 @@ impl ChatCommand {
             }
             Self::Unlink { id } => {
                 let chat = store.linked_chat(id.parse()?).await?;
-                store.unlink_chat(chat.clone(), Actor::operator()).await?;
+                context.warn(store.unlink_chat(chat.clone(), Actor::operator()).await?);
                 context.report(json!({"id": chat.id}), format!("Unlinked {}.", chat.describe()));
             }
         }

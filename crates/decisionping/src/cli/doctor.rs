@@ -5,8 +5,10 @@ use mcp_core::console::Finding;
 use mcp_core::console::Severity::{Failed, Ok as Passed, Warning};
 use secrecy::ExposeSecret;
 
+use crate::decisions::refused_key;
 use crate::error::Result;
 use crate::settings::API_KEY_VARIABLE;
+use crate::store::names;
 use crate::{Client, Decisions, Error, Project, Settings};
 
 /// Checks the configuration, the database or the server, the key and the bots.
@@ -43,12 +45,12 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
     if let Some(key) = settings.secrets.get(API_KEY_VARIABLE) {
         findings.push(match store.authenticate(key.expose_secret()).await? {
             Some(caller) => Passed.of("key", format!("{API_KEY_VARIABLE} is a key of {}", caller.name())),
-            None => Failed.of("key", format!("{API_KEY_VARIABLE} is wrong or has been revoked")),
+            None => Failed.of("key", refused_key(store, &key)),
         });
     }
     for channel in decisions.channels.iter() {
         let name = channel.name();
-        findings.push(match (channel.bot_name().await, store.lease(name).await?.map(|held| held.trouble)) {
+        findings.push(match (channel.check().await, store.lease(name).await?.map(|held| held.trouble)) {
             (Err(failure), _) => Failed.of(name, failure),
             (Ok(_), Some(Some(trouble))) => Failed.of(name, format!("cannot receive answers: {trouble}")),
             (Ok(bot), Some(None)) => Passed.of(name, format!("@{bot} is being listened to")),
@@ -59,6 +61,18 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
     }
     let mut any_chat = false;
     for workspace in store.workspaces().await? {
+        for twins in names::twins(&store.members(workspace.id).await?) {
+            let ids: Vec<_> = twins.iter().map(|twin| twin.id.to_string()).collect();
+            let advice = format!(
+                "{} people are named {} ({}), and each has a vote. If they are one, run `mcpd decisionping person merge FROM INTO`; if not, `person set ID --name NAME`",
+                twins.len(),
+                twins[0].name,
+                ids.join(", ")
+            );
+            findings.push(Warning.of(format!("people of {}", workspace.name), advice));
+        }
+        let warnings = store.rule_warnings(workspace.id).await?.into_iter();
+        findings.extend(warnings.map(|warning| Warning.of(format!("policy in {}", workspace.name), warning)));
         for status in store.chats(workspace.id).await? {
             any_chat = true;
             let (chat, check) = (&status.chat, format!("chat {}", status.chat.describe()));

@@ -30,9 +30,9 @@ pub struct Answer {
     #[arg(long, group = "reply", conflicts_with = "choice")]
     reject: bool,
     /// Pick this choice
-    #[arg(long, group = "reply", value_name = "ID", conflicts_with = "text")]
+    #[arg(long, group = "reply", value_name = "ID")]
     choice: Option<String>,
-    /// The written answer, or a comment on an approval or rejection
+    /// The written answer, or a comment on an approval, a rejection or a choice
     #[arg(long, group = "reply", allow_hyphen_values = true)]
     text: Option<String>,
 }
@@ -45,7 +45,7 @@ impl Inbox {
         };
         let mut pending = Vec::new();
         for workspace in workspaces {
-            let page = store.pending(workspace.id, None, MAX_LISTED).await?;
+            let page = store.oldest_pending(workspace.id, MAX_LISTED).await?;
             if page.next.is_some() {
                 context.console.note(format!("Showing the oldest {MAX_LISTED} of {}.", workspace.name));
             }
@@ -62,19 +62,28 @@ fn describe(request: &RequestRow) -> String {
     let choices = request.choices.iter().map(|choice| format!("--choice {}: {}", choice.id, choice.label));
     let sections =
         [Some(request.title.clone()), request.message.clone(), request.standing()].into_iter().flatten();
-    let body = sections.chain(choices).collect::<Vec<_>>().join("\n").replace('\n', "\n    ");
-    format!("{}  {}  from {}\n    {body}", request.id, request.kind, request.project)
+    let comments = request.comments().into_iter();
+    let comments = comments.map(|by| format!("Comment from {}: {}", by.name, by.text.unwrap_or_default()));
+    let body = sections.chain(comments).chain(choices).collect::<Vec<_>>().join("\n").replace('\n', "\n    ");
+    let asker = request.asker(str::to_owned).map(|asker| format!("  {asker}")).unwrap_or_default();
+    format!(
+        "{}  {}  from {}/{}{asker}\n    {body}",
+        request.id, request.kind, request.workspace, request.project
+    )
 }
 
 impl Answer {
     pub(super) async fn run(self, decisions: &Decisions, context: &Context<'_>) -> Result<()> {
         let reply = match self.choice {
-            Some(choice) => Reply::Choose(choice),
+            Some(choice) => Reply::choose(choice, self.text),
             None if self.approve => Reply::Approve(self.text),
             None if self.reject => Reply::Reject(self.text),
             None => Reply::Write(self.text.unwrap_or_default()),
         };
         let request = decisions.answer_as_owner(self.id.parse()?, reply).await?;
+        if let Some(quorum) = request.quorum.as_ref().filter(|_| request.answer.is_none()) {
+            context.console.note(format!("Counted: {} of {} so far.", quorum.received, quorum.required));
+        }
         context.report(&request, outcome(&request));
         Ok(())
     }

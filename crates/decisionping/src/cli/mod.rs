@@ -5,6 +5,8 @@ mod ask;
 mod chats;
 mod doctor;
 mod inbox;
+mod people;
+mod policy;
 mod projects;
 mod setup;
 mod webhooks;
@@ -56,9 +58,9 @@ enum OperatorCommand {
     Init(accounts::Init),
     /// Set a new password for someone who lost theirs
     ResetPassword(accounts::ResetPassword),
-    /// List or remove people
+    /// List, invite, change, merge or remove people
     #[command(subcommand)]
-    Person(accounts::PersonCommand),
+    Person(people::PersonCommand),
     /// Create, list or configure workspaces
     #[command(subcommand)]
     Workspace(projects::WorkspaceCommand),
@@ -111,6 +113,10 @@ impl Context<'_> {
     /// Prints the result, as JSON or for a person.
     fn report(&self, json: impl Serialize, text: impl Display) {
         if self.json { self.console.print_json(&json) } else { self.console.print(text) }
+    }
+
+    fn warn(&self, warnings: impl IntoIterator<Item = String>) {
+        warnings.into_iter().for_each(|warning| self.console.note(format!("warning: {warning}")));
     }
 
     /// Prints a list, as a JSON array or a line each.

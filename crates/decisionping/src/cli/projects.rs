@@ -1,13 +1,15 @@
 //! `workspace`, `project` and `key`.
 
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use serde_json::json;
 
 use super::accounts::without_nulls;
+use super::policy::{self, SetPolicy};
 use super::{Context, InProject, InWorkspace};
 use crate::error::Result;
 use crate::store::audit::Actor;
-use crate::store::{ChatId, DEFAULT, Store, WorkspaceId};
+use crate::store::workspaces::describe_retention;
+use crate::store::{DEFAULT, Store};
 use crate::{Error, NAME};
 
 #[derive(Subcommand)]
@@ -35,30 +37,8 @@ pub enum ProjectCommand {
     },
     /// List a workspace's projects
     List(InWorkspace),
-    /// Change the policy for new requests; what is not given stays
+    /// Change who may answer, and the policy for new requests; what is not given stays
     Set(SetPolicy),
-}
-
-#[derive(Args)]
-pub struct SetPolicy {
-    name: String,
-    #[command(flatten)]
-    within: InWorkspace,
-    /// How many different people must approve a confirmation
-    #[arg(long, value_name = "N")]
-    quorum: Option<u32>,
-    /// Send requests to these chats alone (id or title); `all` undoes it
-    #[arg(long, value_name = "CHAT")]
-    chat: Vec<String>,
-    /// Remind at this interval; 0 turns it off
-    #[arg(long, value_name = "SECONDS")]
-    remind_after: Option<u32>,
-    /// Escalate after this long; 0 turns it off
-    #[arg(long, value_name = "SECONDS")]
-    escalate_after: Option<u32>,
-    /// The chats to escalate to (id or title)
-    #[arg(long, value_name = "CHAT")]
-    escalate_to: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -101,11 +81,10 @@ impl WorkspaceCommand {
             }
             Self::Set { name, retention_days } => {
                 let days = (retention_days > 0).then_some(retention_days);
-                store.set_retention(store.workspace(&name).await?.id, days, Actor::operator()).await?;
-                let kept = days.map_or("for ever".into(), |days| format!("for {days} days"));
+                store.set_retention(store.workspace(&name).await?.id, days, None, Actor::operator()).await?;
                 context.report(
                     without_nulls(json!({"workspace": name, "retentionDays": days})),
-                    format!("Settled requests are kept {kept}."),
+                    describe_retention(days),
                 );
             }
         }
@@ -123,11 +102,17 @@ impl ProjectCommand {
                 context.report(json!({"project": project.name}), &project.name);
             }
             Self::List(within) => {
-                let projects = store.projects(store.workspace(&within.workspace).await?.id).await?;
+                let workspace = store.workspace(&within.workspace).await?.id;
+                let (projects, directory) =
+                    (store.projects(workspace).await?, store.directory(workspace).await?);
+                context.warn(store.rule_warnings(workspace).await?);
                 let entries = projects.iter().map(|project| {
                     let archived = project.archived_at.is_some();
                     let line = format!("{}{}", project.name, if archived { " (archived)" } else { "" });
-                    (json!({"project": project.name, "workspace": within.workspace, "archived": archived, "policy": *project.policy}), line)
+                    let mut json = policy::to_json(&project.name, &project.rules(), &directory);
+                    json["workspace"] = within.workspace.as_str().into();
+                    json["archived"] = archived.into();
+                    (json, line)
                 });
                 context.report_all(entries, "There are no projects. Create one with `project create NAME`.");
             }
@@ -135,60 +120,6 @@ impl ProjectCommand {
         }
         Ok(())
     }
-}
-
-impl SetPolicy {
-    async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
-        let project = store.project_named(&self.within.workspace, &self.name).await?;
-        let chats = if self.chat == ["all"] {
-            Some(Vec::new())
-        } else {
-            resolve(store, project.workspace_id, &self.chat).await?
-        };
-        let escalate_to = resolve(store, project.workspace_id, &self.escalate_to).await?;
-        let Self { quorum, remind_after, escalate_after, .. } = self;
-        let delay =
-            |given: Option<u32>, present| given.map_or(present, |seconds| (seconds > 0).then_some(seconds));
-        let change = move |policy: &mut crate::store::policy::Policy| {
-            policy.quorum = quorum.unwrap_or(policy.quorum);
-            policy.remind_after = delay(remind_after, policy.remind_after);
-            policy.escalate_after = delay(escalate_after, policy.escalate_after);
-            policy.chats = chats.unwrap_or(std::mem::take(&mut policy.chats));
-            if let Some(escalate_to) = escalate_to.or((escalate_after == Some(0)).then(Vec::new)) {
-                policy.escalate_to = escalate_to;
-            }
-        };
-        let policy = store.change_policy(project.id, change, Actor::operator()).await?;
-        let people = store.members(project.workspace_id).await?.len();
-        if policy.quorum as usize > people {
-            context
-                .console
-                .note(format!("warning: the workspace has {people} people, too few for this quorum"));
-        }
-        context.report(
-            json!({"project": project.name, "policy": policy}),
-            format!("{}: {}", project.name, json!(policy)),
-        );
-        Ok(())
-    }
-}
-
-/// `None` if no chat was named.
-async fn resolve(store: &Store, workspace: WorkspaceId, names: &[String]) -> Result<Option<Vec<ChatId>>> {
-    let linked = store.chats(workspace).await?;
-    let resolve = |name: &String| {
-        let fitting = linked
-            .iter()
-            .map(|status| &status.chat)
-            .filter(|chat| chat.id.to_string() == *name || chat.title == *name);
-        match fitting.collect::<Vec<_>>()[..] {
-            [chat] => Ok(chat.id),
-            _ => Err(Error::NotFound(format!(
-                "{name} is not the id or title of exactly one chat; see `chat list`."
-            ))),
-        }
-    };
-    (!names.is_empty()).then(|| names.iter().map(resolve).collect()).transpose()
 }
 
 impl KeyCommand {

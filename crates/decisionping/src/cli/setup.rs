@@ -47,7 +47,7 @@ impl Setup {
             }
         };
         let bot = channel
-            .bot_name()
+            .check()
             .await
             .map_err(|failure| Error::invalid(format!("The bot does not answer: {failure}")))?;
         decisions.channels = [channel.clone()].into();
@@ -69,7 +69,8 @@ async fn link_and_test(
     let code = store.operator_link_code(store.workspace(DEFAULT).await?.id, None).await?;
     let help = channel.link_help(bot, &code);
     let link = help.links.map(|(private, _)| format!("\nor open {private}")).unwrap_or_default();
-    context.console.note(format!("Send this to @{bot}:\n\n    {}\n{link}\nWaiting…", help.command));
+    let group = help.in_group.map(|command| format!("\nor in a group, send {command}")).unwrap_or_default();
+    context.console.note(format!("Send this to @{bot}:\n\n    {}\n{link}{group}\nWaiting…", help.command));
     let linked = async {
         while store.link_code_is_open(&code).await? {
             let _ = activity.changed().await;

@@ -9,22 +9,32 @@ use std::time::Duration;
 
 use mcp_core::lock;
 use sqlx::postgres::PgListener;
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 
 use super::query::Engine;
 use super::{Conn, Db, sql};
 use crate::RequestId;
 use crate::error::Result;
+use crate::store::WorkspaceId;
 
 const SQLITE_POLL: Duration = Duration::from_millis(25);
 /// Covers a `LISTEN` connection that has died in silence, or a pooler that does not carry notifications.
 const POSTGRES_BACKSTOP: Duration = Duration::from_secs(2);
+/// A listener that falls further behind is told that it has missed some.
+const CHANGES_KEPT: usize = 256;
 const RECONNECT_PAUSE: Duration = Duration::from_millis(200);
 
-#[derive(Default)]
 pub struct Feed {
     waiters: Mutex<HashMap<RequestId, watch::Sender<()>>>,
     activity: watch::Sender<()>,
+    workspaces: broadcast::Sender<WorkspaceId>,
+}
+
+impl Default for Feed {
+    fn default() -> Self {
+        let workspaces = broadcast::Sender::new(CHANGES_KEPT);
+        Self { waiters: Mutex::default(), activity: watch::Sender::default(), workspaces }
+    }
 }
 
 pub struct Subscription<'a> {
@@ -44,8 +54,18 @@ impl Feed {
         self.activity.subscribe()
     }
 
+    /// Names each workspace in which something changes, while [`Db::follow_changes`] runs.
+    pub fn changed_workspaces(&self) -> broadcast::Receiver<WorkspaceId> {
+        self.workspaces.subscribe()
+    }
+
     pub fn awaited_requests(&self) -> usize {
         lock(&self.waiters).len()
+    }
+
+    /// Has every wait read again.
+    pub fn wake_all(&self) {
+        lock(&self.waiters).values().for_each(|waiter| waiter.send_replace(()));
     }
 
     pub(super) fn publish(&self, settled: &[RequestId], any_change: bool) {
@@ -120,23 +140,32 @@ impl Db {
 
     async fn catch_up(&self, conn: &mut Conn, seen: &mut Option<i64>) -> Result<()> {
         let latest: i64 = sql!("SELECT COALESCE(MAX(id), 0) FROM dp_events").one(conn, "event").await?;
-        let settled: Vec<RequestId> = match *seen {
+        match *seen {
             Some(seen) if seen == latest => return Ok(()),
-            Some(seen) if seen < latest => {
-                let settling = "action IN ('answered', 'expired', 'cancelled')";
-                sql!(
-                    "SELECT request_id FROM dp_events WHERE id > $1 AND id <= $2 AND {settling}",
-                    seen,
-                    latest
-                )
-                .all(conn)
-                .await?
-            }
-            // The first look, or a database that went back in time: every waiter reads again.
-            _ => lock(&self.feed.waiters).keys().copied().collect(),
-        };
-        self.feed.publish(&settled, true);
+            Some(seen) if seen < latest => self.relay(conn, seen, latest).await?,
+            // The first look, or a database that went back in time.
+            _ => self.feed.wake_all(),
+        }
+        self.feed.publish(&[], true);
         *seen = Some(latest);
+        Ok(())
+    }
+
+    async fn relay(&self, conn: &mut Conn, seen: i64, latest: i64) -> Result<()> {
+        let new = "FROM dp_events WHERE id > $1 AND id <= $2";
+        let ending = "action IN ('answered', 'expired', 'cancelled', 'key_revoked')";
+        let ended: Vec<Option<RequestId>> =
+            sql!("SELECT request_id {new} AND {ending}", seen, latest).all(conn).await?;
+        match ended.into_iter().collect::<Option<Vec<_>>>() {
+            Some(settled) => self.feed.publish(&settled, false),
+            // A revoked key names no request, and any wait may be using it.
+            None => self.feed.wake_all(),
+        }
+        if self.feed.workspaces.receiver_count() > 0 {
+            for workspace in sql!("SELECT DISTINCT workspace_id {new}", seen, latest).all(conn).await? {
+                let _ = self.feed.workspaces.send(workspace);
+            }
+        }
         Ok(())
     }
 }

@@ -15,8 +15,8 @@ use crate::error::Result;
 
 /// Stands, in a statement, for the database's clock in Unix milliseconds.
 pub const NOW: &str = "db_now()";
-/// Stands for the values of a JSON array of strings bound as `$1`, as in `WHERE id IN each($1)`.
-const EACH: &str = "each($1)";
+/// Starts what stands for the values of a bound JSON array of strings, as in `WHERE id IN each($1)`.
+const EACH: &str = "each($";
 
 #[derive(Clone)]
 pub(super) enum Engine {
@@ -156,7 +156,7 @@ impl Conn {
         self.queries.fetch_add(1, Ordering::Relaxed);
         macro_rules! fetch {
             ($conn:expr, $now:literal, $each:literal, $read:expr) => {{
-                let query = sqlx::query(AssertSqlSafe(text.replace(NOW, $now).replace(EACH, $each)));
+                let query = sqlx::query(AssertSqlSafe(expand_each(text.replace(NOW, $now), $each)));
                 let query = values.into_iter().fold(query, |query, value| match value {
                     Cell::Text(text) => query.bind(text),
                     Cell::Int(number) => query.bind(number),
@@ -171,19 +171,30 @@ impl Conn {
             EngineConn::Sqlite(conn) => fetch!(
                 conn,
                 "CAST(round(unixepoch('subsec') * 1000) AS INTEGER)",
-                "(SELECT value FROM json_each($1))",
+                "(SELECT value FROM json_each(?))",
                 sqlite_cell
             ),
             EngineConn::Postgres(conn) => fetch!(
                 conn,
                 "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint",
-                "(SELECT json_array_elements_text($1::json))",
+                "(SELECT json_array_elements_text(?::json))",
                 postgres_cell
             ),
         };
         self.failed |= rows.is_err();
         Ok(rows?)
     }
+}
+
+/// Puts `subquery` in the place of each [`EACH`], with that one's placeholder for its `?`.
+fn expand_each(text: String, subquery: &str) -> String {
+    let Some((before, (number, after))) =
+        text.split_once(EACH).and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
+    else {
+        return text;
+    };
+    let after = expand_each(after.to_owned(), subquery);
+    format!("{before}{}{after}", subquery.replace('?', &format!("${number}")))
 }
 
 fn sqlite_cell(row: &SqliteRow, column: usize) -> sqlx::Result<Cell> {

@@ -1,11 +1,11 @@
-//! Signing in: the owner's set-up, invitations, sessions and passwords.
+//! Sign-ins: the owner's set-up, and passwords.
 
 use super::audit::{self, Action, Actor};
 use super::keys::{self, NewKey};
-use super::people::{self, Member, Role};
-use super::tokens::{self, Grant, Purpose, hash};
+use super::people::Member;
+use super::tokens::{self, Grant, Purpose};
 use super::workspaces::Workspace;
-use super::{DEFAULT, PersonId, Store, WorkspaceId, text};
+use super::{DEFAULT, PersonId, Store, names, text};
 use crate::Error;
 use crate::db::{Conn, Tx, sql, transact};
 use crate::error::Result;
@@ -17,17 +17,10 @@ pub struct SignUp<'a> {
     pub password: &'a str,
 }
 
-struct Credentials {
-    name: Option<String>,
-    email: String,
+pub(super) struct Credentials {
+    pub name: Option<String>,
+    pub email: String,
     password_hash: String,
-}
-
-pub struct Session {
-    pub member: Member,
-    pub workspace: Workspace,
-    /// All of the person's workspaces.
-    pub workspaces: Vec<Workspace>,
 }
 
 impl Store {
@@ -48,9 +41,9 @@ impl Store {
         Ok(first_owner(&mut self.db.read().await?).await?.email.is_none())
     }
 
-    /// What a set-up or invitation link grants, if it still works.
-    pub async fn check_link(&self, purpose: Purpose, token: &str) -> Result<Grant> {
-        tokens::peek(&mut self.db.read().await?, purpose, token).await?.ok_or_else(dead_link)
+    /// Fails unless the set-up link still works.
+    pub async fn check_setup_link(&self, token: &str) -> Result<()> {
+        tokens::peek(&mut self.db.read().await?, Purpose::Setup, token).await?.map(drop).ok_or_else(dead_link)
     }
 
     /// Gives the owner a sign-in and the default project a key. Only the operator may leave out `token`.
@@ -75,79 +68,6 @@ impl Store {
         })
     }
 
-    /// Joins with an invitation: as a new person, or as the one who has this address and password.
-    pub async fn accept_invitation(&self, token: String, sign_up: SignUp<'_>) -> Result<Member> {
-        let existing = self.verify(sign_up.email, sign_up.password).await?;
-        let credentials = if existing.is_none() { Some(self.credentials(sign_up).await?) } else { None };
-        transact!(self.db, |tx| {
-            let grant = tokens::redeem(tx, Purpose::Invitation, &token).await?.ok_or_else(dead_link)?;
-            let person = match (existing, grant.person) {
-                // Two persons for one human would count twice in a quorum.
-                (Some(_), Some(_)) => {
-                    return Err(Error::conflict(
-                        "This link gives a new sign-in to someone who has none. Ask for an ordinary invitation.",
-                    ));
-                }
-                (Some(person), None) | (None, Some(person)) => person,
-                (None, None) => {
-                    let name = credentials.as_ref().map(|new| new.name.as_ref().unwrap_or(&new.email));
-                    people::insert(tx, &text::excerpt(name.map_or("", String::as_str), 99)).await?
-                }
-            };
-            let role = grant.role.unwrap_or(Role::Approver);
-            let member = people::add_member(tx, grant.workspace, person, role, &Actor::system()).await?;
-            match credentials {
-                Some(_) if member.email.is_some() => Err(dead_link()),
-                Some(credentials) => give_sign_in(tx, member, credentials, "").await,
-                None => Ok(member),
-            }
-        })
-    }
-
-    /// A session's token. The refusal is the same whether or not the address is known.
-    pub async fn sign_in(&self, email: &str, password: &str) -> Result<String> {
-        let refused = || Error::Unauthorized("The e-mail address or the password is wrong.".into());
-        let person = self.verify(email, password).await?.ok_or_else(refused)?;
-        let first = workspaces_of(&mut self.db.read().await?, person).await?.into_iter().next();
-        self.start_session(first.ok_or_else(refused)?.id, person).await
-    }
-
-    pub async fn start_session(&self, workspace: WorkspaceId, person: PersonId) -> Result<String> {
-        let grant = Grant { workspace, person: Some(person), role: None, issued_by: None };
-        transact!(self.db, |tx| tokens::issue(tx, Purpose::Session, grant).await)
-    }
-
-    pub async fn session(&self, token: &str) -> Result<Option<Session>> {
-        let conn = &mut self.db.read().await?;
-        let Some(Grant { workspace, person: Some(person), .. }) =
-            tokens::peek(conn, Purpose::Session, token).await?
-        else {
-            return Ok(None);
-        };
-        let (member, workspaces) =
-            (Member::find(conn, workspace, person).await?, workspaces_of(conn, person).await?);
-        let current = workspaces.iter().find(|candidate| candidate.id == workspace).cloned();
-        Ok(member.zip(current).map(|(member, workspace)| Session { member, workspace, workspaces }))
-    }
-
-    pub async fn switch_workspace(
-        &self,
-        token: String,
-        person: PersonId,
-        workspace: WorkspaceId,
-    ) -> Result<()> {
-        transact!(self.db, |tx| {
-            Member::find(tx, workspace, person).await?.ok_or_else(|| Error::no_such("workspace"))?;
-            sql!("UPDATE dp_tokens SET workspace_id = $2 WHERE hash = $1", hash(&token), workspace)
-                .run(tx)
-                .await
-        })
-    }
-
-    pub async fn sign_out(&self, token: String) -> Result<()> {
-        transact!(self.db, |tx| tokens::redeem(tx, Purpose::Session, &token).await.map(drop))
-    }
-
     /// The person who has this address and password.
     pub async fn verify(&self, email: &str, password: &str) -> Result<Option<PersonId>> {
         let account =
@@ -170,21 +90,21 @@ impl Store {
             sql!("DELETE FROM dp_tokens WHERE person_id = $1 AND purpose = 'session'", person)
                 .run(tx)
                 .await?;
-            for workspace in workspaces_of(tx, person).await? {
+            for workspace in Workspace::of(tx, person).await? {
                 audit::record_admin(tx, workspace.id, Action::PasswordSet, &actor, &email).await?;
             }
             Ok(())
         })
     }
 
-    async fn credentials(&self, sign_up: SignUp<'_>) -> Result<Credentials> {
+    pub(super) async fn credentials(&self, sign_up: SignUp<'_>) -> Result<Credentials> {
         let name = Some(sign_up.name).filter(|name| !name.trim().is_empty()).map(text::name).transpose()?;
         let email = text::email(sign_up.email)?;
         Ok(Credentials { name, email, password_hash: self.passwords.hash(sign_up.password).await? })
     }
 }
 
-fn dead_link() -> Error {
+pub(super) fn dead_link() -> Error {
     Error::NotFound("This link has been used, has expired or is not complete. Ask for a new one.".into())
 }
 
@@ -193,18 +113,8 @@ async fn first_owner(conn: &mut Conn) -> Result<Member> {
     Member::owner(conn, workspace.id).await
 }
 
-async fn workspaces_of(conn: &mut Conn, person: PersonId) -> Result<Vec<Workspace>> {
-    let columns = Workspace::COLUMNS;
-    sql!(
-        "SELECT {columns} FROM dp_workspaces w JOIN dp_memberships m ON m.workspace_id = w.id WHERE m.person_id = $1 ORDER BY w.id",
-        person
-    )
-    .all(conn)
-    .await
-}
-
 /// Someone who gives no name keeps theirs, unless it is the `placeholder`; then the address stands in.
-async fn give_sign_in(
+pub(super) async fn give_sign_in(
     tx: &mut Tx,
     member: Member,
     credentials: Credentials,
@@ -217,8 +127,11 @@ async fn give_sign_in(
         ));
     }
     let name = name.unwrap_or_else(|| {
-        if member.name == placeholder { text::excerpt(&email, 99) } else { member.name.clone() }
+        if member.name == placeholder { text::cut(&email, 99) } else { member.name.clone() }
     });
+    if name != member.name {
+        names::refuse_taken_anywhere(tx, member.id, &name).await?;
+    }
     sql!(
         "UPDATE dp_people SET name = $2, email = $3, password_hash = $4 WHERE id = $1",
         member.id,

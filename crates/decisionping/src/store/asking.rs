@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::audit::{self, Action, Actor, NewEvent};
 use super::chats::Chat;
+use super::keys::Asker;
 use super::outbox::{self, NewJob};
 use super::projects::ProjectRow;
 use super::record::{Record, RequestRow};
@@ -18,12 +19,13 @@ use crate::question::{
 };
 use crate::{Choice, Error, Kind, Notification, Question, QuestionKind, Request, RequestId, Status};
 
+const MAX_AGENT: usize = 100;
 const MAX_METADATA_BYTES: usize = 16 << 10;
 const MAX_METADATA_DEPTH: usize = 32;
 
 /// A question or notification that is within the limits.
 pub struct Draft {
-    project: ProjectId,
+    asker: Asker,
     kind: Kind,
     question: Question,
     /// Overrides the project's choice of chats, for a test message.
@@ -31,7 +33,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn question(project: ProjectId, mut question: Question) -> Result<Self> {
+    pub fn question(asker: Asker, mut question: Question) -> Result<Self> {
         let kind = match question.kind {
             QuestionKind::Confirmation => Kind::Confirmation,
             QuestionKind::Choice => Kind::Choice,
@@ -39,27 +41,28 @@ impl Draft {
         };
         text::required("title", &question.title, MAX_TITLE)?;
         question.message = text::optional("message", question.message, MAX_MESSAGE)?;
-        if let Some(external_id) = &question.external_id {
-            text::required("externalId", external_id, MAX_EXTERNAL_ID)?;
-        }
+        question.external_id = text::optional("externalId", question.external_id, MAX_EXTERNAL_ID)?;
+        // A program's name is no reason to refuse its question.
+        question.agent =
+            question.agent.map(|name| text::excerpt(&name, MAX_AGENT)).filter(|name| !name.is_empty());
         if question.expires_in_seconds.is_some_and(|seconds| !(1..=MAX_EXPIRY_SECONDS).contains(&seconds)) {
             return Err(Error::invalid(format!("expiresInSeconds: must be from 1 to {MAX_EXPIRY_SECONDS}")));
         }
         check_choices(kind, &question.choices)?;
         question.metadata.as_ref().map_or(Ok(()), check_metadata)?;
-        Ok(Self { project, kind, question, only_chat: None })
+        Ok(Self { asker, kind, question, only_chat: None })
     }
 
     pub fn test_message(project: ProjectId, chat: ChatId, sender: &str) -> Result<Self> {
         let test = Notification::new(format!("Test message from {sender}. Questions will arrive here."));
-        Ok(Self { only_chat: Some(chat), ..Self::notification(project, test)? })
+        Ok(Self { only_chat: Some(chat), ..Self::notification(project.into(), test)? })
     }
 
-    pub fn notification(project: ProjectId, notification: Notification) -> Result<Self> {
-        let Notification { title, message, external_id, metadata } = notification;
+    pub fn notification(asker: Asker, notification: Notification) -> Result<Self> {
+        let Notification { title, message, external_id, metadata, agent } = notification;
         let question =
-            Question { message, external_id, metadata, ..Question::new(QuestionKind::Text, title) };
-        Ok(Self { kind: Kind::Notification, ..Self::question(project, question)? })
+            Question { message, external_id, metadata, agent, ..Question::new(QuestionKind::Text, title) };
+        Ok(Self { kind: Kind::Notification, ..Self::question(asker, question)? })
     }
 
     /// An approval never transfers to another question.
@@ -84,13 +87,34 @@ impl Draft {
         }
     }
 
+    fn targets(&self, project: &ProjectRow, linked: &[Chat]) -> Vec<Chat> {
+        let linked = linked.iter();
+        match self.only_chat {
+            None => linked
+                .filter(|chat| project.policy.sends_first_to(chat, &project.approvers))
+                .cloned()
+                .collect(),
+            // A test is how one finds out that a disabled chat works again.
+            Some(only) => linked
+                .filter(|chat| chat.id == only)
+                .map(|chat| Chat { disabled_reason: None, ..chat.clone() })
+                .collect(),
+        }
+    }
+
     fn to_row(&self, project: &ProjectRow, tx: &Tx) -> RequestRow {
         let question = self.question.clone();
         RequestRow {
             id: RequestId::generate(),
             workspace_id: project.workspace_id,
             project_id: project.id,
+            workspace: project.workspace.clone(),
             project: project.name.clone(),
+            approvers: project.approvers.clone(),
+            key_id: self.asker.key.as_ref().map(|key| key.id),
+            key: self.asker.key.as_ref().map(|key| key.name.to_string()),
+            key_revoked_at: None,
+            agent: question.agent,
             external_id: question.external_id,
             kind: self.kind,
             status: if self.kind == Kind::Notification { Status::Notified } else { Status::Pending },
@@ -100,7 +124,7 @@ impl Draft {
             allow_text: question.allow_text,
             metadata: question.metadata.map(Json),
             policy: project.policy.clone(),
-            approvals: Json::default(),
+            votes: Json::default(),
             answer: None,
             cancel_reason: None,
             created_at: tx.now,
@@ -166,16 +190,11 @@ pub async fn create_all(tx: &mut Tx, drafts: Vec<Draft>) -> Result<Vec<Result<Re
     let mut projects = HashMap::new();
     let mut rows = Vec::new();
     for draft in &drafts {
-        if let Entry::Vacant(unknown) = projects.entry(draft.project) {
-            unknown.insert(open_project(tx, draft.project).await);
+        if let Entry::Vacant(unknown) = projects.entry(draft.asker.project) {
+            unknown.insert(open_project(tx, draft.asker.project).await);
         }
-        let project = projects[&draft.project].as_ref().map_err(Error::clone);
-        rows.push(project.map(|(project, chats)| {
-            let is_target = |chat: &&Chat| {
-                draft.only_chat.map_or(project.policy.sends_first_to(chat.id), |only| only == chat.id)
-            };
-            (draft.to_row(project, tx), chats.iter().filter(is_target).cloned().collect::<Vec<_>>())
-        }));
+        let project = projects[&draft.asker.project].as_ref().map_err(Error::clone);
+        rows.push(project.map(|(project, chats)| (draft.to_row(project, tx), draft.targets(project, chats))));
     }
     let inserted = insert(tx, rows.iter().flatten().map(|(row, _)| row).collect()).await?;
     let (mut jobs, mut events, mut records) = (Vec::new(), Vec::new(), Vec::new());
@@ -249,11 +268,13 @@ async fn insert(tx: &mut Tx, rows: Vec<&RequestRow>) -> Result<Vec<RequestId>> {
             timer(row.policy.remind_after).to_cell(),
             timer(row.policy.escalate_after).to_cell(),
             search_text.to_cell(),
+            row.key_id.to_cell(),
+            row.agent.to_cell(),
         ]
     });
     let target =
         "dp_requests (id, workspace_id, project_id, external_id, kind, status, title, message, choices,
-        allow_text, metadata, policy, created_at, expires_at, remind_at, escalate_at, search_text)";
+        allow_text, metadata, policy, created_at, expires_at, remind_at, escalate_at, search_text, key_id, agent)";
 
     if rows.iter().any(|row| row.external_id.is_some()) {
         return insert_rows(tx, target, cells, "ON CONFLICT DO NOTHING RETURNING id").all(tx).await;
@@ -265,7 +286,7 @@ async fn insert(tx: &mut Tx, rows: Vec<&RequestRow>) -> Result<Vec<RequestId>> {
 
 async fn duplicate_of(tx: &mut Tx, draft: &Draft) -> Result<Request> {
     let existing = RequestRow::select()
-        .and("WHERE r.project_id = ?", &draft.project)
+        .and("WHERE r.project_id = ?", &draft.asker.project)
         .and("AND r.external_id = ?", &draft.question.external_id)
         .one(tx, "request")
         .await?;

@@ -19,6 +19,7 @@ named! {
         Reminded = "reminded",
         Escalated = "escalated",
         ApprovalCounted = "approval_counted",
+        ApprovalLapsed = "approval_lapsed",
         Answered = "answered",
         Expired = "expired",
         Cancelled = "cancelled",
@@ -37,6 +38,8 @@ named! {
         InvitationsRevoked = "invitations_revoked",
         PersonAdded = "person_added",
         PersonRemoved = "person_removed",
+        PersonRenamed = "person_renamed",
+        PeopleMerged = "people_merged",
         RoleSet = "role_set",
         PasswordSet = "password_set",
         LinkCodeIssued = "link_code_issued",
@@ -84,6 +87,18 @@ row! {
         actor: String = "actor",
         detail: Option<String> = "detail",
         at: Timestamp = "created_at",
+    }
+}
+
+impl Event {
+    /// What happened, in a word or two, and the rest.
+    pub fn in_words(&self) -> (String, &str) {
+        let detail = self.detail.as_deref().unwrap_or_default();
+        match self.action {
+            // Its detail says which answer, as in "Approved via web".
+            Action::Answered => (detail.to_owned(), ""),
+            _ => (self.action.to_string().replace('_', " "), detail),
+        }
     }
 }
 

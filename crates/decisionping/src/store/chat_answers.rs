@@ -4,9 +4,10 @@
 
 use super::answers::{self, Answered, Effect, Reply};
 use super::chats::{Chat, Origin};
+use super::projects::ProjectRow;
 use super::record::RequestRow;
 use super::{ChatId, PersonId, Store, outbox};
-use crate::db::{Conn, Tx, sql, transact};
+use crate::db::{Conn, Json, Tx, sql, transact};
 use crate::error::Result;
 use crate::ids::named;
 use crate::{Error, RequestId};
@@ -28,7 +29,8 @@ named! {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ChatReply {
     Plain(Reply),
-    Choose(usize),
+    /// With an optional comment.
+    Choose(usize, Option<String>),
 }
 
 /// A request that a bound person has named in a chat that it was sent to.
@@ -66,16 +68,16 @@ impl Store {
             }
             let reply = match reply {
                 ChatReply::Plain(reply) => reply,
-                ChatReply::Choose(index) => {
+                ChatReply::Choose(index, comment) => {
                     let choice = request
                         .choices
                         .get(index)
                         .ok_or_else(|| Error::invalid("This request has no such choice."))?;
-                    Reply::Choose(choice.id.clone())
+                    Reply::choose(choice.id.clone(), comment)
                 }
             };
             let answered = answers::answer(tx, request.id, person, origin.channel, reply).await?;
-            if answered.effect == Effect::TooLate && pressed.is_some() {
+            if matches!(answered.effect, Effect::AlreadySettled | Effect::TooLate) && pressed.is_some() {
                 outbox::refresh_messages(tx, request.id).await?;
             }
             Ok(answered)
@@ -115,22 +117,27 @@ impl Store {
         .await)
     }
 
-    /// The codes and titles of the oldest pending requests sent here; one more than is listed, if there is.
-    pub async fn pending_in_chat(&self, origin: &Origin) -> Result<Vec<(String, String)>> {
+    /// The code, title, workspace and project of the oldest pending requests that were sent here and that the
+    /// sender may answer; one more than is listed, if there is.
+    pub async fn pending_in_chat(&self, origin: &Origin) -> Result<Vec<(String, String, String, String)>> {
         self.expire_overdue().await?;
         let conn = &mut self.db.read().await?;
         let (mut pending, mut is_bound) = (Vec::new(), false);
         for chat in Chat::at(conn, origin.channel, &origin.address).await? {
-            if origin.person(conn, chat.workspace_id).await?.is_some() {
+            if let Some(person) = origin.person(conn, chat.workspace_id).await? {
                 is_bound = true;
+                let mut projects = ProjectRow::all(conn, chat.workspace_id).await?;
+                projects.retain(|project| project.approvers.include(person));
                 let sent_here = sql!(
-                    "SELECT o.code, r.title FROM dp_requests r JOIN dp_outbox o ON o.request_id = r.id
+                    "SELECT o.code, r.title, w.name, p.name FROM dp_requests r JOIN dp_outbox o ON o.request_id = r.id
+                     LEFT JOIN dp_workspaces w ON w.id = r.workspace_id LEFT JOIN dp_projects p ON p.id = r.project_id
                      WHERE r.workspace_id = $1 AND r.status = 'pending' AND o.destination = $2 AND o.purpose = 'deliver'
-                     ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
+                     AND r.project_id IN each($3) ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
                     chat.workspace_id,
-                    chat.id
+                    chat.id,
+                    Json(projects.iter().map(|project| project.id).collect::<Vec<_>>())
                 );
-                pending.extend(sent_here.all::<(String, String)>(conn).await?);
+                pending.extend(sent_here.all::<(String, String, String, String)>(conn).await?);
             }
         }
         if is_bound { Ok(pending) } else { Err(unbound()) }

@@ -1,10 +1,14 @@
 //! Linking chats to workspaces, and chat accounts to people.
 
+use jiff::Timestamp;
+
+use super::approvers::Approvers;
 use super::audit::{self, Action, Actor};
 use super::outbox::{self, NewJob};
 use super::people::{self, Member, Role};
 use super::policy::Policy;
 use super::tokens::{self, Grant, Purpose};
+use super::workspaces::Workspace;
 use super::{ChatId, PersonId, Store, WorkspaceId, text};
 use crate::db::{Conn, Json, Query, Tx, row, sql, transact};
 use crate::error::Result;
@@ -25,6 +29,7 @@ row! {
         /// The person of a private chat; none for a group.
         person_id: Option<PersonId> = "c.person_id",
         disabled_reason: Option<String> = "c.disabled_reason",
+        unlinked_at: Option<Timestamp> = "c.unlinked_at",
     }
 }
 
@@ -152,9 +157,7 @@ impl Store {
                 format!("an account on {}", origin.channel)
             };
             audit::record_admin(tx, grant.workspace, Action::ChatLinked, &actor, &subject).await?;
-            let workspace: String = sql!("SELECT name FROM dp_workspaces WHERE id = $1", grant.workspace)
-                .one(tx, "workspace")
-                .await?;
+            let workspace = Workspace::load(tx, grant.workspace).await?.name;
             Ok(format!("Linked. You answer as {} in the workspace {workspace}.", member.name))
         })
     }
@@ -200,8 +203,19 @@ impl Store {
             .await
     }
 
-    pub async fn unlink_chat(&self, chat: Chat, actor: Actor) -> Result<()> {
-        transact!(self.db, |tx| unlink(tx, &chat, &actor).await)
+    /// Returns what follows from it, in sentences.
+    pub async fn unlink_chat(&self, chat: Chat, actor: Actor) -> Result<Vec<String>> {
+        let (workspace, unlinked) = (chat.workspace_id, chat.clone());
+        let before = self.rule_warnings(workspace).await?;
+        transact!(self.db, |tx| unlink(tx, &unlinked, &actor).await)?;
+        let mut consequences = self.rule_warnings(workspace).await?;
+        consequences.retain(|warning| !before.contains(warning));
+        if let Some(person) = chat.person_id {
+            let (name, channel) = (self.member(workspace, person).await?.name, chat.channel);
+            consequences
+                .push(format!("Until they link again, {name} cannot answer in groups on {channel} either."));
+        }
+        Ok(consequences)
     }
 
     /// The bot was blocked or removed (`Some(reason)`), or let back in.
@@ -215,21 +229,7 @@ impl Store {
             for chat in Chat::at(tx, channel, &address).await? {
                 match lost {
                     Some(reason) => disable(tx, &chat, reason).await?,
-                    None if chat.disabled_reason.is_none() => {}
-                    None => {
-                        sql!("UPDATE dp_chats SET disabled_reason = NULL WHERE id = $1", chat.id)
-                            .run(tx)
-                            .await?;
-                        audit::record_admin(
-                            tx,
-                            chat.workspace_id,
-                            Action::ChatEnabled,
-                            &Actor::system(),
-                            &chat.describe(),
-                        )
-                        .await?;
-                        send_pending(tx, &Chat { disabled_reason: None, ..chat }).await?;
-                    }
+                    None => enable(tx, &chat).await?,
                 }
             }
             Ok(())
@@ -312,16 +312,30 @@ async fn send_pending(tx: &mut Tx, chat: &Chat) -> Result<()> {
     )
     .run(tx)
     .await?;
-    let missed: Vec<(RequestId, Json<Policy>, Option<i64>)> = sql!(
-        "SELECT id, policy, escalate_at FROM dp_requests r WHERE workspace_id = $1 AND status = 'pending'
-         AND NOT EXISTS (SELECT 1 FROM dp_outbox WHERE request_id = r.id AND destination = $2) ORDER BY id DESC LIMIT {MAX_BACKLOG}",
+    send_never_sent(tx, chat).await
+}
+
+/// After a change of approvers, gives each private chat the pending requests that its person may now answer.
+pub(super) async fn send_missed(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
+    for chat in Chat::linked(tx, workspace).await?.iter().filter(|chat| chat.person_id.is_some()) {
+        send_never_sent(tx, chat).await?;
+    }
+    Ok(())
+}
+
+async fn send_never_sent(tx: &mut Tx, chat: &Chat) -> Result<()> {
+    let missed: Vec<(RequestId, Json<Policy>, Approvers, Option<i64>)> = sql!(
+        "SELECT r.id, r.policy, p.approvers, escalate_at FROM dp_requests r JOIN dp_projects p ON p.id = r.project_id
+         WHERE r.workspace_id = $1 AND status = 'pending'
+         AND NOT EXISTS (SELECT 1 FROM dp_outbox WHERE request_id = r.id AND destination = $2) ORDER BY r.id DESC LIMIT {MAX_BACKLOG}",
         chat.workspace_id,
         chat.id
     )
     .all(tx)
     .await?;
-    let due = missed.into_iter().rev().filter(|(_, policy, escalate_at)| {
-        policy.sends_first_to(chat.id) || (escalate_at.is_none() && policy.escalate_to.contains(&chat.id))
+    let due = missed.into_iter().rev().filter(|(_, policy, approvers, escalate_at)| {
+        policy.sends_first_to(chat, approvers)
+            || (escalate_at.is_none() && policy.escalate_to.contains(&chat.id))
     });
     let jobs = due.map(|(request, ..)| NewJob::deliver(request, chat)).collect();
     outbox::enqueue(tx, jobs).await
@@ -352,6 +366,20 @@ pub(super) async fn unlink_private_chats(
         if chat.person_id == Some(person) {
             unlink(tx, &chat, actor).await?;
         }
+    }
+    Ok(())
+}
+
+/// A disabled chat takes messages again, and gets what it has missed.
+pub(super) async fn enable(tx: &mut Tx, chat: &Chat) -> Result<()> {
+    let was_disabled = sql!(
+        "UPDATE dp_chats SET disabled_reason = NULL WHERE id = $1 AND disabled_reason IS NOT NULL AND unlinked_at IS NULL RETURNING id",
+        chat.id
+    );
+    if was_disabled.has_rows(tx).await? {
+        audit::record_admin(tx, chat.workspace_id, Action::ChatEnabled, &Actor::system(), &chat.describe())
+            .await?;
+        send_pending(tx, &Chat { disabled_reason: None, ..chat.clone() }).await?;
     }
     Ok(())
 }

@@ -2,7 +2,8 @@
 
 use super::asking::{self, Draft};
 use super::audit::{self, Action, Actor};
-use super::{ProjectId, Store, seconds_after, settling, text};
+use super::keys::Asker;
+use super::{Store, seconds_after, settling, text, votes};
 use crate::db::{sql, transact};
 use crate::error::Result;
 use crate::question::MAX_EXTERNAL_ID;
@@ -12,12 +13,17 @@ use crate::{Error, Gate, GateQuestion, GateState, Question, QuestionKind};
 const OUTCOME_STANDS_SECONDS: u32 = 3600;
 
 impl Store {
-    pub async fn gate(&self, project: ProjectId, gate: GateQuestion) -> Result<Gate> {
-        let GateQuestion { fingerprint, title, message, expires_in_seconds } = gate;
+    pub async fn gate(&self, asker: Asker, gate: GateQuestion) -> Result<Gate> {
+        let GateQuestion { fingerprint, title, message, expires_in_seconds, agent } = gate;
+        let project = asker.project;
         text::required("fingerprint", &fingerprint, MAX_EXTERNAL_ID)?;
-        let question =
-            Question { message, expires_in_seconds, ..Question::new(QuestionKind::Confirmation, title) };
-        let draft = Draft::question(project, question)?;
+        let question = Question {
+            message,
+            expires_in_seconds,
+            agent,
+            ..Question::new(QuestionKind::Confirmation, title)
+        };
+        let draft = Draft::question(asker, question)?;
         transact!(self.db, |tx| {
             let open = sql!(
                 "SELECT request_id FROM dp_gates WHERE project_id = $1 AND fingerprint = $2",
@@ -27,12 +33,15 @@ impl Store {
             if let Some(request_id) = open.first(tx).await? {
                 let row = settling::load_current(tx, request_id).await?;
                 let close = sql!("DELETE FROM dp_gates WHERE request_id = $1", request_id);
-                if row
+                let approved = row.answer.as_ref().and_then(|answer| answer.approved);
+                let is_fresh = row
                     .resolved_at
-                    .is_none_or(|settled| tx.now < seconds_after(settled, OUTCOME_STANDS_SECONDS))
-                {
+                    .is_none_or(|settled| tx.now < seconds_after(settled, OUTCOME_STANDS_SECONDS));
+                // An approval that has not been used lapses with its people, and is asked for again.
+                let has_lapsed = approved == Some(true) && votes::still_valid(tx, &row).await? != *row.votes;
+                if is_fresh && !has_lapsed {
                     draft.must_match(&row, "fingerprint")?;
-                    let state = match row.answer.as_ref().and_then(|answer| answer.approved) {
+                    let state = match approved {
                         _ if row.is_pending() => GateState::Pending,
                         Some(true) => GateState::Granted,
                         _ => GateState::Denied,
@@ -41,7 +50,7 @@ impl Store {
                         close.run(tx).await?;
                         audit::record(tx, &row, Action::GateGranted, &Actor::agent(&row), None).await?;
                     }
-                    return Ok(Gate { state, request_id });
+                    return Ok(Gate { state, request_id, comments: row.comments() });
                 }
                 close.run(tx).await?;
             }
@@ -50,7 +59,7 @@ impl Store {
             sql!("INSERT INTO dp_gates VALUES ($1, $2, $3)", project, fingerprint, request_id)
                 .run(tx)
                 .await?;
-            Ok(Gate { state: GateState::Pending, request_id })
+            Ok(Gate { state: GateState::Pending, request_id, comments: Vec::new() })
         })
     }
 }

@@ -20,6 +20,8 @@ pub enum Scope {
 #[derive(Clone)]
 pub struct Filter {
     pub scope: Scope,
+    /// Projects to leave out.
+    pub hidden: Vec<ProjectId>,
     pub status: Option<Status>,
     pub text: Option<String>,
     /// Only requests older than this one.
@@ -35,7 +37,7 @@ pub struct Page {
 
 impl Filter {
     pub fn new(scope: Scope, limit: u32) -> Self {
-        Self { scope, status: None, text: None, before: None, limit }
+        Self { scope, hidden: Vec::new(), status: None, text: None, before: None, limit }
     }
 
     /// `SELECT id` from the one index range that holds `status`, to be continued.
@@ -44,6 +46,10 @@ impl Filter {
         let query = match self.scope {
             Scope::Workspace(id) => query.and("AND workspace_id = ?", &id),
             Scope::Project(id) => query.and("AND project_id = ?", &id),
+        };
+        let query = match self.hidden.is_empty() {
+            true => query,
+            false => query.and("AND project_id NOT IN each(?)", &Json(&self.hidden)),
         };
         match self.before {
             Some(before) => query.and("AND id < ?", &before),
@@ -97,34 +103,5 @@ impl Store {
             .all(conn)
             .await?;
         Ok(Page { records: record::attach_deliveries(conn, rows).await?, next })
-    }
-
-    /// Pending requests, oldest first. The page's `next` is the `after` of the following one.
-    pub async fn pending(
-        &self,
-        workspace: WorkspaceId,
-        after: Option<RequestId>,
-        limit: u32,
-    ) -> Result<Page> {
-        self.expire_overdue().await?;
-        let conn = &mut self.db.read().await?;
-        let mut rows: Vec<RequestRow> = RequestRow::select()
-            .and("WHERE r.workspace_id = ? AND r.status = 'pending'", &workspace)
-            .and("AND r.id > COALESCE(?, '')", &after)
-            .and("ORDER BY r.id LIMIT ?", &(limit + 1))
-            .all(conn)
-            .await?;
-        let has_more = rows.len() > limit as usize;
-        rows.truncate(limit as usize);
-        let next = rows.last().map(|row| row.id).filter(|_| has_more);
-        Ok(Page { records: record::attach_deliveries(conn, rows).await?, next })
-    }
-
-    /// How many requests are pending, counted up to `limit`.
-    pub async fn count_pending(&self, workspace: WorkspaceId, limit: u32) -> Result<u32> {
-        let pending = "SELECT 1 FROM dp_requests WHERE workspace_id = $1 AND status = 'pending' LIMIT $2";
-        sql!("SELECT COUNT(*) FROM ({pending}) pending", workspace, limit)
-            .one(&mut self.db.read().await?, "count")
-            .await
     }
 }

@@ -1,7 +1,7 @@
 //! Project keys.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -10,7 +10,7 @@ use mcp_core::{Caller, lock};
 use super::audit::{self, Action, Actor};
 use super::projects::ProjectRow;
 use super::tokens::{hash, random_text};
-use super::{KeyId, ProjectId, Store, WorkspaceId, seconds_after, text};
+use super::{KeyId, ProjectId, Store, WorkspaceId, outbox, seconds_after, text};
 use crate::db::{Json, Query, Tx, row, sql, transact};
 use crate::error::Result;
 use crate::{Error, NAME};
@@ -22,6 +22,8 @@ const SHOWN_CHARACTERS: usize = 10;
 const TRUST_FOR: Duration = Duration::from_millis(800);
 /// From here one call checks the key again while the others go on.
 const REFRESH_AFTER: Duration = Duration::from_millis(400);
+/// How many chat messages one revocation edits.
+const MAX_MARKED: u32 = 1000;
 const LAST_USE_PRECISION_SECONDS: u32 = 60;
 
 row! {
@@ -38,6 +40,7 @@ row! {
         created_at: Timestamp = "k.created_at",
         last_used_at: Option<Timestamp> = "k.last_used_at",
         revoked_at: Option<Timestamp> = "k.revoked_at",
+        project_archived_at: Option<Timestamp> = "p.archived_at",
     }
 }
 
@@ -48,6 +51,18 @@ impl Key {
             "SELECT {columns} FROM dp_keys k JOIN dp_projects p ON p.id = k.project_id JOIN dp_workspaces w ON w.id = p.workspace_id"
         )
     }
+
+    fn verdict(&self) -> Verdict {
+        if self.project_archived_at.is_some() {
+            return Err(format!(
+                "This key's project, {}, is archived. An admin can restore it.",
+                self.project
+            ));
+        }
+        let in_use = KeyInUse { id: self.id, name: self.label.as_deref().unwrap_or(&self.prefix).into() };
+        Ok(caller(self.project_id, format!("{}/{}", self.workspace, self.project), &self.scopes)
+            .with_claim(in_use))
+    }
 }
 
 /// The only time that a key's secret is known.
@@ -56,11 +71,43 @@ pub struct NewKey {
     pub secret: String,
 }
 
+/// A project, and the key that its agent acts with.
+#[derive(Clone)]
+pub struct Asker {
+    pub project: ProjectId,
+    pub key: Option<KeyInUse>,
+}
+
+#[derive(Clone)]
+pub struct KeyInUse {
+    pub id: KeyId,
+    /// Its label, or else its prefix.
+    pub name: Arc<str>,
+}
+
+impl Asker {
+    pub fn of(caller: &Caller) -> Option<Self> {
+        Some(Self {
+            project: caller.id().strip_prefix(CALLER_PREFIX)?.parse().ok()?,
+            key: caller.claim().cloned(),
+        })
+    }
+}
+
+impl From<ProjectId> for Asker {
+    fn from(project: ProjectId) -> Self {
+        Self { project, key: None }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct KeyCache(Mutex<HashMap<String, Cached>>);
 
+/// A key's caller, or why a key that is real cannot be used.
+type Verdict = std::result::Result<Caller, String>;
+
 struct Cached {
-    caller: Caller,
+    verdict: Verdict,
     checked: Instant,
     refreshing: bool,
 }
@@ -76,13 +123,13 @@ impl KeyCache {
         let age = cached.checked.elapsed();
         let must_check =
             age >= TRUST_FOR || (age >= REFRESH_AFTER && !std::mem::replace(&mut cached.refreshing, true));
-        (!must_check).then(|| cached.caller.clone())
+        cached.verdict.as_ref().ok().filter(|_| !must_check).cloned()
     }
 
-    fn set(&self, hash: String, caller: Option<Caller>, checked: Instant) {
+    fn set(&self, hash: String, verdict: Option<Verdict>, checked: Instant) {
         let mut cache = lock(&self.0);
         cache.retain(|known, cached| *known != hash && cached.checked.elapsed() < TRUST_FOR);
-        cache.extend(caller.map(|caller| (hash, Cached { caller, checked, refreshing: false })));
+        cache.extend(verdict.map(|verdict| (hash, Cached { verdict, checked, refreshing: false })));
     }
 }
 
@@ -90,11 +137,12 @@ pub fn caller(project: ProjectId, name: String, scopes: &[String]) -> Caller {
     Caller::new(format!("{CALLER_PREFIX}{project}"), name, scopes.iter().map(String::as_str).chain([NAME]))
 }
 
-pub fn project_of(caller: &Caller) -> Option<ProjectId> {
-    caller.id().strip_prefix(CALLER_PREFIX)?.parse().ok()
-}
-
 impl Store {
+    /// Why [`Self::authenticate`] has just refused a key that is neither wrong nor revoked.
+    pub fn why_refused(&self, secret: &str) -> Option<String> {
+        lock(&self.key_cache.0).get(&hash(secret))?.verdict.clone().err()
+    }
+
     pub async fn authenticate(&self, secret: &str) -> Result<Option<Caller>> {
         if !secret.starts_with(KEY_PREFIX) {
             return Ok(None);
@@ -104,13 +152,11 @@ impl Store {
             return Ok(Some(caller));
         }
         let checked = Instant::now();
-        let usable =
-            Key::select().and("WHERE k.hash = ? AND k.revoked_at IS NULL AND p.archived_at IS NULL", &hash);
-        let key: Option<Key> = usable.first(&mut self.db.read().await?).await?;
-        let found = key
-            .as_ref()
-            .map(|key| caller(key.project_id, format!("{}/{}", key.workspace, key.project), &key.scopes));
-        self.key_cache.set(hash, found.clone(), checked);
+        let unrevoked = Key::select().and("WHERE k.hash = ? AND k.revoked_at IS NULL", &hash);
+        let key: Option<Key> = unrevoked.first(&mut self.db.read().await?).await?;
+        let verdict = key.as_ref().map(Key::verdict);
+        self.key_cache.set(hash, verdict.clone(), checked);
+        let Some(Ok(found)) = verdict else { return Ok(None) };
         let is_stale = |used| seconds_after(used, LAST_USE_PRECISION_SECONDS) < Timestamp::now();
         if let Some(Key { id, .. }) = key.filter(|key| key.last_used_at.is_none_or(is_stale)) {
             // In the background: reading must go on when the disk is full.
@@ -121,7 +167,7 @@ impl Store {
                     .await)
             });
         }
-        Ok(found)
+        Ok(Some(found))
     }
 
     pub async fn create_key(
@@ -152,12 +198,28 @@ impl Store {
                 sql!("UPDATE dp_keys SET revoked_at = $2 WHERE id = $1", id, tx.now).run(tx).await?;
                 let subject = format!("{}… of {}", key.prefix, key.project);
                 audit::record_admin(tx, key.workspace_id, Action::KeyRevoked, &actor, &subject).await?;
+                mark_questions(tx, &key).await?;
             }
             Ok(Key { revoked_at: key.revoked_at.or(Some(tx.now)), ..key })
         });
         self.key_cache.clear();
+        self.db.feed.wake_all();
         revoked
     }
+}
+
+/// Has the chats show that the key of a pending question is revoked.
+async fn mark_questions(tx: &mut Tx, key: &Key) -> Result<()> {
+    let shown = sql!(
+        "SELECT id FROM dp_requests r WHERE project_id = $1 AND status = 'pending' AND key_id = $2
+         AND EXISTS (SELECT 1 FROM dp_messages WHERE request_id = r.id) ORDER BY id DESC LIMIT {MAX_MARKED}",
+        key.project_id,
+        key.id
+    );
+    for request in shown.all(tx).await? {
+        outbox::refresh_messages(tx, request).await?;
+    }
+    Ok(())
 }
 
 pub(super) async fn insert(

@@ -2,24 +2,37 @@
 
 pub mod accounts;
 pub mod answers;
+pub mod approvers;
 pub mod asking;
 pub mod audit;
 pub mod chat_answers;
 pub mod chats;
+#[cfg(test)]
+mod consent_test;
 pub mod gates;
 pub mod history;
+pub mod inbox;
+pub mod invitations;
 pub mod keys;
 pub mod leases;
+pub mod merging;
+pub mod names;
 pub mod outbox;
 pub mod passwords;
 pub mod people;
 pub mod policy;
 pub mod projects;
 pub mod record;
+pub mod rules;
+pub mod sessions;
 pub mod settling;
+pub mod stale;
+pub mod standing;
+pub mod submissions;
 pub mod sweep;
 pub mod text;
 pub mod tokens;
+pub mod votes;
 pub mod waiting;
 pub mod webhooks;
 pub mod workspaces;

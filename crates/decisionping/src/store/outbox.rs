@@ -225,18 +225,21 @@ pub async fn chats_reached(tx: &mut Tx, request: RequestId) -> Result<Vec<ChatId
 }
 
 /// Sends the request again to each chat that has it and has nothing of it queued. Returns whether there was one.
-pub async fn enqueue_reminders(tx: &mut Tx, request: RequestId) -> Result<bool> {
-    let chats: Vec<(ChatId, String, String)> = sql!(
-        "SELECT c.id, c.channel, o.code FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
+pub async fn enqueue_reminders(tx: &mut Tx, request: &RequestRow) -> Result<bool> {
+    let columns = Chat::COLUMNS;
+    let mut chats: Vec<(String, Chat)> = sql!(
+        "SELECT o.code, {columns} FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
          WHERE o.request_id = $1 AND o.purpose = 'deliver' AND o.status = 'sent'
          AND c.unlinked_at IS NULL AND c.disabled_reason IS NULL AND NOT EXISTS (SELECT 1 FROM dp_outbox q
              WHERE q.request_id = $1 AND q.destination = c.id AND q.purpose = 'remind' AND q.status = 'queued')",
-        request
+        request.id
     )
     .all(tx)
     .await?;
+    chats.retain(|(_, chat)| request.policy.may_reach(chat, &request.approvers));
     let any = !chats.is_empty();
-    let job = |(chat, channel, code)| NewJob::to_chat(request, chat, channel, Purpose::Remind, code);
+    let job =
+        |(code, chat): (_, Chat)| NewJob::to_chat(request.id, chat.id, chat.channel, Purpose::Remind, code);
     enqueue(tx, chats.into_iter().map(job).collect()).await?;
     Ok(any)
 }
@@ -351,7 +354,9 @@ async fn record_post(
         );
         return progress.run(tx).await;
     }
-    if row.standing() != sent.row.standing() {
+    if (row.status, &row.votes, row.key_revoked_at)
+        != (sent.row.status, &sent.row.votes, sent.row.key_revoked_at)
+    {
         refresh_messages(tx, row.id).await?;
     }
     mark_sent(tx, claim, row).await
@@ -364,7 +369,11 @@ async fn mark_sent(tx: &mut Tx, claim: &Claim, row: &RequestRow) -> Result<()> {
     if matches!(claim.job.purpose, Purpose::Deliver | Purpose::Webhook) {
         audit::record(tx, row, Action::Delivered, &Actor::system(), Some(claim.target.describe())).await?;
     }
-    Ok(())
+    match &claim.target {
+        // Only a test message is sent to a disabled chat.
+        Target::Chat(chat) if chat.disabled_reason.is_some() => chats::enable(tx, chat).await,
+        _ => Ok(()),
+    }
 }
 
 async fn record_failure(

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ChatId;
+use super::approvers::Approvers;
 use super::chats::Chat;
 use crate::Error;
 use crate::error::Result;
@@ -15,6 +16,9 @@ const MAX_QUORUM: u32 = 20;
 pub struct Policy {
     /// How many different people must approve a confirmation.
     pub quorum: u32,
+    /// Whether as many must also pick the same choice.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub quorum_choices: bool,
     /// The chats that get requests; when empty, all that are not kept for escalation.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub chats: Vec<ChatId>,
@@ -32,6 +36,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             quorum: 1,
+            quorum_choices: false,
             chats: Vec::new(),
             remind_after: None,
             escalate_after: None,
@@ -41,8 +46,21 @@ impl Default for Policy {
 }
 
 impl Policy {
-    pub fn sends_first_to(&self, chat: ChatId) -> bool {
-        if self.chats.is_empty() { !self.escalate_to.contains(&chat) } else { self.chats.contains(&chat) }
+    pub fn sends_first_to(&self, chat: &Chat, approvers: &Approvers) -> bool {
+        let is_first = match self.chats.is_empty() {
+            true => !self.escalate_to.contains(&chat.id),
+            false => self.chats.contains(&chat.id),
+        };
+        is_first && self.may_reach(chat, approvers)
+    }
+
+    /// The private chat of someone who may not answer gets nothing, unless it is named here.
+    pub fn may_reach(&self, chat: &Chat, approvers: &Approvers) -> bool {
+        chat.person_id.is_none_or(|person| approvers.include(person)) || self.names(chat)
+    }
+
+    pub fn names(&self, chat: &Chat) -> bool {
+        self.chats.contains(&chat.id) || self.escalate_to.contains(&chat.id)
     }
 
     /// `known` are the workspace's chats.

@@ -2,12 +2,13 @@
 
 use jiff::Timestamp;
 
+use super::approvers::Approvers;
 use super::audit::{self, Action, Actor};
-use super::chats::Chat;
 use super::policy::Policy;
+use super::rules::Rules;
 use super::settling::{self, Outcome};
 use super::workspaces::Workspace;
-use super::{DEFAULT, ProjectId, Store, WorkspaceId, text};
+use super::{DEFAULT, ProjectId, Store, WorkspaceId, stale, text};
 use crate::db::{Conn, Json, Query, Tx, row, sql, transact};
 use crate::error::Result;
 use crate::{Error, RequestId};
@@ -16,8 +17,10 @@ row! {
     pub struct ProjectRow {
         id: ProjectId = "p.id",
         workspace_id: WorkspaceId = "p.workspace_id",
+        workspace: String = "(SELECT name FROM dp_workspaces WHERE id = p.workspace_id)",
         name: String = "p.name",
         policy: Json<Policy> = "p.policy",
+        approvers: Approvers = "p.approvers",
         archived_at: Option<Timestamp> = "p.archived_at",
     }
 }
@@ -30,6 +33,14 @@ impl ProjectRow {
 
     pub async fn load(conn: &mut Conn, id: ProjectId) -> Result<Self> {
         Self::select().and("WHERE id = ?", &id).one(conn, "project").await
+    }
+
+    pub async fn all(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
+        Self::select().and("WHERE workspace_id = ? ORDER BY id", &workspace).all(conn).await
+    }
+
+    pub fn rules(&self) -> Rules {
+        Rules { policy: self.policy.0.clone(), approvers: self.approvers.clone() }
     }
 
     async fn find(conn: &mut Conn, workspace: WorkspaceId, name: &str) -> Result<Option<Self>> {
@@ -64,10 +75,7 @@ impl Store {
     }
 
     pub async fn projects(&self, workspace: WorkspaceId) -> Result<Vec<ProjectRow>> {
-        ProjectRow::select()
-            .and("WHERE workspace_id = ? ORDER BY id", &workspace)
-            .all(&mut self.db.read().await?)
-            .await
+        ProjectRow::all(&mut self.db.read().await?, workspace).await
     }
 
     pub async fn create_project(
@@ -80,14 +88,25 @@ impl Store {
         transact!(self.db, |tx| insert(tx, workspace, &name, &actor).await)
     }
 
-    pub async fn rename_project(&self, project: ProjectRow, name: &str, actor: Actor) -> Result<()> {
+    /// `seen` is the name that a form showed.
+    pub async fn rename_project(
+        &self,
+        id: ProjectId,
+        name: &str,
+        seen: Option<String>,
+        actor: Actor,
+    ) -> Result<()> {
         let name = text::name(name)?;
-        if name == project.name {
-            return Ok(());
-        }
         transact!(self.db, |tx| {
+            let project = ProjectRow::load(tx, id).await?;
+            stale::refuse(seen.as_ref(), &project.name, &name, |_| {
+                format!("It is now named {}.", project.name)
+            })?;
+            if name == project.name {
+                return Ok(());
+            }
             refuse_taken_name(tx, project.workspace_id, &name).await?;
-            sql!("UPDATE dp_projects SET name = $2 WHERE id = $1", project.id, name).run(tx).await?;
+            sql!("UPDATE dp_projects SET name = $2 WHERE id = $1", id, name).run(tx).await?;
             let subject = format!("{} to {name}", project.name);
             audit::record_admin(tx, project.workspace_id, Action::ProjectRenamed, &actor, &subject).await
         })
@@ -111,24 +130,6 @@ impl Store {
         }
         Ok(())
     }
-
-    /// Applies `change` to the stored policy. Requests that exist keep theirs.
-    pub async fn change_policy(
-        &self,
-        id: ProjectId,
-        change: impl FnOnce(&mut Policy) + Send + 'static,
-        actor: Actor,
-    ) -> Result<Policy> {
-        transact!(self.db, |tx| {
-            let mut project = ProjectRow::load(tx, id).await?;
-            change(&mut project.policy.0);
-            project.policy.check(&Chat::ever_linked(tx, project.workspace_id).await?)?;
-            sql!("UPDATE dp_projects SET policy = $2 WHERE id = $1", id, project.policy).run(tx).await?;
-            let subject = format!("{}: {}", project.name, serde_json::json!(*project.policy));
-            audit::record_admin(tx, project.workspace_id, Action::PolicySet, &actor, &subject).await?;
-            Ok(project.policy.0)
-        })
-    }
 }
 
 pub(super) async fn insert(
@@ -150,7 +151,7 @@ pub(super) async fn insert(
     .run(tx)
     .await?;
     audit::record_admin(tx, workspace, Action::ProjectCreated, actor, name).await?;
-    Ok(ProjectRow { id, workspace_id: workspace, name: name.to_owned(), policy, archived_at: None })
+    ProjectRow::load(tx, id).await
 }
 
 async fn refuse_taken_name(tx: &mut Tx, workspace: WorkspaceId, name: &str) -> Result<()> {

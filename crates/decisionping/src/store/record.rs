@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::approvers::Approvers;
 use super::policy::Policy;
-use super::{PersonId, ProjectId, WorkspaceId};
+use super::votes::Votes;
+use super::{KeyId, ProjectId, WorkspaceId};
 use crate::db::{Conn, Json, NOW, Query, row, sql};
 use crate::error::Result;
 use crate::{
-    Answer, Choice, Delivery, DeliveryStatus, Error, Kind, Quorum, Request, RequestId, Responder, Status,
+    Answer, AskedBy, Choice, Delivery, DeliveryStatus, Error, Kind, Quorum, Request, RequestId, Status,
 };
 
 const UNATTENDED_AFTER_MS: u32 = 5000;
@@ -21,7 +22,13 @@ row! {
         id: RequestId = "r.id",
         workspace_id: WorkspaceId = "r.workspace_id",
         project_id: ProjectId = "r.project_id",
-        project: String = "(SELECT name FROM dp_projects WHERE id = r.project_id)",
+        workspace: String = "w.name",
+        project: String = "p.name",
+        approvers: Approvers = "p.approvers",
+        key_id: Option<KeyId> = "r.key_id",
+        key: Option<String> = "COALESCE(k.label, k.prefix)",
+        key_revoked_at: Option<Timestamp> = "k.revoked_at",
+        agent: Option<String> = "r.agent",
         external_id: Option<String> = "r.external_id",
         kind: Kind = "r.kind",
         status: Status = "r.status",
@@ -31,7 +38,7 @@ row! {
         allow_text: bool = "r.allow_text",
         metadata: Option<Json<Map<String, Value>>> = "r.metadata",
         policy: Json<Policy> = "r.policy",
-        approvals: Json<Vec<Approval>> = "r.approvals",
+        votes: Json<Votes> = "r.approvals",
         answer: Option<Json<Answer>> = "r.answer",
         cancel_reason: Option<String> = "r.cancel_reason",
         created_at: Timestamp = "r.created_at",
@@ -40,13 +47,6 @@ row! {
         /// The database's clock when the row was read.
         read_at: Timestamp = "db_now()",
     }
-}
-
-/// One person's part of a quorum.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Approval {
-    pub person: PersonId,
-    pub by: Responder,
 }
 
 #[derive(Clone)]
@@ -59,7 +59,11 @@ impl RequestRow {
     /// `SELECT ... FROM dp_requests r`, to be continued.
     pub fn select() -> Query {
         let columns = Self::COLUMNS;
-        sql!("SELECT {columns} FROM dp_requests r")
+        // Outer joins, so that the planner always starts from the requests.
+        sql!(
+            "SELECT {columns} FROM dp_requests r LEFT JOIN dp_workspaces w ON w.id = r.workspace_id
+             LEFT JOIN dp_projects p ON p.id = r.project_id LEFT JOIN dp_keys k ON k.id = r.key_id"
+        )
     }
 
     pub async fn load(conn: &mut Conn, id: RequestId) -> Result<Self> {
@@ -74,57 +78,25 @@ impl RequestRow {
         self.is_pending() && self.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
+    /// One person's words cannot settle what several must agree on.
     pub fn takes_text(&self) -> bool {
-        self.kind == Kind::Text || (self.kind == Kind::Choice && self.allow_text)
+        self.kind == Kind::Text || (self.kind == Kind::Choice && self.allow_text && self.quorum() == 1)
     }
 
-    /// How many people must approve.
+    /// How many people must agree.
     pub fn quorum(&self) -> u32 {
-        if self.kind == Kind::Confirmation { self.policy.quorum } else { 1 }
-    }
-
-    /// The outcome in the word that people are shown.
-    pub fn outcome(&self) -> &'static str {
-        match (self.status, self.answer.as_ref().and_then(|answer| answer.approved)) {
-            (Status::Answered, Some(true)) => "Approved",
-            (Status::Answered, Some(false)) => "Rejected",
-            (Status::Answered, None) => "Answered",
-            (Status::Expired, _) => "Expired",
-            (Status::Cancelled, _) => "Cancelled",
-            (Status::Notified, _) => "Notified",
-            (Status::Pending | Status::Unknown, _) => "Pending",
+        match self.kind {
+            Kind::Confirmation => self.policy.quorum,
+            Kind::Choice if self.policy.quorum_choices => self.policy.quorum,
+            _ => 1,
         }
     }
 
-    pub fn chosen_label(&self) -> Option<&str> {
-        let id = self.answer.as_ref()?.choice_id.as_ref()?;
-        self.choices.iter().find(|choice| choice.id == *id).map(|choice| choice.label.as_str())
-    }
-
-    /// The person's text, or the agent's reason for cancelling.
-    pub fn remark(&self) -> Option<&str> {
-        self.answer.as_ref().and_then(|answer| answer.text.as_deref()).or(self.cancel_reason.as_deref())
-    }
-
-    /// Where the request stands and who put it there; nothing if nobody has acted yet.
-    pub fn standing(&self) -> Option<String> {
-        let approvers =
-            self.approvals.iter().map(|approval| approval.by.name.as_str()).collect::<Vec<_>>().join(", ");
-        let outcome = self.outcome();
-        match (self.status, &self.answer) {
-            (Status::Pending, _) if self.quorum() > 1 => {
-                let so_far = if approvers.is_empty() { String::new() } else { format!(": {approvers}") };
-                Some(format!("{} of {} approvals{so_far}", self.approvals.len(), self.quorum()))
-            }
-            (Status::Pending | Status::Notified, _) => None,
-            (_, Some(answer)) if answer.approved == Some(true) && !approvers.is_empty() => {
-                Some(format!("{outcome} by {approvers}"))
-            }
-            (_, Some(answer)) => {
-                let choice = self.chosen_label().map(|label| format!(": {label}")).unwrap_or_default();
-                Some(format!("{outcome} by {}{choice}", answer.by.name))
-            }
-            (_, None) => Some(outcome.to_owned()),
+    pub fn asked_by(&self) -> AskedBy {
+        AskedBy {
+            key: self.key.clone(),
+            agent: self.agent.clone(),
+            key_revoked: self.key_revoked_at.is_some(),
         }
     }
 
@@ -138,9 +110,10 @@ impl Record {
         let next = self.next_step().to_owned();
         let Self { row, deliveries } = self;
         let quorum = (row.quorum() > 1)
-            .then(|| Quorum { required: row.quorum(), received: row.approvals.len() as u32 });
+            .then(|| Quorum { required: row.quorum(), received: row.votes.leading() as u32 });
         Request {
             request_id: row.id,
+            asked_by: row.asked_by(),
             external_id: row.external_id,
             kind: row.kind,
             title: row.title,
@@ -163,7 +136,12 @@ impl Record {
         let (project, message, choices) =
             (self.row.project.clone(), self.row.message.clone(), self.row.choices.0.clone());
         let allow_text = self.row.allow_text;
+        // A settled request has its comments in its answer.
+        let comments = if self.row.answer.is_none() { self.row.comments() } else { Vec::new() };
         let mut json = serde_json::json!(self.into_request());
+        if !comments.is_empty() {
+            json["comments"] = serde_json::json!(comments);
+        }
         json["project"] = project.into();
         if let Some(message) = message {
             json["message"] = message.into();
@@ -176,10 +154,15 @@ impl Record {
     }
 
     fn next_step(&self) -> &'static str {
-        let reaches =
-            |delivery: &Delivery| matches!(delivery.status, DeliveryStatus::Queued | DeliveryStatus::Sent);
-        let (unlinked, undelivered) = (self.deliveries.is_empty(), !self.deliveries.iter().any(reaches));
-        match (self.row.status, self.row.answer.as_ref().and_then(|answer| answer.approved)) {
+        let (unlinked, undelivered) =
+            (self.deliveries.is_empty(), !self.deliveries.iter().any(Delivery::may_arrive));
+        let answer = self.row.answer.as_ref();
+        let has_comment = answer.is_some_and(|answer| !answer.comments().is_empty());
+        match (self.row.status, answer.and_then(|answer| answer.approved)) {
+            (Status::Pending, _) if self.row.approvers.listed().is_some_and(<[_]>::is_empty) => {
+                "Nobody may answer, since the project has no approver left: tell your user that an admin must \
+                 name one, then call wait_for_response until it is answered."
+            }
             (Status::Pending, _) if unlinked => {
                 "No chat is linked, so nobody was notified: tell your user that the question waits in the \
                  DecisionPing inbox, then call wait_for_response until it is answered."
@@ -191,8 +174,16 @@ impl Record {
             (Status::Pending, _) => {
                 "There is no answer yet: call wait_for_response with this requestId, and do not ask again."
             }
+            (Status::Answered, Some(true)) if has_comment => {
+                "A person approved, with a comment. Read it first (answer.text, and the text of each of \
+                 answer.approvers), for it may set conditions; then go ahead within them."
+            }
             (Status::Answered, Some(true)) => "A person approved: go ahead with what you asked about.",
             (Status::Answered, Some(false)) => "A person rejected this: do not proceed.",
+            (Status::Answered, None) if has_comment => {
+                "A person answered, with a comment. Read it first (answer.text, and the text of each of \
+                 answer.approvers and answer.outvoted), for it may set conditions; then act on the answer."
+            }
             (Status::Answered, None) => "A person answered: act on the answer.",
             (Status::Notified, _) if unlinked => {
                 "No chat is linked, so nobody was notified; it is kept in the history."

@@ -38,7 +38,7 @@ pub async fn settle(tx: &mut Tx, mut row: RequestRow, outcome: Outcome, actor: &
         row.id,
         row.status,
         row.answer,
-        row.approvals,
+        row.votes,
         row.cancel_reason,
         row.resolved_at
     );

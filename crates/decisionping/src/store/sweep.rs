@@ -63,11 +63,13 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes dead tokens, and settled requests older than their workspace keeps them.
+    /// Deletes dead tokens and submissions, and settled requests older than their workspace keeps them.
     pub async fn prune(&self) -> Result<()> {
-        let dead = "FROM dp_tokens WHERE expires_at < db_now()";
-        if sql!("SELECT 1 {dead} LIMIT 1").has_rows(&mut self.db.read().await?).await? {
-            transact!(self.db, |tx| sql!("DELETE {dead}").run(tx).await)?;
+        for table in ["dp_tokens", "dp_submissions"] {
+            let dead = format!("FROM {table} WHERE expires_at < {NOW}");
+            if sql!("SELECT 1 {dead} LIMIT 1").has_rows(&mut self.db.read().await?).await? {
+                transact!(self.db, |tx| sql!("DELETE {dead}").run(tx).await)?;
+            }
         }
         for workspace in
             self.workspaces().await?.into_iter().filter(|workspace| workspace.retention_days.is_some())
@@ -116,7 +118,7 @@ async fn remind(tx: &mut Tx, row: &RequestRow) -> Result<()> {
     )
     .run(tx)
     .await?;
-    if outbox::enqueue_reminders(tx, row.id).await? {
+    if outbox::enqueue_reminders(tx, row).await? {
         audit::record(tx, row, Action::Reminded, &Actor::system(), None).await?;
     }
     Ok(())

@@ -36,6 +36,9 @@ pub fn name(text: &str) -> Result<String> {
     if text.trim().contains(char::is_control) {
         return Err(Error::invalid("name: must be one line"));
     }
+    if text.chars().all(|c| c.is_whitespace() || mcp_core::text::is_hidden(c)) {
+        return Err(Error::invalid("name: must have a character that can be seen"));
+    }
     Ok(text.trim().to_owned())
 }
 
@@ -50,9 +53,25 @@ pub fn email(text: &str) -> Result<String> {
     Ok(email)
 }
 
-/// Foreign text as one short line; an ellipsis shows that it was cut.
+/// Foreign text as a person should see it, in one line of at most `limit` UTF-16 units, which is what chats
+/// count in.
 pub fn excerpt(text: &str, limit: usize) -> String {
-    let mut characters = text.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
-    let shown: String = characters.by_ref().take(limit).collect();
-    if characters.next().is_some() { shown + "…" } else { shown }
+    cut(&mcp_core::text::visible(text.trim()).replace(['\n', '\t'], " "), limit)
+}
+
+/// At most `limit` UTF-16 units of `text`, and an ellipsis if there was more.
+pub fn cut(text: &str, limit: usize) -> String {
+    match overflow(text, limit) {
+        Some(end) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Where the first character starts that does not fit into `limit` UTF-16 units.
+pub fn overflow(text: &str, limit: usize) -> Option<usize> {
+    let mut units = 0;
+    text.char_indices().find_map(|(place, character)| {
+        units += character.len_utf16();
+        (units > limit).then_some(place)
+    })
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::keys::Asker;
 use super::record::Record;
 use super::{ProjectId, Store, settling};
 use crate::db::{sql, transact};
@@ -40,13 +41,27 @@ impl Store {
         self.record(id).await
     }
 
-    pub async fn wait(&self, project: ProjectId, id: RequestId, timeout: Duration) -> Result<Request> {
+    /// A wait can outlast its key, so the key is checked at each look.
+    async fn look(&self, asker: &Asker, id: RequestId) -> Result<Record> {
+        let record = self.get(asker.project, id).await?;
+        let is_revoked = match &asker.key {
+            None => false,
+            Some(key) if record.row.key_id == Some(key.id) => record.row.key_revoked_at.is_some(),
+            Some(key) => {
+                let revoked = sql!("SELECT 1 FROM dp_keys WHERE id = $1 AND revoked_at IS NOT NULL", key.id);
+                revoked.has_rows(&mut self.db.read().await?).await?
+            }
+        };
+        if is_revoked { Err(Error::Unauthorized("The key has been revoked.".into())) } else { Ok(record) }
+    }
+
+    pub async fn wait(&self, asker: Asker, id: RequestId, timeout: Duration) -> Result<Request> {
         let started = Instant::now();
         let mut subscription = self.db.feed.subscribe(id);
         let mut found = false;
         loop {
             // Boxed, so that a parked wait does not keep the memory that reading needs.
-            let read = Box::pin(self.get(project, id)).await;
+            let read = Box::pin(self.look(&asker, id)).await;
             let left = timeout.saturating_sub(started.elapsed());
             let pause = match read {
                 Ok(record) if !record.row.is_pending() || left.is_zero() => return Ok(record.into_request()),

@@ -2,7 +2,7 @@
 
 use super::audit::{self, Action, Actor};
 use super::people::{self, Role};
-use super::{DEFAULT, PersonId, Store, WorkspaceId, projects, text};
+use super::{DEFAULT, PersonId, Store, WorkspaceId, projects, stale, text};
 use crate::Error;
 use crate::db::{Conn, Tx, row, sql, transact};
 use crate::error::Result;
@@ -21,6 +21,22 @@ impl Workspace {
     pub async fn find(conn: &mut Conn, name: &str) -> Result<Option<Self>> {
         let columns = Self::COLUMNS;
         sql!("SELECT {columns} FROM dp_workspaces w WHERE name = $1", name).first(conn).await
+    }
+
+    pub async fn load(conn: &mut Conn, id: WorkspaceId) -> Result<Self> {
+        let columns = Self::COLUMNS;
+        sql!("SELECT {columns} FROM dp_workspaces w WHERE id = $1", id).one(conn, "workspace").await
+    }
+
+    /// Those that `person` is a member of.
+    pub async fn of(conn: &mut Conn, person: PersonId) -> Result<Vec<Self>> {
+        let columns = Self::COLUMNS;
+        sql!(
+            "SELECT {columns} FROM dp_workspaces w JOIN dp_memberships m ON m.workspace_id = w.id WHERE m.person_id = $1 ORDER BY w.id",
+            person
+        )
+        .all(conn)
+        .await
     }
 
     pub async fn named(conn: &mut Conn, name: &str) -> Result<Self> {
@@ -64,12 +80,20 @@ impl Store {
         })
     }
 
-    /// `None` keeps settled requests for ever.
-    pub async fn set_retention(&self, workspace: WorkspaceId, days: Option<u32>, actor: Actor) -> Result<()> {
+    /// `None` keeps settled requests for ever. `seen` is the setting that a form showed.
+    pub async fn set_retention(
+        &self,
+        workspace: WorkspaceId,
+        days: Option<u32>,
+        seen: Option<Option<u32>>,
+        actor: Actor,
+    ) -> Result<()> {
         if days.is_some_and(|days| !(1..=MAX_RETENTION_DAYS).contains(&days)) {
             return Err(Error::invalid(format!("Retention must be from 1 to {MAX_RETENTION_DAYS} days.")));
         }
         transact!(self.db, |tx| {
+            let current = Workspace::load(tx, workspace).await?.retention_days;
+            stale::refuse(seen.as_ref(), &current, &days, |_| describe_retention(current))?;
             sql!("UPDATE dp_workspaces SET retention_days = $2 WHERE id = $1", workspace, days)
                 .run(tx)
                 .await?;
@@ -77,6 +101,13 @@ impl Store {
             audit::record_admin(tx, workspace, Action::RetentionSet, &actor, &subject).await
         })
     }
+}
+
+pub fn describe_retention(days: Option<u32>) -> String {
+    format!(
+        "Settled requests are kept {}.",
+        days.map_or("for ever".into(), |days| format!("for {days} days"))
+    )
 }
 
 async fn insert(tx: &mut Tx, name: &str, owner: PersonId, actor: &Actor) -> Result<WorkspaceId> {

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use askama::Template;
-use axum::Extension;
-use axum::body::{Body, to_bytes};
+use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use axum::{Extension, Router};
 use mcp_core::http::Site;
 use web_ui::SessionCookie;
 
-use super::view::{self, Visitor};
+use super::forms::{Fields, Notice};
+use super::visitor::{Visitor, csrf_token};
+use super::{App, refusals, sign_in, view};
 use crate::Error;
 use crate::error::Result;
-use crate::store::Store;
 use crate::store::people::Role;
+use crate::store::sessions::Session;
 use crate::store::tokens::{Purpose, hash};
 
 pub const COOKIE: SessionCookie = SessionCookie {
@@ -25,26 +26,30 @@ pub const COOKIE: SessionCookie = SessionCookie {
     lifetime_seconds: Purpose::Session.lifetime_seconds(),
 };
 
+/// Marks the requests of the inbox's script, which want no page and use up no notice.
+const SCRIPT_HEADER: &str = "decisionping-script";
+
 #[derive(Clone)]
 pub struct Guard {
-    pub store: Arc<Store>,
+    pub app: App,
     pub role: Option<Role>,
+    /// For a form: the route of the page that it is on, and the router that serves that.
+    pub page: Option<(&'static str, Router)>,
 }
 
-#[derive(Template)]
-#[template(path = "error.html")]
-struct ErrorPage<'a> {
-    heading: &'a str,
-    cause: &'a str,
-    inbox: String,
+/// A request that has been read whole.
+pub struct Visit {
+    pub site: Site,
+    pub parts: Parts,
+    pub fields: Fields,
+    /// The path of the page that the form is on.
+    pub page: Option<String>,
+    pub visitor: Option<Visitor>,
+    body: Bytes,
 }
 
-/// Handlers return an [`Error`]; the guard makes a page of it.
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        (StatusCode::from_u16(self.http_status()).unwrap_or(StatusCode::BAD_REQUEST), self.to_string())
-            .into_response()
-    }
+pub fn is_from_script(headers: &axum::http::HeaderMap) -> bool {
+    headers.contains_key(SCRIPT_HEADER)
 }
 
 pub async fn guard(
@@ -53,71 +58,97 @@ pub async fn guard(
     request: Request,
     next: Next,
 ) -> Response {
-    let mut visitor = None;
-    let response = guard.admit(&site, request, next, &mut visitor).await.into_response();
-    let status = response.status();
-    let is_page = response
-        .headers()
-        .get(header::CONTENT_TYPE)
-        .is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
-    if is_page || status.as_u16() < 400 {
-        return response;
-    }
-    let cause = to_bytes(response.into_body(), 8192).await.unwrap_or_default();
-    let heading = status.canonical_reason().unwrap_or("Error");
-    let page = ErrorPage { heading, cause: &String::from_utf8_lossy(&cause), inbox: site.path("/inbox") };
-    let page = match &visitor {
-        Some(visitor) => visitor.show("", heading, &page),
-        None => view::bare_page(&site, heading).respond(page.render()),
-    };
-    (status, page).into_response()
+    let (parts, body) = request.into_parts();
+    // Admission has read the body already, within its limit.
+    let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
+    let id = parts.uri.path().split('/').nth(2).unwrap_or_default();
+    let page = guard.page.as_ref().map(|(route, _)| route.replace("{id}", id));
+    let mut visit = Visit { site, fields: Fields::parse(&body), page, visitor: None, parts, body };
+    let response = guard.admit(&mut visit, next).await.into_response();
+    refusals::present(response, visit, guard.page.map(|(_, pages)| pages)).await
 }
 
 impl Guard {
-    async fn admit(
-        &self,
-        site: &Site,
-        request: Request,
-        next: Next,
-        known: &mut Option<Visitor>,
-    ) -> Result<Response> {
-        let changes = !request.method().is_safe();
-        if changes && web_ui::is_cross_site(request.headers()) {
+    async fn admit(&self, visit: &mut Visit, next: Next) -> Result<Response> {
+        let changes = !visit.parts.method.is_safe();
+        if changes && web_ui::is_cross_site(&visit.parts.headers) {
             return Err(Error::Forbidden("Another site sent this form, so nothing was done.".into()));
         }
-        let Some(role) = self.role else { return Ok(next.run(request).await) };
-        let (mut parts, body) = request.into_parts();
-        let token = COOKIE.read(&parts.headers).unwrap_or_default().to_owned();
-        let Some(session) = self.store.session(&token).await? else {
-            let wanted = parts
-                .uri
-                .path_and_query()
-                .map(|path| path.as_str())
-                .filter(|path| !changes && *path != "/inbox");
-            let query = wanted.map(|path| format!("?{}", view::query([("next", path)]))).unwrap_or_default();
-            return Ok(Redirect::to(&site.path(&format!("/login{query}"))).into_response());
-        };
-        // Bound to the workspace too, so that a form left open in another tab cannot act on the wrong one.
-        let csrf = hash(&format!("form:{token}:{}", session.workspace.id));
-        let visitor = known.insert(Visitor::new(site.clone(), session, token, csrf));
-        if visitor.me.role < role {
-            return Err(Error::Forbidden(format!(
-                "This needs the role {role}, and yours is {}.",
-                visitor.me.role
-            )));
+        let mut request = Request::from_parts(visit.parts.clone(), Body::from(visit.body.clone()));
+        if let Some(role) = self.role {
+            let token = COOKIE.read(&visit.parts.headers).unwrap_or_default().to_owned();
+            let Some(session) = self.app.store.session(&token).await? else {
+                return Ok(ask_to_sign_in(visit));
+            };
+            let visitor = self.identify(visit, session, token).await?;
+            let visitor = visit.visitor.insert(visitor);
+            if visitor.me.role < role {
+                return Err(Error::Forbidden(format!(
+                    "This needs the role {role}, and yours is {}.",
+                    visitor.me.role
+                )));
+            }
+            if changes && hash(visit.fields.text("csrf")) != hash(&visitor.csrf) {
+                return Err(Error::Forbidden(
+                    "This form was out of date, so nothing was done. Please try again.".into(),
+                ));
+            }
+            request.extensions_mut().insert(visitor.clone());
         }
-        // Admission has read the body already, within its limit.
-        let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
-        let is_ours = || {
-            url::form_urlencoded::parse(&body)
-                .any(|(key, value)| key == "csrf" && hash(&value) == hash(&visitor.csrf))
-        };
-        if changes && !is_ours() {
-            return Err(Error::Forbidden(
-                "This form is out of date, so nothing was done. Reload its page and try again.".into(),
-            ));
+        if !changes || visit.fields.get("once").is_none() {
+            return Ok(next.run(request).await);
         }
-        parts.extensions.insert(visitor.clone());
-        Ok(next.run(Request::from_parts(parts, Body::from(body))).await)
+        let session = visit.visitor.as_ref().map_or("", |visitor| &visitor.token);
+        let submission =
+            hash(&format!("{session} {} {}", visit.parts.uri.path(), String::from_utf8_lossy(&visit.body)));
+        let store = &self.app.store;
+        match (self.app.replays.run_once(store, submission, next.run(request)).await?, &visit.visitor) {
+            (Some(response), _) => Ok(response),
+            (None, Some(visitor)) => {
+                let page = visit.page.as_deref().unwrap_or("/inbox");
+                Ok(visitor.confirm(store, page, "That was done already, so it was not done again.").await)
+            }
+            (None, None) => Ok(Redirect::to(&visit.site.path("/login")).into_response()),
+        }
     }
+
+    async fn identify(&self, visit: &Visit, session: Session, token: String) -> Result<Visitor> {
+        let Visit { site, parts, fields, .. } = visit;
+        let mut workspaces = session.workspaces.iter().map(|workspace| workspace.id);
+        let of_form = workspaces.find(|id| hash(fields.text("csrf")) == hash(&csrf_token(&token, *id)));
+        let named = view::optional(
+            Fields::parse(parts.uri.query().unwrap_or_default().as_bytes()).text("workspace"),
+        )?;
+        let workspace = of_form.or(named).unwrap_or(session.home);
+        let path = parts.uri.path().to_owned();
+        let is_due = |notice: &Notice| {
+            notice.page == path && parts.method.is_safe() && !is_from_script(&parts.headers)
+        };
+        let left =
+            session.notice.as_deref().and_then(|notice| serde_json::from_str(notice).ok()).filter(is_due);
+        if left.is_some() {
+            // Pages must still be shown when nothing can be written.
+            let _ = self.app.store.leave_notice(&token, None).await;
+        }
+        let notice = parts.extensions.get::<Arc<Notice>>().cloned().or(left.map(Arc::new));
+        let visitor = Visitor::new(&self.app.store, site.clone(), session.into(), token, workspace).await?;
+        Ok(Visitor { path, notice, ..visitor })
+    }
+}
+
+fn ask_to_sign_in(Visit { site, parts, fields, page, .. }: &Visit) -> Response {
+    let uri = &parts.uri;
+    // Back to the page that the person was on, if the form came from one.
+    let next = match page {
+        Some(_) if fields.text("csrf").is_empty() => "/inbox".into(),
+        Some(page) => uri.query().map_or(page.clone(), |query| format!("{page}?{query}")),
+        None => uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
+    };
+    let draft = fields.text("text");
+    if page.is_some() && !draft.is_empty() && !is_from_script(&parts.headers) {
+        return sign_in::form_with_draft(site, next, draft.to_owned());
+    }
+    let query =
+        if next == "/inbox" { String::new() } else { format!("?{}", view::query([("next", next.as_str())])) };
+    Redirect::to(&site.path(&format!("/login{query}"))).into_response()
 }

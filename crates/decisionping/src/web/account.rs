@@ -3,12 +3,12 @@
 use askama::Template;
 use axum::Form;
 use axum::extract::{RawQuery, State};
-use axum::response::Response;
+use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
 use super::App;
 use super::access::COOKIE;
-use super::view::Visitor;
+use super::visitor::Visitor;
 use crate::Error;
 use crate::error::Result;
 
@@ -20,7 +20,11 @@ struct AccountPage<'a> {
 }
 
 pub async fn page(v: Visitor, RawQuery(query): RawQuery) -> Response {
-    v.show("", "Account", &AccountPage { v: &v, changed: query.as_deref() == Some("changed") })
+    v.show(
+        "",
+        "Account",
+        &AccountPage { v: &v, changed: query.is_some_and(|query| query.starts_with("changed")) },
+    )
 }
 
 #[derive(Deserialize)]
@@ -38,7 +42,7 @@ pub async fn change_password(
     app.attempts.count(&v.site, email)?;
     app.store.verify(email, &form.current).await?.ok_or(Error::invalid("The current password is wrong."))?;
     app.store.set_password(email, &form.password, v.actor()).await?;
-    let session = app.store.start_session(v.workspace.id, v.me.id).await?;
+    let session = app.store.start_session(v.session.home, v.me.id).await?;
     Ok(COOKIE.write(&v.site, Some(&session), v.go_to("/account?changed")))
 }
 
@@ -47,16 +51,17 @@ pub struct Switch {
     workspace: String,
 }
 
+/// Changes where the session's pages open when they name no workspace.
 pub async fn switch_workspace(
     State(app): State<App>,
     v: Visitor,
     Form(form): Form<Switch>,
 ) -> Result<Response> {
     app.store.switch_workspace(v.token.clone(), v.me.id, form.workspace.parse()?).await?;
-    Ok(v.go_to("/inbox"))
+    Ok(Redirect::to(&v.site.path("/inbox")).into_response())
 }
 
 pub async fn sign_out(State(app): State<App>, v: Visitor) -> Result<Response> {
     app.store.sign_out(v.token.clone()).await?;
-    Ok(COOKIE.write(&v.site, None, v.go_to("/login")))
+    Ok(COOKIE.write(&v.site, None, Redirect::to(&v.site.path("/login")).into_response()))
 }

@@ -1,16 +1,15 @@
 //! Linking and looking after chats.
 
-use std::time::Duration;
-
 use askama::Template;
 use axum::extract::{Path, State};
 use axum::response::Response;
 
 use super::App;
-use super::view::Visitor;
+use super::visitor::Visitor;
 use crate::Error;
-use crate::chat::LinkHelp;
+use crate::chat::{self, WayToLink};
 use crate::error::Result;
+use crate::store::ProjectId;
 use crate::store::asking::Draft;
 use crate::store::chats::{Chat, ChatStatus};
 
@@ -21,6 +20,7 @@ struct ChatsPage<'a> {
     chats: Vec<ChatStatus>,
     /// Each bot, and what is wrong with it.
     bots: Vec<(&'static str, Option<String>)>,
+    can_test: bool,
 }
 
 pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
@@ -35,7 +35,8 @@ pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
             .map_or(Some("nothing is listening".into()), |held| held.trouble);
         bots.push((channel.name(), trouble));
     }
-    Ok(v.show("/chats", "Chats", &ChatsPage { v: &v, chats, bots }))
+    let can_test = test_project(&app, &v).await?.is_some();
+    Ok(v.show("/chats", "Chats", &ChatsPage { v: &v, chats, bots, can_test }))
 }
 
 #[derive(Template)]
@@ -43,35 +44,35 @@ pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
 struct CodePage<'a> {
     v: &'a Visitor,
     code: String,
-    /// The channel, its bot's name, and what to do there.
-    ways: Vec<(&'static str, String, LinkHelp)>,
+    ways: Vec<WayToLink>,
 }
 
 pub async fn link_code(State(app): State<App>, v: Visitor) -> Result<Response> {
     let code = app.store.own_link_code(v.me.clone()).await?;
-    let ways = app.decisions.channels.iter().map(|channel| async {
-        let bot = tokio::time::timeout(Duration::from_secs(3), channel.bot_name()).await;
-        let bot = bot.ok().and_then(|name| name.ok()).unwrap_or_default();
-        (channel.name(), bot.clone(), channel.link_help(&bot, &code))
-    });
-    let ways = futures::future::join_all(ways.collect::<Vec<_>>()).await;
+    let ways = chat::ways_to_link(&app.decisions.channels, &code).await;
     Ok(v.show("/chats", "Link a chat", &CodePage { v: &v, code, ways }))
 }
 
 /// The test is a notification like any other, so its page shows how the delivery went.
 pub async fn send_test(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
     let chat = managed_chat(&app, &v, &id).await?;
+    let project = test_project(&app, &v).await?;
     let project =
-        app.store.projects(v.workspace.id).await?.into_iter().find(|project| project.archived_at.is_none());
-    let project =
-        project.ok_or(Error::conflict("A test message belongs to a project, so create one first."))?;
-    let test = app.store.create(Draft::test_message(project.id, chat.id, &v.me.name)?).await?;
+        project.ok_or(Error::conflict("A test message belongs to a project, and you have none."))?;
+    let test = app.store.create(Draft::test_message(project, chat.id, &v.me.name)?).await?;
     Ok(v.go_to(&format!("/requests/{}", test.request_id)))
 }
 
 pub async fn unlink(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    app.store.unlink_chat(managed_chat(&app, &v, &id).await?, v.actor()).await?;
-    Ok(v.go_to("/chats"))
+    let chat = managed_chat(&app, &v, &id).await?;
+    let text = format!("{} is unlinked.", chat.describe());
+    let consequences = app.store.unlink_chat(chat, v.actor()).await?;
+    Ok(v.confirm_and_warn(&app.store, "/chats", text, consequences).await)
+}
+
+async fn test_project(app: &App, v: &Visitor) -> Result<Option<ProjectId>> {
+    let (visible, _) = v.projects(&app.store).await?;
+    Ok(visible.iter().find(|project| project.archived_at.is_none()).map(|project| project.id))
 }
 
 fn may_manage(v: &Visitor, chat: &Chat) -> bool {

@@ -7,17 +7,18 @@ use axum::extract::{Query, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+use mcp_core::text::visible;
 
 use super::App;
 use super::history::Search;
-use super::view::Visitor;
+use super::visitor::Visitor;
 use crate::error::Result;
 use crate::store::history::Filter;
 use crate::store::record::Record;
 
 const PAGE_SIZE: u32 = 200;
 /// The BOM makes spreadsheets read the file as UTF-8.
-const CSV_HEADER: &str = "\u{feff}requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt\r\n";
+const CSV_HEADER: &str = "\u{feff}requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent\r\n";
 
 pub async fn csv(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
     let rows = records(search.filter(&app, &v, PAGE_SIZE).await?, app).map(|record| csv_row(&record?));
@@ -60,7 +61,10 @@ fn download(
 
 fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
     let answer = row.answer.as_deref();
-    let approvers: Vec<_> = row.approvals.iter().map(|approval| approval.by.name.as_str()).collect();
+    let backers = row.votes.backing(answer.and_then(|answer| answer.choice_id.as_deref()));
+    let approvers: Vec<_> = backers.filter(|_| row.quorum() > 1).map(|by| by.name.as_str()).collect();
+    let comments =
+        row.comments().into_iter().map(|by| format!("{}: {}", by.name, by.text.unwrap_or_default()));
     let fields = [
         Some(row.id.to_string()),
         Some(row.project.clone()),
@@ -71,12 +75,15 @@ fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
         Some(row.status.to_string()),
         Some(row.outcome().to_owned()),
         answer.and_then(|answer| answer.choice_id.clone()),
-        row.remark().map(Into::into),
+        answer.and_then(|answer| answer.text.clone()).or(row.cancel_reason.clone()),
         answer.map(|answer| answer.by.name.clone()),
         answer.map(|answer| answer.by.channel.clone()),
         Some(approvers.join(", ")),
         Some(row.created_at.to_string()),
         row.resolved_at.map(|time| time.to_string()),
+        Some(comments.collect::<Vec<_>>().join("\n")),
+        row.key.clone(),
+        row.agent.clone(),
     ];
     // Quoting every field keeps it whole where the list separator is a semicolon.
     let mut builder = csv::WriterBuilder::new();
@@ -84,7 +91,7 @@ fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
         .terminator(csv::Terminator::CRLF)
         .quote_style(csv::QuoteStyle::Always)
         .from_writer(Vec::new());
-    writer.write_record(fields.map(|field| inert(field.unwrap_or_default())))?;
+    writer.write_record(fields.map(|field| inert(visible(&field.unwrap_or_default()).into_owned())))?;
     writer.into_inner().map_err(|error| error.into_error())
 }
 

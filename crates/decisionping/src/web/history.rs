@@ -5,15 +5,16 @@ use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::view::{self, Visitor};
-use super::{App, inbox};
+use super::inbox::{self, Card};
+use super::visitor::Visitor;
+use super::{App, view};
 use crate::error::Result;
 use crate::store::audit::Event;
 use crate::store::history::{Filter, Page, STATUSES, Scope};
 use crate::store::projects::ProjectRow;
 use crate::store::record::Record;
 use crate::store::text;
-use crate::{Kind, Status};
+use crate::{Error, Status};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,6 +34,7 @@ impl Search {
         let text = text::optional("The search", Some(self.q.trim().to_owned()), 200)?;
         Ok(Filter {
             scope,
+            hidden: v.projects(&app.store).await?.1.iter().map(|project| project.id).collect(),
             status: view::optional(&self.status)?,
             text,
             before: view::optional(&self.before)?,
@@ -58,7 +60,7 @@ struct HistoryPage<'a> {
 
 pub async fn page(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
     let page = app.store.list(&search.filter(&app, &v, 50).await?).await?;
-    let projects = app.store.projects(v.workspace.id).await?;
+    let (projects, _) = v.projects(&app.store).await?;
     Ok(v.show("/history", "History", &HistoryPage { v: &v, search, projects, statuses: STATUSES, page }))
 }
 
@@ -67,11 +69,20 @@ pub async fn page(State(app): State<App>, v: Visitor, Query(search): Query<Searc
 struct RequestPage<'a> {
     v: &'a Visitor,
     record: &'a Record,
+    card: Card<'a>,
     events: Vec<Event>,
 }
 
+/// A link to a request opens it in whichever of the person's workspaces it is.
 pub async fn request(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    let record = inbox::load(&app, &v, &id).await?;
+    let record = app.store.record(id.parse()?).await?;
+    let v = &v.moved_to(&app.store, record.row.workspace_id).await.map_err(|error| match error {
+        Error::NotFound(_) => Error::no_such("request"),
+        error => error,
+    })?;
+    let record = &inbox::if_visible(record, v)?;
     let events = app.store.timeline(record.row.id).await?;
-    Ok(v.show("/history", &record.row.title, &RequestPage { v: &v, record: &record, events }))
+    let card = Card { v, request: &record.row, position: String::new() };
+    let page = v.page("/history", &record.row.title).script("inbox.js");
+    Ok(page.respond(v.render(&RequestPage { v, record, card, events })))
 }

@@ -1,43 +1,101 @@
-//! The inbox: pending requests, live, and answering them.
-
-use std::convert::Infallible;
-use std::time::Duration;
+//! The inbox: the pending requests that the visitor may answer.
 
 use askama::Template;
-use axum::extract::{Path, Query, State};
-use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::response::{IntoResponse, Redirect, Response};
-use axum::{Extension, Form};
-use futures::StreamExt;
-use mcp_core::http::{Shutdown, Site};
+use axum::Extension;
+use axum::extract::{Query, State};
+use axum::response::{Redirect, Response};
+use mcp_core::http::Site;
 use serde::Deserialize;
 
-use super::App;
-use super::view::{self, Visitor};
+use super::visitor::Visitor;
+use super::{App, view};
 use crate::error::Result;
-use crate::store::history::Page;
-use crate::store::record::Record;
-use crate::{Error, Kind, Reply};
+use crate::store::inbox::Inbox;
+use crate::store::projects::ProjectRow;
+use crate::store::record::{Record, RequestRow};
+use crate::{Error, Kind, RequestId};
 
 const PAGE_SIZE: u32 = 50;
 const COUNT_UP_TO: u32 = 1000;
-/// A burst of changes costs each open inbox one look.
-const LIVE_PAUSE: Duration = Duration::from_millis(250);
+const MAX_SHOWN: usize = 150;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Position {
+    project: String,
+    after: String,
+    /// The request that a form has just answered.
+    answered: String,
+    /// The ids of cards that the script shows already, to learn what has become of them.
+    shown: String,
+}
+
+impl Position {
+    pub fn query(&self) -> String {
+        view::query([("project", self.project.as_str()), ("after", &self.after)])
+    }
+
+    fn is_project(&self, project: &ProjectRow) -> bool {
+        self.project == project.id.to_string() || self.project == project.name
+    }
+
+    /// The inbox with this filter, from `after` on.
+    fn path_from(&self, after: &str) -> String {
+        let query = view::query([("project", self.project.as_str()), ("after", after)]);
+        if query.is_empty() { "/inbox".into() } else { format!("/inbox?{query}") }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "card.html")]
+pub struct Card<'a> {
+    pub v: &'a Visitor,
+    pub request: &'a RequestRow,
+    /// The query of the inbox page that an answer leads back to.
+    pub position: String,
+}
+
+impl Card<'_> {
+    fn may_answer(&self) -> bool {
+        self.request.is_pending() && self.request.approvers.include(self.v.me.id)
+    }
+
+    /// Changes when there is something new to read before answering.
+    fn caveats(&self) -> String {
+        let written: usize = self.request.comments().iter().flat_map(|by| &by.text).map(String::len).sum();
+        format!("{written} {}", self.request.key_revoked_at.is_some())
+    }
+}
 
 #[derive(Template)]
 #[template(path = "inbox.html")]
 struct InboxPage<'a> {
     v: &'a Visitor,
-    page: Page,
-    count: String,
-    answered: Option<Record>,
+    position: &'a Position,
+    projects: &'a [ProjectRow],
+    requests: &'a [RequestRow],
+    next: Option<RequestId>,
+    count: &'a str,
+    soonest: Option<RequestRow>,
+    /// Shown by the script, but no longer on this page.
+    others: Vec<RequestRow>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Position {
-    after: String,
-    answered: String,
+impl InboxPage<'_> {
+    fn card<'c>(&'c self, request: &'c RequestRow) -> Card<'c> {
+        Card { v: self.v, request, position: self.position.query() }
+    }
+}
+
+/// Without JavaScript, an answer leads here. It has no buttons, so a second press cannot land on any.
+#[derive(Template)]
+#[template(path = "answered.html")]
+struct AnsweredPage<'a> {
+    v: &'a Visitor,
+    position: &'a Position,
+    answered: RequestRow,
+    requests: &'a [RequestRow],
+    count: &'a str,
 }
 
 pub async fn home(Extension(site): Extension<Site>) -> Redirect {
@@ -45,95 +103,42 @@ pub async fn home(Extension(site): Extension<Site>) -> Redirect {
 }
 
 pub async fn page(State(app): State<App>, v: Visitor, Query(position): Query<Position>) -> Result<Response> {
-    let page = app.store.pending(v.workspace.id, view::optional(&position.after)?, PAGE_SIZE).await?;
-    let pending = app.store.count_pending(v.workspace.id, COUNT_UP_TO).await?;
-    let count = if pending < COUNT_UP_TO { pending.to_string() } else { format!("{}+", COUNT_UP_TO - 1) };
-    let title = if pending == 0 { "Inbox".to_owned() } else { format!("({count}) Inbox") };
-    let answered = load(&app, &v, &position.answered).await.ok();
-    Ok(v.page("/inbox", &title)
-        .script("inbox.js")
-        .respond(InboxPage { v: &v, page, count, answered }.render()))
-}
-
-/// A request of the visitor's current workspace.
-pub(super) async fn load(app: &App, v: &Visitor, id: &str) -> Result<Record> {
-    let record = app.store.record(id.parse()?).await?;
-    Some(record)
-        .filter(|record| record.row.workspace_id == v.workspace.id)
-        .ok_or_else(|| Error::no_such("request"))
-}
-
-/// Says "changed" when the page would differ, and carries nothing else.
-pub async fn events(
-    State(app): State<App>,
-    v: Visitor,
-    Query(position): Query<Position>,
-    Extension(shutdown): Extension<Shutdown>,
-) -> Result<Response> {
-    let place = app
-        .live_inboxes
-        .clone()
-        .try_acquire_owned()
-        .map_err(|_| Error::RateLimited("Too many inboxes are open.".into()))?;
-    let after = view::optional(&position.after)?;
-    let activity = app.store.db.feed.activity();
-    let changes = futures::stream::unfold(
-        (app, v, activity, None, place),
-        move |(app, v, mut activity, shown, place)| async move {
-            loop {
-                if shown.is_some() {
-                    tokio::time::sleep(LIVE_PAUSE).await;
-                    activity.changed().await.ok()?;
-                }
-                app.store.session(&v.token).await.ok()??;
-                let page = app.store.pending(v.workspace.id, after, PAGE_SIZE).await.ok()?;
-                let cards: Vec<_> =
-                    page.records.iter().map(|record| (record.row.id, record.row.approvals.len())).collect();
-                let current = Some((cards, app.store.count_pending(v.workspace.id, COUNT_UP_TO).await.ok()?));
-                if current != shown {
-                    return Some((
-                        Ok::<_, Infallible>(Event::default().data("changed")),
-                        (app, v, activity, current, place),
-                    ));
-                }
-            }
-        },
-    );
-    let changes = changes.take_until(async move { shutdown.begun().await });
-    Ok(([("x-accel-buffering", "no")], Sse::new(changes).keep_alive(KeepAlive::default())).into_response())
-}
-
-#[derive(Deserialize)]
-pub struct AnswerForm {
-    decision: Option<Decision>,
-    /// A position: a browser would alter the line breaks in an id.
-    choice: Option<usize>,
-    text: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Decision {
-    Approve,
-    Reject,
-}
-
-pub async fn answer(
-    State(app): State<App>,
-    v: Visitor,
-    Path(id): Path<String>,
-    Form(form): Form<AnswerForm>,
-) -> Result<Response> {
-    let request = load(&app, &v, &id).await?.row;
-    let text = form.text.map(|text| text.replace("\r\n", "\n"));
-    let reply = match (form.decision, form.choice) {
-        (Some(Decision::Approve), _) => Reply::Approve(text),
-        (Some(Decision::Reject), _) => Reply::Reject(text),
-        (None, Some(index)) => {
-            Reply::Choose(request.choices.get(index).ok_or_else(|| Error::no_such("choice"))?.id.clone())
-        }
-        (None, None) => Reply::Write(text.unwrap_or_default()),
+    let store = &app.store;
+    let mut projects = store.projects(v.workspace.id).await?;
+    projects.retain(|project| project.approvers.include(v.me.id) && project.archived_at.is_none());
+    let is_wanted = |project: &&ProjectRow| position.project.is_empty() || position.is_project(project);
+    let inbox = Inbox {
+        workspace: v.workspace.id,
+        projects: projects.iter().filter(is_wanted).map(|p| p.id).collect(),
     };
-    app.store.answer(request.id, v.me.id, "web", reply).await?.counted()?;
-    Ok(v.go_to(&format!("/inbox?answered={}", request.id)))
+    let after = view::optional(&position.after)?;
+    let (requests, next) = store.most_urgent(&inbox, after, PAGE_SIZE).await?;
+    let pending = store.count_pending(&inbox, COUNT_UP_TO).await?;
+    let count = &if pending < COUNT_UP_TO { pending.to_string() } else { format!("{}+", COUNT_UP_TO - 1) };
+    let title = if pending == 0 { "Inbox".to_owned() } else { format!("({count}) Inbox") };
+    let (v, position, requests) = (&v, &position, &requests[..]);
+    if let Ok(Record { row: answered, .. }) = load(&app, v, &position.answered).await {
+        return Ok(v.show("/inbox", &title, &AnsweredPage { v, position, answered, requests, count }));
+    }
+    let first = match after {
+        None => requests.first().cloned(),
+        Some(_) => store.most_urgent(&inbox, None, 1).await?.0.pop(),
+    };
+    let soonest = first.filter(|request| request.expires_at.is_some());
+    let shown = position.shown.split(',').take(MAX_SHOWN).filter_map(|id| id.parse().ok());
+    let elsewhere: Vec<_> = shown.filter(|id| requests.iter().all(|request| request.id != *id)).collect();
+    let mut others = store.requests_in(v.workspace.id, &elsewhere).await?;
+    others.retain(|request| request.approvers.let_see(&v.me));
+    let page = InboxPage { v, position, projects: &projects, requests, next, count, soonest, others };
+    Ok(v.page("/inbox", &title).script("inbox.js").respond(v.render(&page)))
+}
+
+/// A request of the visitor's workspace that they may see.
+pub(super) async fn load(app: &App, v: &Visitor, id: &str) -> Result<Record> {
+    if_visible(app.store.record(id.parse()?).await?, v)
+}
+
+pub(super) fn if_visible(record: Record, v: &Visitor) -> Result<Record> {
+    let is_visible = record.row.workspace_id == v.workspace.id && record.row.approvers.let_see(&v.me);
+    is_visible.then_some(record).ok_or_else(|| Error::no_such("request"))
 }

@@ -4,42 +4,63 @@ use askama::Template;
 use axum::Form;
 use axum::extract::{Path, State};
 use axum::response::Response;
-use serde::Deserialize;
 
 use super::App;
-use super::view::{self, SecretPage, Visitor};
+use super::forms::{Fields, FormView};
+use super::view::{self, SecretPage};
+use super::visitor::Visitor;
 use crate::error::Result;
+use crate::store::names;
 use crate::store::people::{Member, Role};
 
 #[derive(Template)]
 #[template(path = "people.html")]
 struct PeoplePage<'a> {
     v: &'a Visitor,
-    members: Vec<Member>,
+    members: &'a [Member],
+    twins: Vec<Vec<&'a Member>>,
+    /// Those whom the visitor may merge into someone, and those whom they may merge someone into.
+    mergeable: [(&'static str, &'static str, Vec<&'a Member>); 2],
     invitations: u32,
 }
 
+impl PeoplePage<'_> {
+    fn role_form(&self, member: &Member) -> FormView<'_> {
+        self.v
+            .form(format!("/people/{}/role", member.id))
+            .showing(Fields::default().with("role", [member.role]))
+    }
+}
+
 pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
-    let (members, invitations) =
-        (app.store.members(v.workspace.id).await?, app.store.open_invitations(v.workspace.id).await?);
-    Ok(v.show("/people", "People", &PeoplePage { v: &v, members, invitations }))
+    let members = &app.store.members(v.workspace.id).await?;
+    let invitations = app.store.open_invitations(v.workspace.id).await?;
+    let below = |member: &&Member| v.me.outranks(member.role);
+    let mergeable = [
+        ("from", "Merge", members.iter().filter(below).collect()),
+        ("into", "into", members.iter().filter(|member| below(member) || member.id == v.me.id).collect()),
+    ];
+    Ok(v.show(
+        "/people",
+        "People",
+        &PeoplePage { v: &v, members, twins: names::twins(members), mergeable, invitations },
+    ))
 }
 
-#[derive(Deserialize)]
-pub struct RoleForm {
-    role: Role,
-    #[serde(default)]
-    person: String,
-}
-
-pub async fn invite(State(app): State<App>, v: Visitor, Form(form): Form<RoleForm>) -> Result<Response> {
-    let token = app.store.invite(v.me.clone(), form.role, view::optional(&form.person)?).await?;
+pub async fn invite(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
+    let (role, person) = (form.text("role").parse()?, view::optional(form.text("person"))?);
+    let token = app.store.invite(v.workspace.id, Some(v.me.clone()), role, person).await?;
+    let invitation = app.store.invitation(&token).await?;
+    let whom = invitation.person.unwrap_or("one person".into());
     let page = SecretPage {
         heading: "Invitation link",
-        explanation: "Send it to one person. It works once, for seven days, and is shown only now.",
+        explanation: &format!(
+            "Send it to {whom}, to sign in to {} as an {}. It works once, for seven days, and is shown only now.",
+            invitation.workspace, invitation.role
+        ),
         secret: &v.site.url(&format!("/invite?token={token}")),
         snippets: Vec::new(),
-        onward: v.site.path("/people"),
+        onward: v.href("/people"),
         onward_label: "Done",
     };
     Ok(v.show("/people", page.heading, &page))
@@ -47,20 +68,32 @@ pub async fn invite(State(app): State<App>, v: Visitor, Form(form): Form<RoleFor
 
 pub async fn revoke_invitations(State(app): State<App>, v: Visitor) -> Result<Response> {
     app.store.revoke_invitations(v.me.clone()).await?;
-    Ok(v.go_to("/people"))
+    Ok(v.confirm(&app.store, "/people", "All unused invitations are revoked.").await)
 }
 
 pub async fn set_role(
     State(app): State<App>,
     v: Visitor,
     Path(id): Path<String>,
-    Form(form): Form<RoleForm>,
+    Form(form): Form<Fields>,
 ) -> Result<Response> {
-    app.store.set_role(v.me.clone(), id.parse()?, form.role).await?;
-    Ok(v.go_to("/people"))
+    let seen = form.seen().map(|seen| seen.text("role").parse()).transpose()?;
+    let member =
+        app.store.set_role(v.me.clone(), id.parse()?, form.text("role").parse()?, seen, v.actor()).await?;
+    Ok(v.confirm(&app.store, "/people", format!("{} now has the role {}.", member.name, member.role)).await)
+}
+
+pub async fn merge(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
+    let merged = app
+        .store
+        .merge(v.me.clone(), form.text("from").parse()?, form.text("into").parse()?, v.actor())
+        .await?;
+    let text = format!("They are now one person, {}, with both sets of chats and one vote.", merged.name);
+    Ok(v.confirm_and_warn(&app.store, "/people", text, app.store.rule_warnings(v.workspace.id).await?).await)
 }
 
 pub async fn remove(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    app.store.remove_member(v.me.clone(), id.parse()?, v.actor()).await?;
-    Ok(v.go_to("/people"))
+    let removed = app.store.remove_member(v.me.clone(), id.parse()?, v.actor()).await?;
+    let text = format!("{} is removed, and no longer counts in any quorum.", removed.name);
+    Ok(v.confirm_and_warn(&app.store, "/people", text, app.store.rule_warnings(v.workspace.id).await?).await)
 }

@@ -1,4 +1,4 @@
-//! Projects, their keys and their policy.
+//! Projects and their keys.
 
 use askama::Template;
 use axum::Form;
@@ -6,20 +6,17 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::view::{self, Visitor};
-use super::{App, snippets};
+use super::forms::{Fields, FormView};
+use super::view::{self, SecretPage};
+use super::visitor::Visitor;
+use super::{App, policy, snippets};
 use crate::error::Result;
 use crate::store::chats::Chat;
 use crate::store::keys::Key;
-use crate::store::policy::Policy;
+use crate::store::people::Member;
 use crate::store::projects::ProjectRow;
+use crate::store::rules::Directory;
 use crate::store::webhooks::Webhook;
-
-#[derive(Deserialize)]
-pub struct Named {
-    #[serde(default)]
-    pub name: String,
-}
 
 #[derive(Template)]
 #[template(path = "projects.html")]
@@ -27,6 +24,7 @@ struct ProjectsPage<'a> {
     v: &'a Visitor,
     /// Each with its number of working keys.
     projects: Vec<(ProjectRow, usize)>,
+    warnings: Vec<String>,
 }
 
 pub async fn list(State(app): State<App>, v: Visitor) -> Result<Response> {
@@ -37,12 +35,14 @@ pub async fn list(State(app): State<App>, v: Visitor) -> Result<Response> {
         (project, count)
     };
     let projects = app.store.projects(v.workspace.id).await?.into_iter().map(counted).collect();
-    Ok(v.show("/projects", "Projects", &ProjectsPage { v: &v, projects }))
+    let warnings = app.store.rule_warnings(v.workspace.id).await?;
+    Ok(v.show("/projects", "Projects", &ProjectsPage { v: &v, projects, warnings }))
 }
 
-pub async fn create(State(app): State<App>, v: Visitor, Form(form): Form<Named>) -> Result<Response> {
-    let project = app.store.create_project(v.workspace.id, &form.name, v.actor()).await?;
-    Ok(v.go_to(&format!("/projects/{}", project.id)))
+pub async fn create(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
+    let project = app.store.create_project(v.workspace.id, form.text("name"), v.actor()).await?;
+    let text = format!("The project {} is created. Its agents need a key.", project.name);
+    Ok(v.confirm(&app.store, &format!("/projects/{}", project.id), text).await)
 }
 
 #[derive(Template)]
@@ -50,10 +50,14 @@ pub async fn create(State(app): State<App>, v: Visitor, Form(form): Form<Named>)
 struct ProjectPage<'a> {
     v: &'a Visitor,
     project: &'a ProjectRow,
+    here: String,
     keys: Vec<Key>,
     chats: Vec<Chat>,
     webhooks: Vec<Webhook>,
-    people: usize,
+    members: Vec<Member>,
+    warnings: Vec<String>,
+    policy: FormView<'a>,
+    rename: FormView<'a>,
 }
 
 pub(super) async fn load(app: &App, v: &Visitor, id: &str) -> Result<ProjectRow> {
@@ -61,27 +65,31 @@ pub(super) async fn load(app: &App, v: &Visitor, id: &str) -> Result<ProjectRow>
 }
 
 pub async fn page(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    let project = load(&app, &v, &id).await?;
+    let project = &load(&app, &v, &id).await?;
     let mut keys = app.store.keys(Some(v.workspace.id)).await?;
     keys.retain(|key| key.project_id == project.id);
-    let chats = app.store.chats(v.workspace.id).await?.into_iter().map(|status| status.chat).collect();
-    let (webhooks, people) =
-        (app.store.webhooks(project.id).await?, app.store.members(v.workspace.id).await?.len());
-    Ok(v.show(
-        "/projects",
-        &project.name,
-        &ProjectPage { v: &v, project: &project, keys, chats, webhooks, people },
-    ))
+    let (webhooks, directory) =
+        (app.store.webhooks(project.id).await?, app.store.directory(v.workspace.id).await?);
+    let (rules, here) = (project.rules(), format!("/projects/{}", project.id));
+    let warnings = rules.warnings(&directory);
+    let Directory { members, mut chats } = directory;
+    // An unlinked chat stays ticked, or the next Save would open the project to every chat.
+    chats.retain(|chat| chat.unlinked_at.is_none() || rules.policy.names(chat));
+    let policy = v.form(format!("{here}/policy")).showing(policy::fields_of(&rules));
+    let rename = v.form(format!("{here}/rename")).showing(Fields::default().with("name", [&project.name]));
+    let page = ProjectPage { v: &v, project, here, keys, chats, webhooks, members, warnings, policy, rename };
+    Ok(v.show("/projects", &project.name, &page))
 }
 
 pub async fn rename(
     State(app): State<App>,
     v: Visitor,
     Path(id): Path<String>,
-    Form(form): Form<Named>,
+    Form(form): Form<Fields>,
 ) -> Result<Response> {
-    app.store.rename_project(load(&app, &v, &id).await?, &form.name, v.actor()).await?;
-    Ok(v.go_to("/projects"))
+    let (name, seen) = (form.text("name"), form.seen().map(|seen| seen.text("name").to_owned()));
+    app.store.rename_project(load(&app, &v, &id).await?.id, name, seen, v.actor()).await?;
+    Ok(v.confirm(&app.store, "/projects", format!("The project is now named {}.", name.trim())).await)
 }
 
 #[derive(Deserialize)]
@@ -95,30 +103,11 @@ pub async fn archive(
     Path(id): Path<String>,
     Form(form): Form<Archive>,
 ) -> Result<Response> {
-    app.store.set_archived(load(&app, &v, &id).await?, form.archived, v.actor()).await?;
-    Ok(v.go_to("/projects"))
-}
-
-pub async fn set_policy(
-    State(app): State<App>,
-    v: Visitor,
-    Path(id): Path<String>,
-    Form(fields): Form<Vec<(String, String)>>,
-) -> Result<Response> {
     let project = load(&app, &v, &id).await?;
-    let mut policy = Policy::default();
-    for (name, value) in &fields {
-        match name.as_str() {
-            "quorum" => policy.quorum = view::number("The quorum", value)?.unwrap_or(0),
-            "remind_after" => policy.remind_after = view::number("The reminder interval", value)?,
-            "escalate_after" => policy.escalate_after = view::number("The escalation delay", value)?,
-            "chat" => policy.chats.push(value.parse()?),
-            "escalate_to" => policy.escalate_to.push(value.parse()?),
-            _ => {}
-        }
-    }
-    app.store.change_policy(project.id, |stored| *stored = policy, v.actor()).await?;
-    Ok(v.go_to(&format!("/projects/{}", project.id)))
+    let text =
+        format!("The project {} is {}.", project.name, if form.archived { "archived" } else { "restored" });
+    app.store.set_archived(project, form.archived, v.actor()).await?;
+    Ok(v.confirm(&app.store, "/projects", text).await)
 }
 
 /// Keys made here get no scopes: those spend model money, and only the operator's command grants them.
@@ -126,15 +115,17 @@ pub async fn create_key(
     State(app): State<App>,
     v: Visitor,
     Path(id): Path<String>,
-    Form(form): Form<Named>,
+    Form(form): Form<Fields>,
 ) -> Result<Response> {
     let project = load(&app, &v, &id).await?;
-    let key = app.store.create_key(project.id, Some(&form.name), Vec::new(), v.actor()).await?;
-    let page = snippets::key_page(&v.site, &key.secret, &format!("/projects/{}", project.id));
+    let key = app.store.create_key(project.id, Some(form.text("name")), Vec::new(), v.actor()).await?;
+    let onward = v.href(format!("/projects/{}", project.id));
+    let page = SecretPage { onward, ..snippets::key_page(&v.site, &key.secret, "") };
     Ok(v.show("/projects", page.heading, &page))
 }
 
 pub async fn revoke_key(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
     let key = app.store.revoke_key(id.parse()?, Some(v.workspace.id), v.actor()).await?;
-    Ok(v.go_to(&format!("/projects/{}", key.project_id)))
+    let text = format!("The key {}… is revoked.", key.prefix);
+    Ok(v.confirm(&app.store, &format!("/projects/{}", key.project_id), text).await)
 }

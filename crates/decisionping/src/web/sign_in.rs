@@ -11,12 +11,16 @@ use mcp_core::http::Site;
 use serde::Deserialize;
 
 use super::access::COOKIE;
+use super::escape::exact;
+use super::forms::{self, Notice};
 use super::view::{SecretPage, bare_page};
+use super::visitor::leave_notice;
 use super::{App, snippets};
 use crate::Error;
 use crate::error::Result;
 use crate::store::accounts::SignUp;
-use crate::store::tokens::{Purpose, hash};
+use crate::store::invitations::Invitation;
+use crate::store::tokens::{hash, random_text};
 
 /// Limits password attempts for each client and for each e-mail address, known or not.
 pub struct Attempts {
@@ -60,6 +64,8 @@ pub struct Fields {
     name: String,
     email: String,
     password: String,
+    /// An answer that was typed under a sign-in that had ended.
+    draft: String,
 }
 
 impl Fields {
@@ -99,13 +105,20 @@ struct FormPage<'a> {
     site: &'a Site,
     wording: &'a Wording,
     fields: &'a Fields,
+    invitation: Option<&'a Invitation>,
     error: Option<&'a Error>,
 }
 
 /// After an error the form comes back with what was typed, but for the password.
-fn show(site: &Site, wording: &Wording, fields: &Fields, error: Option<Error>) -> Response {
+fn show(
+    site: &Site,
+    wording: &Wording,
+    fields: &Fields,
+    invitation: Option<&Invitation>,
+    error: Option<Error>,
+) -> Response {
     let page = bare_page(site, wording.heading)
-        .respond(FormPage { site, wording, fields, error: error.as_ref() }.render());
+        .respond(FormPage { site, wording, fields, invitation, error: error.as_ref() }.render());
     match error {
         Some(error) => (error.into_response().status(), page).into_response(),
         None => page,
@@ -117,7 +130,21 @@ pub async fn form(
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
-    Ok(show(&site, if app.store.needs_setup().await? { &NOT_SET_UP } else { &SIGN_IN }, &fields, None))
+    Ok(show(
+        &site,
+        if app.store.needs_setup().await? { &NOT_SET_UP } else { &SIGN_IN },
+        &Fields { draft: String::new(), ..fields },
+        None,
+        None,
+    ))
+}
+
+/// Signing in leads to the request at `next`, with `draft` back in its form.
+pub fn form_with_draft(site: &Site, next: String, draft: String) -> Response {
+    let ended = Error::Unauthorized(
+        "Your sign-in had ended, so nothing was sent. Sign in, and your text is still there.".into(),
+    );
+    show(site, &SIGN_IN, &Fields { next, draft, ..Fields::default() }, None, Some(ended))
 }
 
 pub async fn sign_in(
@@ -130,8 +157,24 @@ pub async fn sign_in(
         app.store.sign_in(&fields.email, &fields.password).await
     };
     match attempt.await {
-        Ok(session) => enter(&site, &session, &fields.next),
-        Err(error) => show(&site, &SIGN_IN, &fields, Some(error)),
+        Ok(session) => {
+            if !fields.draft.is_empty() {
+                leave_notice(&app.store, &session, &unsent_answer(&fields)).await;
+            }
+            enter(&site, &session, &fields.next)
+        }
+        Err(error) => show(&site, &SIGN_IN, &fields, None, Some(error)),
+    }
+}
+
+fn unsent_answer(Fields { next, draft, .. }: &Fields) -> Notice {
+    let page = next.split('?').next().unwrap_or_default();
+    Notice {
+        page: page.into(),
+        form: format!("{page}/answer"),
+        text: "Your answer has not been sent yet.".into(),
+        refused: Some(forms::Fields::default().with("text", [draft])),
+        ..Notice::default()
     }
 }
 
@@ -140,8 +183,8 @@ pub async fn setup_form(
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
-    app.store.check_link(Purpose::Setup, &fields.token).await?;
-    Ok(show(&site, &SET_UP, &fields, None))
+    app.store.check_setup_link(&fields.token).await?;
+    Ok(show(&site, &SET_UP, &fields, None, None))
 }
 
 pub async fn set_up(
@@ -149,10 +192,10 @@ pub async fn set_up(
     Extension(site): Extension<Site>,
     Form(fields): Form<Fields>,
 ) -> Result<Response> {
-    app.store.check_link(Purpose::Setup, &fields.token).await?;
+    app.store.check_setup_link(&fields.token).await?;
     let (owner, key) = match app.store.set_up_owner(Some(fields.token.clone()), fields.sign_up()).await {
         Ok(created) => created,
-        Err(error) => return Ok(show(&site, &SET_UP, &fields, Some(error))),
+        Err(error) => return Ok(show(&site, &SET_UP, &fields, None, Some(error))),
     };
     let session = app.store.start_session(owner.workspace_id, owner.id).await?;
     let page =
@@ -165,8 +208,8 @@ pub async fn invitation_form(
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
-    app.store.check_link(Purpose::Invitation, &fields.token).await?;
-    Ok(show(&site, &JOIN, &fields, None))
+    let invitation = app.store.invitation(&fields.token).await?;
+    Ok(show(&site, &JOIN, &fields, Some(&invitation), None))
 }
 
 pub async fn accept_invitation(
@@ -174,7 +217,7 @@ pub async fn accept_invitation(
     Extension(site): Extension<Site>,
     Form(fields): Form<Fields>,
 ) -> Result<Response> {
-    app.store.check_link(Purpose::Invitation, &fields.token).await?;
+    let invitation = app.store.invitation(&fields.token).await?;
     let attempt = async {
         app.attempts.count(&site, &fields.email)?;
         let member = app.store.accept_invitation(fields.token.clone(), fields.sign_up()).await?;
@@ -182,7 +225,7 @@ pub async fn accept_invitation(
     };
     Ok(match attempt.await {
         Ok(session) => enter(&site, &session, ""),
-        Err(error) => show(&site, &JOIN, &fields, Some(error)),
+        Err(error) => show(&site, &JOIN, &fields, Some(&invitation), Some(error)),
     })
 }
 

@@ -6,7 +6,8 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::view::{self, SecretPage, Visitor};
+use super::view::{self, SecretPage};
+use super::visitor::Visitor;
 use super::{App, projects};
 use crate::Error;
 use crate::error::Result;
@@ -30,7 +31,7 @@ pub async fn add(
         explanation: "It is shown only now. Verify each delivery with it, using any Standard Webhooks library.",
         secret: &webhook.secret,
         snippets: Vec::new(),
-        onward: v.site.path(&format!("/webhooks/{}", webhook.id)),
+        onward: v.href(format!("/webhooks/{}", webhook.id)),
         onward_label: "Done",
     };
     Ok(v.show("/projects", page.heading, &page))
@@ -54,7 +55,7 @@ pub async fn remove(State(app): State<App>, v: Visitor, Path(id): Path<String>) 
     let webhook = ours(&v, app.store.webhook(id.parse()?).await?)?;
     let project = format!("/projects/{}", webhook.project_id);
     app.store.remove_webhook(webhook, v.actor()).await?;
-    Ok(v.go_to(&project))
+    Ok(v.confirm(&app.store, &project, "The webhook is removed.").await)
 }
 
 pub async fn resend(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
@@ -62,7 +63,7 @@ pub async fn resend(State(app): State<App>, v: Visitor, Path(id): Path<String>) 
     let webhook = ours(&v, app.store.webhook_of_delivery(delivery).await?)?;
     let log = format!("/webhooks/{}", webhook.id);
     app.store.resend(webhook, delivery, v.actor()).await?;
-    Ok(v.go_to(&log))
+    Ok(v.confirm(&app.store, &log, "The delivery is queued to be sent again.").await)
 }
 
 fn ours(v: &Visitor, webhook: Webhook) -> Result<Webhook> {

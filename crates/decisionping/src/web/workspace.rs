@@ -2,46 +2,55 @@
 
 use askama::Template;
 use axum::Form;
-use axum::extract::State;
-use axum::response::Response;
-use serde::Deserialize;
+use axum::extract::{RawQuery, State};
+use axum::response::{IntoResponse, Redirect, Response};
 
-use super::App;
-use super::projects::Named;
-use super::view::{self, Visitor};
+use super::forms::{Fields, FormView, Notice};
+use super::visitor::{Visitor, in_workspace, leave_notice};
+use super::{App, view};
+use crate::Error;
 use crate::error::Result;
 use crate::store::audit::Event;
+use crate::store::workspaces::describe_retention;
 
 #[derive(Template)]
 #[template(path = "workspace.html")]
 struct WorkspacePage<'a> {
     v: &'a Visitor,
+    retention: FormView<'a>,
     events: Vec<Event>,
 }
 
 pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
     let events = app.store.admin_events(v.workspace.id).await?;
-    Ok(v.show("/workspace", "Settings", &WorkspacePage { v: &v, events }))
+    let retention =
+        v.form("/workspace/retention").showing(Fields::default().with("days", v.workspace.retention_days));
+    Ok(v.show("/workspace", "Settings", &WorkspacePage { v: &v, retention, events }))
 }
 
-#[derive(Deserialize)]
-pub struct Retention {
-    days: String,
+pub async fn set_retention(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
+    let days_in = |fields: &Fields| view::number("The number of days", fields.text("days"));
+    form.get("days").ok_or(Error::invalid("The number of days is missing."))?;
+    let (days, seen) = (days_in(&form)?, form.seen().as_ref().map(days_in).transpose()?);
+    app.store.set_retention(v.workspace.id, days, seen, v.actor()).await?;
+    Ok(v.confirm(&app.store, "/workspace", format!("Saved. {}", describe_retention(days))).await)
 }
 
-pub async fn set_retention(
+/// A form that names its tab's workspace moves only that tab to the new one; any other moves the session.
+pub async fn create(
     State(app): State<App>,
     v: Visitor,
-    Form(form): Form<Retention>,
+    RawQuery(query): RawQuery,
+    Form(form): Form<Fields>,
 ) -> Result<Response> {
-    app.store
-        .set_retention(v.workspace.id, view::number("The number of days", &form.days)?, v.actor())
-        .await?;
-    Ok(v.go_to("/workspace"))
-}
-
-pub async fn create(State(app): State<App>, v: Visitor, Form(form): Form<Named>) -> Result<Response> {
-    let workspace = app.store.create_workspace(&form.name, v.me.id, v.actor()).await?;
-    app.store.switch_workspace(v.token.clone(), v.me.id, workspace).await?;
-    Ok(v.go_to("/projects"))
+    let workspace = app.store.create_workspace(form.text("name"), v.me.id, v.actor()).await?;
+    let text = format!("You are now in the new workspace {}.", form.text("name").trim());
+    leave_notice(&app.store, &v.token, &Notice { page: "/projects".into(), text, ..Notice::default() }).await;
+    let projects = if Fields::parse(query.unwrap_or_default().as_bytes()).get("workspace").is_some() {
+        in_workspace("/projects", workspace)
+    } else {
+        app.store.switch_workspace(v.token.clone(), v.me.id, workspace).await?;
+        "/projects".into()
+    };
+    Ok(Redirect::to(&v.site.path(&projects)).into_response())
 }

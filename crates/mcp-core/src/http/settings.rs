@@ -1,6 +1,6 @@
 //! The `http` section of the configuration.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use axum::http::uri::Authority;
 use ipnet::IpNet;
@@ -54,6 +54,20 @@ impl Default for HttpSettings {
 }
 
 impl HttpSettings {
+    /// Where people reach a server that listens on `address`, without a final slash.
+    pub fn base_url(&self, mut address: SocketAddr) -> String {
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
+        }
+        self.public_url
+            .as_ref()
+            .map_or(format!("http://{address}"), |url| url.as_str().trim_end_matches('/').into())
+    }
+
     /// Reads `127.0.0.1:8750`, `[::]:8750` or `localhost:8750`.
     pub fn parse_listen_address(text: &str) -> Result<SocketAddr, &'static str> {
         let numeric = text.strip_prefix("localhost:").map(|port| format!("127.0.0.1:{port}"));

@@ -73,6 +73,10 @@ async fn dispatch(state: &Watched<State>, request: Request) -> Reply {
         "getMe" => {
             Ok(json!({"id": state.read(|state| state.id(BOT_ID)), "is_bot": true, "username": "fake_bot"}))
         }
+        "getWebhookInfo" if !wwchat => Ok(json!({"url": state.read(|state| state.webhook.clone())})),
+        "getUpdates" if state.read(|state| !state.webhook.is_empty()) => {
+            error(409, "Conflict: can't use getUpdates method while webhook is active")
+        }
         "getUpdates" => get_updates(state, &params).await,
         "sendMessage" => state.update(|state| state.send(&params)),
         "editMessageText" if !wwchat => state.update(|state| state.edit(&params)),
@@ -177,6 +181,9 @@ impl State {
                 "Bad Request: group chat was upgraded to a supergroup chat".into(),
                 json!({"migrate_to_chat_id": to}),
             ));
+        }
+        if let Some(description) = self.gone.get(&message.chat) {
+            return error(400, &format!("Bad Request: {description}"));
         }
         if self.blocked.contains(&message.chat) {
             return error(403, "Forbidden: bot was blocked by the user");

@@ -34,6 +34,12 @@ pub struct State {
     pub throttled: usize,
     pub migrated: HashMap<i64, i64>,
     pub blocked: HashSet<i64>,
+    /// Chats or topics that no longer exist, with what a message to them is told.
+    pub gone: HashMap<i64, &'static str>,
+    /// Withholds a group's commands unless they name the bot or reply to it.
+    pub privacy_mode: bool,
+    /// While one is set, updates cannot be polled.
+    pub webhook: String,
     pub updates: Vec<Value>,
     pub next_update: i64,
     polls: u64,
@@ -138,11 +144,15 @@ impl FakeBot {
     /// A person writes; `more` adds fields to the message. A positive `chat` is a private one.
     pub fn say_with(&self, chat: i64, user: i64, text: &str, more: Value) {
         self.state.update(|state| {
+            if state.privacy_mode && chat < 0 && is_bare_command(text) && more.get("reply_to_message").is_none() {
+                return;
+            }
             state.next_message += 1;
             let from = json!({"id": state.id(user), "is_bot": false});
             let mut message = json!({"message_id": state.id(state.next_message), "chat": state.chat(chat), "from": from, "text": text});
             message.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-            state.push("message", message);
+            message.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+            state.push(if more.get("edit_date").is_some() { "edited_message" } else { "message" }, message);
         });
     }
 
@@ -151,11 +161,16 @@ impl FakeBot {
     }
 
     pub fn reply(&self, to: &Message, user: i64, text: &str) {
-        let original = self.state.read(|state| match state.wwchat {
-            true => json!({"reply_to_message_id": state.id(to.id)}),
-            false => json!({"reply_to_message": state.message_json(to)}),
+        self.reply_with(to, user, text, json!({}));
+    }
+
+    /// `more` adds fields to the message, and takes away those that it has as null.
+    pub fn reply_with(&self, to: &Message, user: i64, text: &str, mut more: Value) {
+        self.state.read(|state| match state.wwchat {
+            true => more["reply_to_message_id"] = state.id(to.id),
+            false => more["reply_to_message"] = state.message_json(to),
         });
-        self.say_with(to.chat, user, text, original);
+        self.say_with(to.chat, user, text, more);
     }
 
     /// Says something, and returns the bot's next message in that chat.
@@ -173,8 +188,9 @@ impl FakeBot {
     /// Links `chat` and binds `user`, with a code from `chat link` and these `options`.
     pub async fn link(&self, world: &World, chat: i64, user: i64, options: &str) {
         let code = world.operate(&format!("chat link {options}")).await;
+        let bot = if chat < 0 { "@fake_bot" } else { "" };
         crate::assert_says(
-            self.converse(chat, user, &format!("/start {}", text(&code["code"]))).await,
+            self.converse(chat, user, &format!("/start{bot} {}", text(&code["code"]))).await,
             "Linked",
         );
     }
@@ -223,6 +239,10 @@ impl FakeBot {
             state.messages.iter().filter(|message| message.text.contains(phrase)).cloned().collect()
         })
     }
+}
+
+fn is_bare_command(text: &str) -> bool {
+    text.split_whitespace().next().is_some_and(|word| word.starts_with('/') && !word.contains('@'))
 }
 
 impl Drop for FakeBot {

@@ -1,7 +1,9 @@
 //! Slack's blocks. All text is `plain_text`, where `<!channel>` and markup have no effect.
 
+use mcp_core::text::visible;
 use serde_json::{Value, json};
 
+use super::SYNTAX;
 use crate::chat::Card;
 use crate::chat::button::{Action, Button};
 use crate::store::chat_answers::Addressed;
@@ -17,6 +19,7 @@ pub fn message(channel: &str, card: &Card) -> Value {
     // Slack refuses a section of white space alone.
     let mut blocks = vec![section(if card.text.trim().is_empty() { "…" } else { &card.text })];
     blocks.extend(card.status.as_deref().map(section));
+    blocks.extend(card.more_comments(&SYNTAX).as_deref().map(section));
     let write = card
         .takes_text
         .then(|| ("Write an answer…".to_owned(), Button { action: Action::Write, code: card.code.clone() }));
@@ -26,7 +29,7 @@ pub fn message(channel: &str, card: &Card) -> Value {
         blocks.push(json!({"type": "actions", "elements": buttons}));
     }
     blocks.push(json!({"type": "context", "elements": [plain(&card.footer)]}));
-    json!({"channel": channel, "text": escape(&card.title), "parse": "none", "blocks": blocks})
+    json!({"channel": channel, "text": escape(&excerpt(&card.title, 400)), "parse": "none", "blocks": blocks})
 }
 
 /// The form that asks for a reason or an answer. It carries its chat, which a submission does not name.
@@ -40,7 +43,7 @@ pub fn form(about: &Addressed, button: &Button) -> Value {
         "title": plain(title),
         "submit": plain(title),
         "private_metadata": json!([about.chat.address, button.to_string()]).to_string(),
-        "blocks": [section(&about.request.title), {"type": "input", "block_id": FIELD, "label": plain(label), "element": input}],
+        "blocks": [section(&visible(&about.request.title)), {"type": "input", "block_id": FIELD, "label": plain(label), "element": input}],
     })
 }
 
@@ -57,7 +60,7 @@ fn button(label: &str, button: &Button) -> Value {
     // The whole label is in the numbered list above; a cut one keeps its number.
     let label = match button.action {
         Action::Choose(index) if label.encode_utf16().count() > MAX_LABEL => {
-            format!("{}. {}", index + 1, excerpt(label, 35))
+            format!("{}. {}", index + 1, excerpt(label, 68))
         }
         _ => label.to_owned(),
     };
@@ -71,7 +74,8 @@ fn button(label: &str, button: &Button) -> Value {
 }
 
 fn section(text: &str) -> Value {
-    json!({"type": "section", "text": plain(text)})
+    // Unless expanded, a long question is folded away above its buttons.
+    json!({"type": "section", "text": plain(text), "expand": true})
 }
 
 fn plain(text: &str) -> Value {

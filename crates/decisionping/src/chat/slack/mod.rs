@@ -2,6 +2,7 @@
 
 mod blocks;
 mod socket;
+mod updates;
 
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use mcp_core::CancellationToken;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
+use super::command::Syntax;
 use super::{Card, Channel, Conversation, LinkHelp};
 use crate::http::{self, LazyClient};
 use crate::store::chats::Chat;
@@ -20,7 +22,7 @@ const NAME: &str = "slack";
 const BOT_TOKEN_VARIABLE: &str = "DECISIONPING_SLACK_BOT_TOKEN";
 const APP_TOKEN_VARIABLE: &str = "DECISIONPING_SLACK_APP_TOKEN";
 /// Slack keeps `/start` for itself, so every command is a word after the app's slash command.
-const COMMAND_PREFIX: &str = "/decisionping ";
+const SYNTAX: Syntax = Syntax { prefix: "/decisionping ", addressee: None };
 
 pub struct Slack {
     origin: String,
@@ -28,6 +30,8 @@ pub struct Slack {
     app_token: SecretString,
     interval: Duration,
     client: LazyClient,
+    /// Speaks HTTP/1.1 alone, which a WebSocket starts as.
+    socket_client: LazyClient,
 }
 
 impl Slack {
@@ -45,6 +49,7 @@ impl Slack {
                 app_token,
                 interval: Duration::from_millis(settings.chat_interval_ms),
                 client: LazyClient::default(),
+                socket_client: LazyClient::default(),
             })),
             _ => Err(Error::invalid(format!(
                 "Slack needs both {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}."
@@ -110,7 +115,7 @@ impl Channel for Slack {
     }
 
     fn link_help(&self, _: &str, code: &str) -> LinkHelp {
-        LinkHelp { command: format!("{COMMAND_PREFIX}start {code}"), links: None }
+        LinkHelp { command: format!("{} {code}", SYNTAX.typed("start")), in_group: None, links: None }
     }
 
     async fn post(&self, chat: &Chat, card: &Card) -> Result<String, Failure> {

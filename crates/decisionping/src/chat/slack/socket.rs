@@ -8,17 +8,17 @@ use mcp_core::CancellationToken;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, interval_at, sleep, timeout};
+use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::handshake::client::generate_key;
+use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
+use tokio_tungstenite::tungstenite::protocol::Role;
 
-use super::blocks::{self, FIELD};
-use super::{COMMAND_PREFIX, NAME, Slack};
+use super::Slack;
+use super::updates::{ACKNOWLEDGE_BY, handle};
 use crate::chat::Conversation;
-use crate::chat::conversation::{Incoming, Response};
-use crate::store::chats::Origin;
 use crate::store::outbox::Failure;
 
-/// Slack wants an acknowledgement within three seconds, even if the commit takes longer.
-const ACKNOWLEDGE_BY: Duration = Duration::from_secs(2);
 const PING_EVERY: Duration = Duration::from_secs(15);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_HANDLING: usize = 256;
@@ -45,8 +45,7 @@ async fn serve(
 ) -> Result<(), Failure> {
     // The URL holds a ticket, so errors that might quote it are not passed on.
     let broken = || Failure::transient("the Socket Mode connection failed");
-    let connected = timeout(CONNECT_TIMEOUT, tokio_tungstenite::connect_async(url)).await;
-    let (mut socket, _) = connected.map_err(|_| broken())?.map_err(|_| broken())?;
+    let mut socket = timeout(CONNECT_TIMEOUT, connect(slack, url)).await.ok().flatten().ok_or_else(broken)?;
     let (acknowledge, mut acknowledgements) = mpsc::channel::<Value>(MAX_HANDLING);
     let mut handling = FuturesUnordered::new();
     let (mut pings, mut heard) = (interval_at(Instant::now() + PING_EVERY, PING_EVERY), Instant::now());
@@ -96,97 +95,20 @@ async fn serve(
     }
 }
 
-async fn handle(
-    slack: &Slack,
-    conversation: &Conversation,
-    envelope: Value,
-    acknowledge: &mpsc::Sender<Value>,
-) {
-    let payload = &envelope["payload"];
-    let mut acknowledgement = json!({"envelope_id": envelope["envelope_id"]});
-    let Some((incoming, channel)) = parse(&envelope) else {
-        return drop(acknowledge.send(acknowledgement).await);
-    };
-    let is_command = matches!(incoming, Incoming::Text { .. });
-    let mut handled = std::pin::pin!(async {
-        // Slack does not deliver a press again, so the person is told to.
-        let retry = |_| Response::Tell("That could not be saved. Please try again.".into());
-        conversation.handle(incoming, COMMAND_PREFIX).await.unwrap_or_else(retry)
-    });
-    let mut response = timeout(ACKNOWLEDGE_BY, &mut handled).await.ok();
-    if is_command && let Some(Response::Done(text) | Response::Tell(text)) = &response {
-        // This reaches the sender even in a channel that the app is not in.
-        acknowledgement["payload"] = json!({"text": blocks::escape(text)});
-        response = Some(Response::Nothing);
+/// Through the HTTP client, so that the proxy settings hold here too.
+async fn connect(slack: &Slack, url: &str) -> Option<WebSocketStream<reqwest::Upgraded>> {
+    let (client, key) = (slack.socket_client.get_with(|builder| builder.http1_only()).ok()?, generate_key());
+    let request = client.get(format!("http{}", url.strip_prefix("ws")?));
+    let headers = [
+        ("connection", "Upgrade"),
+        ("upgrade", "websocket"),
+        ("sec-websocket-version", "13"),
+        ("sec-websocket-key", &key),
+    ];
+    let response = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+    let response = response.send().await.ok()?;
+    if *response.headers().get("sec-websocket-accept")? != derive_accept_key(key.as_bytes()) {
+        return None;
     }
-    let _ = acknowledge.send(acknowledgement).await;
-    let user = payload["user"]["id"].as_str().or(payload["user_id"].as_str());
-    let response = match response {
-        Some(response) => response,
-        None => handled.await,
-    };
-    let sent = match response {
-        Response::Nothing | Response::Done(_) => return,
-        Response::Tell(text) => {
-            slack
-                .call(
-                    "chat.postEphemeral",
-                    json!({"channel": channel, "user": user, "text": blocks::escape(&text)}),
-                )
-                .await
-        }
-        Response::Prompt(about, button) => {
-            slack
-                .call(
-                    "views.open",
-                    json!({"trigger_id": payload["trigger_id"], "view": blocks::form(&about, &button)}),
-                )
-                .await
-        }
-    };
-    if let Err(failure) = sent {
-        tracing::warn!(%failure, "cannot respond in Slack");
-    }
-}
-
-/// The update, and the channel that it is from.
-fn parse(envelope: &Value) -> Option<(Incoming, String)> {
-    let payload = &envelope["payload"];
-    let text = |value: &Value| value.as_str().map(str::to_owned);
-    let origin = |address: &str, user: &Value| {
-        let is_private = address.starts_with('D');
-        let title = payload["channel_name"].as_str().filter(|_| !is_private).map(|name| format!("#{name}"));
-        let (address, title) = (address.to_owned(), title.unwrap_or_default());
-        Origin { channel: NAME, address, thread: String::new(), title, is_private, sender: text(user) }
-    };
-    match (envelope["type"].as_str()?, payload["type"].as_str()) {
-        ("slash_commands", _) => {
-            let channel = text(&payload["channel_id"])?;
-            let typed =
-                format!("/{}", blocks::unescape(payload["text"].as_str()?.trim().trim_start_matches('/')));
-            let text =
-                if crate::chat::command::Command::parse(&typed).is_some() { typed } else { "/help".into() };
-            Some((
-                Incoming::Text { origin: origin(&channel, &payload["user_id"]), text, replied_to: None },
-                channel,
-            ))
-        }
-        ("interactive", Some("block_actions")) => {
-            let channel = text(&payload["channel"]["id"])?;
-            let (data, message_id) =
-                (text(&payload["actions"][0]["value"])?, text(&payload["container"]["message_ts"]));
-            Some((
-                Incoming::Press { origin: origin(&channel, &payload["user"]["id"]), data, message_id },
-                channel,
-            ))
-        }
-        ("interactive", Some("view_submission")) => {
-            let view = &payload["view"];
-            let (channel, data): (String, String) =
-                serde_json::from_str(view["private_metadata"].as_str()?).ok()?;
-            let text = text(&view["state"]["values"][FIELD][FIELD]["value"]).unwrap_or_default();
-            Some((Incoming::Form { origin: origin(&channel, &payload["user"]["id"]), data, text }, channel))
-        }
-        _ => None,
-    }
+    Some(WebSocketStream::from_raw_socket(response.upgrade().await.ok()?, Role::Client, None).await)
 }

@@ -14,6 +14,8 @@ use crate::store::outbox::Failure;
 /// A burst of this many and as many a second stay within Telegram's 30.
 const MESSAGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(25).unwrap();
 const BURST: NonZeroU32 = NonZeroU32::new(5).unwrap();
+/// What a 400 says when the chat or its topic no longer exists.
+const GONE: [&str; 3] = ["chat not found", "message thread not found", "topic_deleted"];
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Api {
@@ -73,6 +75,7 @@ impl Api {
         match code {
             // Only the service's own word disables a chat, not a proxy's page.
             403 if reply["ok"] == false => Failure::Gone(cause),
+            400 if GONE.iter().any(|sign| cause.to_lowercase().contains(sign)) => Failure::Gone(cause),
             // The token may be mended before the retries run out.
             401 => Failure::transient(format!("{cause}: check {}", self.dialect.token_variable())),
             400 | 404 | 405 | 413 => Failure::Permanent(cause),

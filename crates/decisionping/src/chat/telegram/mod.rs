@@ -11,10 +11,12 @@ use async_trait::async_trait;
 use mcp_core::CancellationToken;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use self::api::Api;
 use self::updates::Me;
 use super::button::Action;
+use super::command::Syntax;
 use super::{Card, Channel, Conversation, LinkHelp};
 use crate::store::chats::Chat;
 use crate::store::outbox::Failure;
@@ -39,6 +41,12 @@ impl Dialect {
 
     fn id(self, id: &str) -> Value {
         id.parse::<i64>().ok().filter(|_| self == Self::Telegram).map_or_else(|| id.into(), Value::from)
+    }
+
+    /// In a group, privacy mode may withhold a command that does not name the bot.
+    fn syntax(self, bot: &str, is_private: bool) -> Syntax {
+        let is_needed = self == Self::Telegram && !is_private && !bot.is_empty();
+        Syntax { prefix: "/", addressee: is_needed.then(|| bot.to_owned()) }
     }
 
     /// The parameters of `sendMessage`.
@@ -66,6 +74,7 @@ impl Dialect {
 pub struct Telegram {
     api: Arc<Api>,
     interval: Duration,
+    username: OnceCell<String>,
 }
 
 impl Telegram {
@@ -90,7 +99,11 @@ impl Telegram {
             Dialect::WwChat => (&settings.wwchat, "https://api.wwchat.org"),
         };
         let api = Api::new(dialect, bot.api_url.as_deref().unwrap_or(default_origin), token);
-        Ok(Self { api: api.into(), interval: Duration::from_millis(bot.chat_interval_ms) })
+        Ok(Self {
+            api: api.into(),
+            interval: Duration::from_millis(bot.chat_interval_ms),
+            username: OnceCell::new(),
+        })
     }
 
     async fn me(&self) -> Result<Me, Failure> {
@@ -99,22 +112,35 @@ impl Telegram {
         Ok(Me { channel: self.name(), id: updates::id(&me["id"]).unwrap_or_default(), username })
     }
 
-    fn render(&self, card: &Card) -> String {
-        let code = &card.code;
-        let first_action = card.buttons.first().map(|(_, button)| button.action);
-        // WWChat's presses and replies are unconfirmed, so its messages spell out the typed way.
-        let hint = match (self.api.dialect, first_action, card.takes_text) {
-            (Dialect::WwChat, Some(Action::Approve), _) => {
-                Some(format!("Or send /approve {code} or /reject {code}"))
+    async fn syntax_in(&self, chat: &Chat) -> Result<Syntax, Failure> {
+        if chat.person_id.is_some() || self.api.dialect == Dialect::WwChat {
+            return Ok(self.api.dialect.syntax("", true));
+        }
+        Ok(self.api.dialect.syntax(self.username.get_or_try_init(|| self.bot_name()).await?, false))
+    }
+
+    async fn render(&self, chat: &Chat, card: &Card) -> Result<String, Failure> {
+        let (code, syntax) = (&card.code, self.syntax_in(chat).await?);
+        // Telegram drops a press that no bot fetches within 150 s, but keeps a message for a day.
+        let by_command = card.buttons.first().map(|(_, button)| match button.action {
+            Action::Approve => {
+                format!("Or send {} {code} or {} {code}", syntax.typed("approve"), syntax.typed("reject"))
             }
-            (Dialect::WwChat, Some(_), false) => Some(format!("Or send /choose {code} NUMBER")),
-            (Dialect::WwChat, _, true) => Some(format!("Reply to this message, or send /answer {code} TEXT")),
-            (_, _, true) => Some("Reply to this message to answer in words.".to_owned()),
-            _ => None,
-        };
-        let below: Vec<&str> =
-            [card.status.as_deref(), hint.as_deref(), Some(&card.footer)].into_iter().flatten().collect();
-        format!("{}\n\n{}", card.text, below.join("\n"))
+            _ => format!("Or send {} {code} NUMBER", syntax.typed("choose")),
+        });
+        let in_words = format!(
+            "Reply to this message to answer in words, or send {} {code} TEXT",
+            syntax.typed("answer")
+        );
+        let hints = [card.more_comments(&syntax), by_command, card.takes_text.then_some(in_words)];
+        let below: Vec<&str> = [&card.status]
+            .into_iter()
+            .chain(&hints)
+            .flatten()
+            .chain([&card.footer])
+            .map(String::as_str)
+            .collect();
+        Ok(format!("{}\n\n{}", card.text, below.join("\n")))
     }
 }
 
@@ -155,15 +181,32 @@ impl Channel for Telegram {
         Ok(self.me().await?.username)
     }
 
+    async fn check(&self) -> Result<String, Failure> {
+        let bot = self.bot_name().await?;
+        if self.api.dialect == Dialect::Telegram {
+            let webhook = self.api.call("getWebhookInfo", json!({})).await?;
+            // Its URL may be a secret, so it is not quoted.
+            if webhook["url"].as_str().is_some_and(|url| !url.is_empty()) {
+                return Err(Failure::Permanent(format!(
+                    "@{bot} has a webhook set, so its answers go to another program. Remove it with the Bot API's deleteWebhook, or use another bot"
+                )));
+            }
+        }
+        Ok(bot)
+    }
+
     fn link_help(&self, bot: &str, code: &str) -> LinkHelp {
         let links = (self.api.dialect == Dialect::Telegram && !bot.is_empty()).then(|| {
             (format!("https://t.me/{bot}?start={code}"), format!("https://t.me/{bot}?startgroup={code}"))
         });
-        LinkHelp { command: format!("/start {code}"), links }
+        let in_group =
+            links.is_some().then(|| format!("{} {code}", self.api.dialect.syntax(bot, false).typed("start")));
+        LinkHelp { command: format!("/start {code}"), in_group, links }
     }
 
     async fn post(&self, chat: &Chat, card: &Card) -> Result<String, Failure> {
-        let mut message = self.api.dialect.message(&chat.address, &chat.thread, &self.render(card), None);
+        let mut message =
+            self.api.dialect.message(&chat.address, &chat.thread, &self.render(chat, card).await?, None);
         if !card.buttons.is_empty() {
             message["reply_markup"] = keyboard(card);
         }
@@ -174,7 +217,7 @@ impl Channel for Telegram {
 
     async fn edit(&self, chat: &Chat, message_id: &str, card: &Card) -> Result<(), Failure> {
         let dialect = self.api.dialect;
-        let mut edit = dialect.message(&chat.address, "", &self.render(card), None);
+        let mut edit = dialect.message(&chat.address, "", &self.render(chat, card).await?, None);
         edit["message_id"] = dialect.id(message_id);
         edit["reply_markup"] = keyboard(card);
         match self.api.call("editMessageText", edit).await {

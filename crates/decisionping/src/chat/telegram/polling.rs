@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Dialect;
 use super::api::Api;
 use super::updates::{self, Me, ReturnAddress};
+use super::{Dialect, PART_SIZE};
 use crate::chat::conversation::Response;
-use crate::chat::{Card, Conversation};
+use crate::chat::{Card, Conversation, card};
 use crate::store::outbox::Failure;
 use crate::store::text::excerpt;
 
@@ -62,7 +62,7 @@ async fn poll(
         for update in fetched.as_array().into_iter().flatten() {
             if let Some((incoming, back)) = updates::parse(update, me) {
                 let response = conversation
-                    .handle(incoming, "/")
+                    .handle(incoming, &api.dialect.syntax(&me.username, back.is_private))
                     .await
                     .map_err(|e| Failure::transient(e.to_string()))?;
                 while responses.try_join_next().is_some() {}
@@ -86,7 +86,7 @@ async fn fetch(api: &Api, offset: Option<i64>, seconds: u64) -> Result<Value, Fa
         params["offset"] = offset.into();
     }
     if api.dialect == Dialect::Telegram {
-        params["allowed_updates"] = json!(["message", "callback_query", "my_chat_member"]);
+        params["allowed_updates"] = json!(["message", "edited_message", "callback_query", "my_chat_member"]);
     }
     api.call("getUpdates", params).await
 }
@@ -96,7 +96,7 @@ async fn respond(api: Arc<Api>, conversation: Conversation, response: Response, 
         |text: &str| api.dialect.message(&back.address, &back.thread, text, back.message_id.as_deref());
     let acknowledge = async |text: &str, alert: bool| {
         let Some(id) = &back.callback_id else { return false };
-        let params = json!({"callback_query_id": id, "text": excerpt(text, 99), "show_alert": alert});
+        let params = json!({"callback_query_id": id, "text": excerpt(text, 199), "show_alert": alert});
         api.call("answerCallbackQuery", params).await.is_ok()
     };
     match response {
@@ -105,7 +105,9 @@ async fn respond(api: Arc<Api>, conversation: Conversation, response: Response, 
         Response::Done(text) | Response::Tell(text) => {
             // Whether WWChat shows an alert is unconfirmed.
             if !acknowledge(&text, true).await || api.dialect == Dialect::WwChat {
-                send(&api, message(&text)).await;
+                for part in card::split(&text, PART_SIZE) {
+                    send(&api, message(part)).await;
+                }
             }
         }
         Response::Prompt(about, button) => {

@@ -3,8 +3,30 @@
 use serde_json::Value;
 
 use crate::chat::Card;
+use crate::chat::command::Command;
 use crate::chat::conversation::{Incoming, RepliedTo};
 use crate::store::chats::Origin;
+
+/// What a person can send in place of text. Other messages without text are the service's own news.
+const MEDIA: [&str; 17] = [
+    "animation",
+    "audio",
+    "checklist",
+    "contact",
+    "dice",
+    "document",
+    "game",
+    "location",
+    "paid_media",
+    "photo",
+    "poll",
+    "sticker",
+    "story",
+    "venue",
+    "video",
+    "video_note",
+    "voice",
+];
 
 /// The bot, as `getMe` describes it.
 pub struct Me {
@@ -18,6 +40,7 @@ pub struct Me {
 pub struct ReturnAddress {
     pub address: String,
     pub thread: String,
+    pub is_private: bool,
     pub message_id: Option<String>,
     pub callback_id: Option<String>,
 }
@@ -39,6 +62,7 @@ pub fn parse(update: &Value, me: &Me) -> Option<(Incoming, ReturnAddress)> {
     let back = |origin: &Origin, message| ReturnAddress {
         address: origin.address.clone(),
         thread: origin.thread.clone(),
+        is_private: origin.is_private,
         message_id: message_id(message),
         callback_id: id(&update["callback_query"]["id"]),
     };
@@ -60,19 +84,33 @@ pub fn parse(update: &Value, me: &Me) -> Option<(Incoming, ReturnAddress)> {
             ReturnAddress::default(),
         ));
     }
-    let message = &update["message"];
+    let is_edit = update["edited_message"].is_object();
+    let message = &update[if is_edit { "edited_message" } else { "message" }];
     // An anonymous admin or a channel comes with a placeholder for a sender.
     let is_person = message["sender_chat"].is_null() && message["from"]["is_bot"] != true;
     let origin = origin(message, id(&message["from"]["id"]).filter(|_| is_person), me)?;
     if let Some(to) = id(&message["migrate_to_chat_id"]) {
         return Some((Incoming::Moved { from: origin.address, to }, ReturnAddress::default()));
     }
-    // Forwarded words are someone else's.
-    if !message["forward_origin"].is_null() {
-        return None;
-    }
-    let (text, back) = (addressed_to(message["text"].as_str()?, &me.username)?, back(&origin, message));
-    Some((Incoming::Text { origin, text, replied_to: replied_to(message, me) }, back))
+    let (back, replied_to) = (back(&origin, message), replied_to(message, me));
+    let text = match message["text"].as_str() {
+        Some(text) => Some(addressed_to(text, &me.username)?),
+        None => None,
+    };
+    let is_for_us = replied_to.as_ref().is_some_and(|message| message.is_ours)
+        || text.as_deref().and_then(Command::parse).is_some();
+    let why = match text {
+        Some(_) if is_edit => "editing a message changes no answer, so send a new one",
+        Some(_) if !message["forward_origin"].is_null() => {
+            "forwarded words are someone else's, so write your own"
+        }
+        Some(text) => return Some((Incoming::Text { origin, text, replied_to }, back)),
+        None if !is_edit && MEDIA.iter().any(|kind| !message[kind].is_null()) => {
+            "I can read only text, so use the buttons or reply in writing"
+        }
+        None => return None,
+    };
+    Some((Incoming::Unusable { origin, why, is_for_us }, back))
 }
 
 fn origin(message: &Value, sender: Option<String>, me: &Me) -> Option<Origin> {
@@ -110,6 +148,7 @@ fn replied_to(message: &Value, me: &Me) -> Option<RepliedTo> {
     let is_ours = id(&original["from"]["id"]).is_some_and(|author| author == me.id);
     Some(RepliedTo {
         message_id,
+        is_ours,
         reference: original["text"].as_str().filter(|_| is_ours).and_then(Card::reference_in),
     })
 }
@@ -121,7 +160,6 @@ mod tests {
 
     use super::*;
     use crate::chat::button::Button;
-    use crate::chat::command::Command;
 
     fn read(message: Value) -> Option<Incoming> {
         let me = Me { channel: "telegram", id: "1".into(), username: "ourbot".into() };

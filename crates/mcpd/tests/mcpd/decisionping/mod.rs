@@ -2,11 +2,19 @@
 
 mod admin;
 mod agents;
+mod approvers;
+mod askers;
+mod chat_input;
 mod commands;
 mod delivery;
+mod forms;
+mod inbox;
+mod people;
+mod quorum;
 mod released;
 mod replicas;
 mod routes;
+mod shown_text;
 mod slack;
 mod teams;
 mod telegram;
@@ -52,6 +60,15 @@ impl Team {
         self.server.process.kill().await;
         self.server = self.world.serve(&format!("decisionping --listen {}", self.server.address())).await;
         self.agent = self.server.api(&self.key);
+    }
+
+    /// The path of the first project's page.
+    async fn project_page(&self) -> String {
+        format!("/projects/{}", self.world.database.column("SELECT id FROM dp_projects ORDER BY id").await[0])
+    }
+
+    async fn person_id(&self, name: &str) -> String {
+        self.world.database.column(&format!("SELECT id FROM dp_people WHERE name = '{name}'")).await.remove(0)
     }
 
     /// Waits until the request's first delivery has this status.

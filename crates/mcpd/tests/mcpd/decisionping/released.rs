@@ -2,21 +2,26 @@
 
 use serde_json::{Value, json};
 use testkit::telegram::FakeBot;
-use testkit::{assert_has, text};
+use testkit::{World, assert_has, text};
+
+/// A world with the release's database, and what that release said of it.
+async fn restore(release: &std::path::Path) -> (World, Value) {
+    let world = crate::world();
+    let read = |file| std::fs::read_to_string(release.join(file)).unwrap();
+    let expected = if world.database.is_postgres() {
+        world.database.execute(&read("postgres.sql")).await;
+        read("postgres.json")
+    } else {
+        std::fs::copy(release.join("decisionping.db"), world.database.sqlite_file()).unwrap();
+        read("sqlite.json")
+    };
+    (world, serde_json::from_str(&expected).unwrap())
+}
 
 #[tokio::test]
 async fn every_released_database_opens_whole() {
     for release in crate::releases() {
-        let mut world = crate::world();
-
-        let read = |file| std::fs::read_to_string(release.join(file)).unwrap();
-        let expected: Value = if world.database.is_postgres() {
-            world.database.execute(&read("postgres.sql")).await;
-            serde_json::from_str(&read("postgres.json")).unwrap()
-        } else {
-            std::fs::copy(release.join("decisionping.db"), world.database.sqlite_file()).unwrap();
-            serde_json::from_str(&read("sqlite.json")).unwrap()
-        };
+        let (mut world, expected) = restore(&release).await;
         for (command, listing) in expected["listings"].as_object().unwrap() {
             assert_has(&world.run(&format!("{command} --json")).await.exits(0).json(), listing.clone());
         }
@@ -38,4 +43,48 @@ async fn every_released_database_opens_whole() {
         bot.press_data(&old_message, 1, text(&expected["button"]["reject"])).await;
         assert_eq!(agent.settled(text(&expected["button"]["request"])).await["answer"]["approved"], false);
     }
+}
+
+#[tokio::test]
+async fn pending_requests_of_schema_1_keep_their_meaning() {
+    let release = crate::releases().into_iter().find(|release| release.ends_with("0.1.0")).unwrap();
+    let (world, _) = restore(&release).await;
+    let id = |number: u8| format!("00000000-0000-7000-8000-00000000000{number}");
+    let (left, stays, confirmation, choice) = (id(1), id(2), id(3), id(4));
+    let vote = |person: &str, name: &str| json!({"person": person, "by": {"name": name, "channel": "web"}});
+    let votes = json!([vote(&left, "Left"), vote(&stays, "Stays")]);
+    let project = "FROM dp_projects p JOIN dp_workspaces w ON w.id = p.workspace_id WHERE w.name = 'default' AND p.name = 'default'";
+    let request = |id: &str, kind: &str, choices: &str, votes: &Value| {
+        format!(
+            "INSERT INTO dp_requests (id, workspace_id, project_id, kind, status, created_at, allow_text, policy, title, choices, approvals, search_text)
+             SELECT '{id}', w.id, p.id, '{kind}', 'pending', 1, 0, '{{\"quorum\":3}}', 'Old', '{choices}', '{votes}', '' {project};"
+        )
+    };
+    let counted = |detail: &str| {
+        format!(
+            "INSERT INTO dp_events (workspace_id, request_id, action, actor, detail, created_at)
+             SELECT w.id, '{confirmation}', 'approval_counted', 'someone', '{detail}', 1 {project};"
+        )
+    };
+    let rows = [
+        format!(
+            "DELETE FROM dp_webhooks; INSERT INTO dp_people (id, name, created_at) VALUES ('{left}', 'Left', 1), ('{stays}', 'Stays', 1);"
+        ),
+        format!("INSERT INTO dp_memberships SELECT w.id, '{stays}', 'approver', 1 {project};"),
+        request(&confirmation, "confirmation", "[]", &votes),
+        request(&choice, "choice", r#"[{"id":"a","label":"A"},{"id":"b","label":"B"}]"#, &json!([])),
+        counted("via web"),
+        counted("via web: at 18:00: \"sharp\""),
+    ];
+    world.database.execute(&rows.concat()).await;
+
+    let comments = json!([{"name": "Stays", "text": "at 18:00: \"sharp\""}]);
+    assert_has(
+        &world.operate("inbox").await[0],
+        json!({"quorum": {"required": 3, "received": 1}, "comments": comments}),
+    );
+    world.operate("project set default --quorum 2 --quorum-choices true").await;
+    let approved = world.operate(&format!("answer {confirmation} --approve")).await;
+    assert_has(&approved, json!({"status": "pending", "quorum": {"required": 3, "received": 2}}));
+    assert_eq!(world.operate(&format!("answer {choice} --choice a")).await["status"], "answered");
 }

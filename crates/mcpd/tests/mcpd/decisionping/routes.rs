@@ -49,6 +49,7 @@ const ROUTES: &[(&str, &str, Who, &str)] = &[
     ("get", "/people", Admin, ""),
     ("post", "/people/invite", Admin, "role=approver"),
     ("post", "/people/invitations/revoke", Admin, ""),
+    ("post", "/people/merge", Admin, "from={twin}&into={person}"),
     ("post", "/people/{id}/role", Owner, "role=approver"),
     ("post", "/people/{id}/remove", Admin, ""),
     ("get", "/workspace", Admin, ""),
@@ -65,6 +66,7 @@ const ROUTES: &[(&str, &str, Who, &str)] = &[
 fn every_route_has_a_row() {
     let source = include_str!("../../../../decisionping/src/web/mod.rs");
     let entries = source.lines().filter_map(|line| line.trim().strip_prefix("(\"")?.split_once('"'));
+    let entries = entries.filter(|(path, _)| path.starts_with('/'));
     let mut served: Vec<_> =
         entries.map(|(path, rest)| (if rest.contains(" get(") { "get" } else { "post" }, path)).collect();
     let mut listed: Vec<_> = ROUTES.iter().map(|(method, path, ..)| (*method, *path)).collect();
@@ -93,6 +95,8 @@ async fn each_route_admits_its_role_alone_and_only_a_post_of_ours_changes_anythi
         ("/people/", only("SELECT id FROM dp_people WHERE name = 'Bo'").await),
     ];
     let workspace = only("SELECT id FROM dp_workspaces").await;
+    world.operate("chat link --person Bob").await;
+    let (person, twin) = (ids[6].1.clone(), only("SELECT id FROM dp_people WHERE name = 'Bob'").await);
     let mut owner = team.server.owner().await;
     let mut roles = [
         (Approver, owner.invite("approver", "ap").await),
@@ -112,6 +116,7 @@ async fn each_route_admits_its_role_alone_and_only_a_post_of_ours_changes_anythi
     for &(method, pattern, least, form) in ROUTES {
         let id = ids.iter().find(|(prefix, _)| pattern.starts_with(prefix)).map_or("", |(_, id)| id);
         let (path, form) = (pattern.replace("{id}", id), form.replace("{workspace}", &workspace));
+        let form = form.replace("{twin}", &twin).replace("{person}", &person);
         let fields: Vec<_> = form.split('&').filter_map(|field| field.split_once('=')).collect();
         let visit = |browser: &Browser| {
             if method == "get" { browser.request(Method::GET, &path) } else { browser.form(&path, &fields) }
@@ -134,7 +139,7 @@ async fn each_route_admits_its_role_alone_and_only_a_post_of_ours_changes_anythi
         assert!(
             anonymous.headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'none'")
         );
-        if pattern.contains("{id}") || form.contains(&workspace) {
+        if pattern.contains("{id}") || form.contains(&workspace) || form.contains(&twin) {
             assert_eq!(
                 outsider.send(visit(&outsider)).await.status,
                 if least == Owner { 403 } else { 404 },

@@ -3,6 +3,7 @@
 use serde_json::json;
 use testkit::slack::{FakeSlack, buttons};
 use testkit::{assert_has, assert_says, text};
+use tokio::io::AsyncBufReadExt;
 
 use super::Team;
 
@@ -83,4 +84,54 @@ async fn a_press_is_acknowledged_in_time_while_the_database_is_busy() {
     slack.press(&slack.message(&["Busy"]).await, "U1", "Approve").await;
     drop(lock);
     assert_eq!(team.agent.settled(&id).await["answer"]["approved"], true);
+}
+
+#[tokio::test]
+async fn a_link_from_any_direct_conversation_goes_to_the_apps_own() {
+    let (team, slack) = start().await;
+    assert_says(slack.command("D7", "U2", "start wrongcode").await, "wrong");
+    assert!(slack.state.read(|state| state.messages.is_empty()));
+    let code = team.world.operate("chat link --person Bo").await;
+    assert_says(slack.command("D7", "U2", &format!("start {}", text(&code["code"]))).await, "Linked");
+    let id = team.agent.ask("Reachable?", json!({})).await;
+    let is_it = |message: &&serde_json::Value| message["channel"] == "DU2" && message["text"] == "Reachable?";
+    let message = slack.state.until("the question", |state| state.messages.iter().find(is_it).cloned()).await;
+    slack.press(&message, "U2", "Approve").await;
+    assert_eq!(team.agent.settled(&id).await["answer"]["by"]["name"], "Bo");
+}
+
+#[tokio::test]
+async fn words_that_answer_nothing_are_told_so_and_a_late_form_stays_open() {
+    let (team, slack) = start().await;
+    slack.event(json!({"type": "message", "channel": "DU1", "bot_id": "B1", "text": "our own"})).await;
+    slack.event(json!({"type": "message", "channel": "DU1", "user": "U1", "text": "yes"})).await;
+    slack.event(json!({"type": "app_mention", "channel": "C1", "user": "U1", "text": "<@B1> yes"})).await;
+    let told = slack.state.until("two responses", |state| Some(state.ephemeral.get(..2)?.to_vec())).await;
+    assert!(told.iter().all(|told| told["user"] == "U1" && text(&told["text"]).contains("answered nothing")));
+
+    let id = team.agent.ask("Name?", json!({"kind": "text"})).await;
+    slack.press(&slack.message(&["Name?"]).await, "U1", "Write an answer…").await;
+    slack.state.until("the form", |state| state.views.first().map(drop)).await;
+    team.agent.call("cancel_request", json!({"requestId": id})).await;
+    let refusal = slack.submit("U1", "A long answer").await;
+    assert_eq!(refusal["response_action"], "errors");
+    assert_says(&refusal["errors"], "already settled");
+}
+
+#[tokio::test]
+async fn the_socket_goes_through_the_proxy() {
+    let mut world = crate::plain_world();
+    let slack = FakeSlack::start(&mut world).await;
+    let proxy = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let socket = slack.state.update(|state| {
+        state.socket_url = state.socket_url.replace("ws:", "wss:");
+        state.socket_url.split('/').nth(2).unwrap().to_owned()
+    });
+    let _server = world
+        .with("HTTPS_PROXY", &format!("http://{}", proxy.local_addr().unwrap()))
+        .serve("decisionping")
+        .await;
+    let (connection, _) = tokio::time::timeout(testkit::PATIENCE, proxy.accept()).await.unwrap().unwrap();
+    let request = tokio::io::BufReader::new(connection).lines().next_line().await.unwrap().unwrap();
+    assert_eq!(request, format!("CONNECT {socket} HTTP/1.1"));
 }

@@ -1,0 +1,124 @@
+//! `person`. The operator may do what the workspace's owner may.
+
+use clap::Subcommand;
+use mcp_core::http::HttpSettings;
+use serde_json::{Value, json};
+
+use super::accounts::without_nulls;
+use super::{Context, InWorkspace};
+use crate::Error;
+use crate::error::Result;
+use crate::store::Store;
+use crate::store::audit::Actor;
+use crate::store::people::{Member, Role};
+
+#[derive(Subcommand)]
+pub enum PersonCommand {
+    /// List a workspace's people
+    List(InWorkspace),
+    /// Make an invitation link; it works once, for seven days
+    Invite {
+        /// approver or admin
+        #[arg(long, default_value = "approver")]
+        role: Role,
+        /// Give a sign-in to this person, who so far answers in chats only
+        #[arg(long, value_name = "NAME")]
+        person: Option<String>,
+        #[command(flatten)]
+        within: InWorkspace,
+    },
+    /// Change someone's role or name
+    #[command(group(clap::ArgGroup::new("change").required(true).multiple(true)))]
+    Set {
+        /// Their id, name or e-mail address
+        person: String,
+        /// approver, admin or owner; the present owner then becomes an admin
+        #[arg(long, group = "change")]
+        role: Option<Role>,
+        /// The name that their answers are signed with
+        #[arg(long, group = "change")]
+        name: Option<String>,
+        #[command(flatten)]
+        within: InWorkspace,
+    },
+    /// Make one person of two, with both sets of chats and one vote
+    Merge {
+        /// The id, name or e-mail address of the one who goes
+        from: String,
+        /// That of the one who stays
+        into: String,
+        #[command(flatten)]
+        within: InWorkspace,
+    },
+    /// Remove someone, ending their access, their right to answer and their part in any quorum
+    Remove {
+        /// Their id, name or e-mail address
+        person: String,
+        #[command(flatten)]
+        within: InWorkspace,
+    },
+}
+
+impl PersonCommand {
+    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+        let (Self::List(within)
+        | Self::Invite { within, .. }
+        | Self::Set { within, .. }
+        | Self::Merge { within, .. }
+        | Self::Remove { within, .. }) = &self;
+        let workspace = store.workspace(&within.workspace).await?.id;
+        let owner = store.owner(workspace).await?;
+        let find = async |name: &str| store.member_named(workspace, name).await;
+        match self {
+            Self::List(_) => context.report_all(store.members(workspace).await?.iter().map(entry), "Nobody."),
+            Self::Invite { role, person, .. } => {
+                let server = server_url(context)?;
+                let person = match person {
+                    Some(name) => Some(find(&name).await?.id),
+                    None => None,
+                };
+                let token = store.invite(workspace, None, role, person).await?;
+                let link = format!("{server}/invite?token={token}");
+                context
+                    .console
+                    .note("Send this to one person. It works once, for seven days, while `serve` runs:");
+                context.report(json!({"link": link, "token": token}), &link);
+            }
+            Self::Set { person, role, name, .. } => {
+                let mut member = find(&person).await?;
+                if let Some(name) = name {
+                    member = store.rename_person(member, &name, Actor::operator()).await?;
+                }
+                if let Some(role) = role.filter(|role| *role != member.role) {
+                    member = store.set_role(owner, member.id, role, None, Actor::operator()).await?;
+                }
+                let (json, line) = entry(&member);
+                context.report(json, line);
+            }
+            Self::Merge { from, into, .. } => {
+                let (from, into) = (find(&from).await?, find(&into).await?);
+                let merged = store.merge(owner, from.id, into.id, Actor::operator()).await?;
+                context.warn(store.rule_warnings(workspace).await?);
+                let (json, line) = entry(&merged);
+                context.report(json, line);
+            }
+            Self::Remove { person, .. } => {
+                let removed = store.remove_member(owner, find(&person).await?.id, Actor::operator()).await?;
+                context.warn(store.rule_warnings(workspace).await?);
+                context.report(json!({"id": removed.id}), format!("Removed {}.", removed.name));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn entry(Member { id, name, email, role, .. }: &Member) -> (Value, String) {
+    let line = format!("{id}  {role:8}  {name}  {}", email.as_deref().unwrap_or("(no sign-in)"));
+    (without_nulls(json!({"id": id, "name": name, "email": email, "role": role})), line)
+}
+
+fn server_url(context: &Context<'_>) -> Result<String> {
+    let http = context.config.section("http", None).and_then(|section| section.extract::<HttpSettings>());
+    let http = http.map_err(|error| Error::invalid(error.to_string()))?;
+    Ok(http.base_url(http.listen))
+}

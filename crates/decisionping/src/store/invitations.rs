@@ -1,0 +1,168 @@
+//! One-time links that let someone join a workspace, or give a chat-only person a sign-in.
+
+use super::accounts::{self, SignUp, dead_link};
+use super::audit::{self, Action, Actor};
+use super::people::{self, Member, Role};
+use super::tokens::{self, Grant, Purpose};
+use super::workspaces::Workspace;
+use super::{PersonId, Store, WorkspaceId, merging, names, text};
+use crate::Error;
+use crate::db::{NOW, Tx, sql, transact};
+use crate::error::Result;
+
+/// What its holder is offered.
+pub struct Invitation {
+    pub workspace: String,
+    pub role: Role,
+    /// None for the operator.
+    pub inviter: Option<String>,
+    /// The chat-only person that it is for.
+    pub person: Option<String>,
+}
+
+impl Store {
+    /// A token that lets someone join as `role`. With `person`, it gives that chat-only person a sign-in.
+    /// Without `by`, it is the operator's, who may do what the owner may.
+    pub async fn invite(
+        &self,
+        workspace: WorkspaceId,
+        by: Option<Member>,
+        role: Role,
+        person: Option<PersonId>,
+    ) -> Result<String> {
+        transact!(self.db, |tx| {
+            let (mut role, mut whom) = (role, String::new());
+            if let Some(person) = person {
+                let member = Member::load(tx, workspace, person).await?;
+                if member.email.is_some() {
+                    return Err(Error::conflict(format!("{} can sign in already.", member.name)));
+                }
+                if member.role == Role::Owner {
+                    return Err(Error::Forbidden(
+                        "The owner gets a sign-in from the set-up link, or from `init`.".into(),
+                    ));
+                }
+                people::must_belong_here_alone_to_get_a_sign_in(tx, &member).await?;
+                (role, whom) = (role.max(member.role), format!("{} ", member.name));
+            }
+            match &by {
+                Some(by) => by.must_outrank(role)?,
+                None => Member::owner(tx, workspace).await?.must_outrank(role)?,
+            }
+            let actor = by.as_ref().map_or_else(Actor::operator, Actor::person);
+            audit::record_admin(tx, workspace, Action::PersonInvited, &actor, &format!("{whom}as {role}"))
+                .await?;
+            let grant = Grant { workspace, person, role: Some(role), issued_by: by.map(|by| by.id) };
+            tokens::issue(tx, Purpose::Invitation, grant).await
+        })
+    }
+
+    pub async fn invitation(&self, token: &str) -> Result<Invitation> {
+        let conn = &mut self.db.read().await?;
+        let grant = tokens::peek(conn, Purpose::Invitation, token).await?.ok_or_else(dead_link)?;
+        let name = |person: Option<PersonId>| sql!("SELECT name FROM dp_people WHERE id = $1", person);
+        Ok(Invitation {
+            workspace: Workspace::load(conn, grant.workspace).await?.name,
+            role: grant.role.unwrap_or(Role::Approver),
+            inviter: name(grant.issued_by).first(conn).await?,
+            person: name(grant.person).first(conn).await?,
+        })
+    }
+
+    pub async fn open_invitations(&self, workspace: WorkspaceId) -> Result<u32> {
+        sql!("SELECT COUNT(*) FROM dp_tokens WHERE workspace_id = $1 AND purpose = 'invitation' AND expires_at > {NOW}", workspace)
+            .one(&mut self.db.read().await?, "count")
+            .await
+    }
+
+    pub async fn revoke_invitations(&self, by: Member) -> Result<()> {
+        transact!(self.db, |tx| {
+            sql!("DELETE FROM dp_tokens WHERE workspace_id = $1 AND purpose = 'invitation'", by.workspace_id)
+                .run(tx)
+                .await?;
+            audit::record_admin(tx, by.workspace_id, Action::InvitationsRevoked, &Actor::person(&by), "all")
+                .await
+        })
+    }
+
+    /// Joins as a new person, or as the one who has this address and password. A refusal leaves the
+    /// invitation unused.
+    pub async fn accept_invitation(&self, token: String, sign_up: SignUp<'_>) -> Result<Member> {
+        let Some(person) = self.verify(sign_up.email, sign_up.password).await? else {
+            let credentials = self.credentials(sign_up).await?;
+            return transact!(self.db, |tx| {
+                let (grant, role) = redeem(tx, &token).await?;
+                let member = match grant.person {
+                    Some(person) => Member::load(tx, grant.workspace, person).await?,
+                    None => {
+                        let name =
+                            credentials.name.clone().unwrap_or_else(|| text::cut(&credentials.email, 99));
+                        let person = people::insert(tx, &name).await?;
+                        join(tx, grant.workspace, person, role).await?
+                    }
+                };
+                if member.email.is_some() {
+                    return Err(dead_link());
+                }
+                let member = accounts::give_sign_in(tx, member, credentials, "").await?;
+                promote(tx, member, role).await
+            });
+        };
+        transact!(self.db, |tx| {
+            let (grant, role) = redeem(tx, &token).await?;
+            match (Member::find(tx, grant.workspace, person).await?, grant.person) {
+                (None, None) => join(tx, grant.workspace, person, role).await,
+                (None, Some(chat_only)) => take_over(tx, grant.workspace, person, chat_only, role).await,
+                (Some(member), None) if role > member.role => promote(tx, member, role).await,
+                (Some(member), None) => Err(Error::conflict(format!(
+                    "You are in this workspace already, as an {}, so the invitation is still unused. Just sign in.",
+                    member.role
+                ))),
+                (Some(_), Some(_)) => Err(Error::conflict(
+                    "This link gives a sign-in to someone who has none, and you have one here. If you are both, \
+                     ask an admin to merge the two on the People page.",
+                )),
+            }
+        })
+    }
+}
+
+async fn redeem(tx: &mut Tx, token: &str) -> Result<(Grant, Role)> {
+    let grant = tokens::redeem(tx, Purpose::Invitation, token).await?.ok_or_else(dead_link)?;
+    let role = grant.role.unwrap_or(Role::Approver);
+    Ok((grant, role))
+}
+
+async fn join(tx: &mut Tx, workspace: WorkspaceId, person: PersonId, role: Role) -> Result<Member> {
+    let member = people::add_member(tx, workspace, person, role, &Actor::system()).await?;
+    names::refuse_taken(tx, workspace, person, &member.name).await?;
+    Ok(member)
+}
+
+/// Someone with an account in another workspace turns out to be this one's chat-only person.
+async fn take_over(
+    tx: &mut Tx,
+    workspace: WorkspaceId,
+    account: PersonId,
+    chat_only: PersonId,
+    role: Role,
+) -> Result<Member> {
+    let from = Member::load(tx, workspace, chat_only).await?;
+    if from.email.is_some() {
+        return Err(dead_link());
+    }
+    let into = people::add_member(tx, workspace, account, role, &Actor::system()).await?;
+    let member = merging::merge(tx, from, into, &Actor::system()).await?;
+    names::refuse_taken(tx, workspace, member.id, &member.name).await?;
+    Ok(member)
+}
+
+async fn promote(tx: &mut Tx, member: Member, role: Role) -> Result<Member> {
+    if role <= member.role {
+        return Ok(member);
+    }
+    people::store_role(tx, member.workspace_id, member.id, role).await?;
+    let subject = format!("{} as {role}, by invitation", member.name);
+    audit::record_admin(tx, member.workspace_id, Action::RoleSet, &Actor::system(), &subject).await?;
+    Ok(Member { role, ..member })
+}

@@ -1,0 +1,180 @@
+//! A signed-in person in one of their workspaces, and the frame of their pages.
+//!
+//! The workspace belongs to the tab, not to the session: links carry it, and a form's token is bound to it.
+
+use std::sync::Arc;
+
+use askama::Template;
+use askama::filters::Safe;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Redirect, Response};
+use mcp_core::http::Site;
+use web_ui::Page;
+
+use super::forms::Notice;
+use super::view::bare_page;
+use crate::Error;
+use crate::error::Result;
+use crate::store::audit::Actor;
+use crate::store::people::{Member, Role};
+use crate::store::projects::ProjectRow;
+use crate::store::sessions::Session;
+use crate::store::tokens::hash;
+use crate::store::workspaces::Workspace;
+use crate::store::{Store, WorkspaceId};
+
+const SECTIONS: [(&str, &str, Role); 6] = [
+    ("Inbox", "/inbox", Role::Approver),
+    ("History", "/history", Role::Approver),
+    ("Chats", "/chats", Role::Approver),
+    ("Projects", "/projects", Role::Admin),
+    ("People", "/people", Role::Admin),
+    ("Settings", "/workspace", Role::Admin),
+];
+
+#[derive(Clone)]
+pub struct Visitor {
+    pub site: Site,
+    pub me: Member,
+    pub workspace: Workspace,
+    pub session: Arc<Session>,
+    pub token: String,
+    pub csrf: String,
+    /// The path that was asked for.
+    pub path: String,
+    pub notice: Option<Arc<Notice>>,
+}
+
+#[derive(Template)]
+#[template(path = "menu.html")]
+struct Menu<'a> {
+    v: &'a Visitor,
+}
+
+/// What a session's forms carry in one workspace.
+pub fn csrf_token(session: &str, workspace: WorkspaceId) -> String {
+    hash(&format!("form:{session}:{workspace}"))
+}
+
+impl Visitor {
+    pub async fn new(
+        store: &Store,
+        site: Site,
+        session: Arc<Session>,
+        token: String,
+        workspace: WorkspaceId,
+    ) -> Result<Self> {
+        let workspace = session.workspaces.iter().find(|own| own.id == workspace).cloned();
+        let workspace = workspace.ok_or_else(|| Error::NotFound("You are not in this workspace.".into()))?;
+        let (me, csrf) =
+            (store.member(workspace.id, session.person).await?, csrf_token(&token, workspace.id));
+        Ok(Self { site, me, workspace, session, token, csrf, path: String::new(), notice: None })
+    }
+
+    /// The same visit, in another of the person's workspaces.
+    pub async fn moved_to(self, store: &Store, workspace: WorkspaceId) -> Result<Self> {
+        if workspace == self.workspace.id {
+            return Ok(self);
+        }
+        let Self { site, session, token, path, notice, .. } = self;
+        Ok(Self { path, notice, ..Self::new(store, site, session, token, workspace).await? })
+    }
+
+    pub fn actor(&self) -> Actor {
+        Actor::person(&self.me)
+    }
+
+    pub fn is_admin(&self) -> bool {
+        self.me.role >= Role::Admin
+    }
+
+    pub fn is_owner(&self) -> bool {
+        self.me.role == Role::Owner
+    }
+
+    /// The workspace's projects: those whose requests the visitor may see, and the others.
+    pub async fn projects(&self, store: &Store) -> Result<(Vec<ProjectRow>, Vec<ProjectRow>)> {
+        let projects = store.projects(self.workspace.id).await?;
+        Ok(projects.into_iter().partition(|project| project.approvers.let_see(&self.me)))
+    }
+
+    /// A link that stays in this workspace.
+    pub fn href(&self, path: impl AsRef<str>) -> String {
+        if self.session.workspaces.len() > 1 { self.bound(path) } else { self.site.path(path.as_ref()) }
+    }
+
+    /// A link that names this workspace, even while it is the person's only one.
+    pub fn bound(&self, path: impl AsRef<str>) -> String {
+        self.site.path(&in_workspace(path.as_ref(), self.workspace.id))
+    }
+
+    /// Keeps a form that is sent by GET in this workspace.
+    pub fn workspace_field(&self) -> Safe<String> {
+        Safe(format!(r#"<input type="hidden" name="workspace" value="{}">"#, self.workspace.id))
+    }
+
+    pub fn page(&self, section: &str, title: &str) -> Page {
+        let allowed = SECTIONS.into_iter().filter(|(.., role)| self.me.role >= *role);
+        let page = bare_page(&self.site, title).account(Menu { v: self }.render().unwrap_or_default());
+        allowed.fold(page, |page, (label, path, _)| page.link(label, self.href(path), path == section))
+    }
+
+    /// `content`, after the notice if none of its forms has shown that.
+    pub fn render(&self, content: &impl Template) -> askama::Result<String> {
+        let content = content.render()?;
+        Ok(self.notice.as_deref().map(Notice::show_once).unwrap_or_default() + &content)
+    }
+
+    pub fn show(&self, section: &str, title: &str, content: &impl Template) -> Response {
+        self.page(section, title).respond(self.render(content))
+    }
+
+    pub fn go_to(&self, path: &str) -> Response {
+        let is_home = self.workspace.id == self.session.home;
+        Redirect::to(&if is_home { self.site.path(path) } else { self.bound(path) }).into_response()
+    }
+
+    /// Goes to `page`, which says that the form did its work.
+    pub async fn confirm(&self, store: &Store, page: &str, text: impl Into<String>) -> Response {
+        self.confirm_and_warn(store, page, text, Vec::new()).await
+    }
+
+    pub async fn confirm_and_warn(
+        &self,
+        store: &Store,
+        page: &str,
+        text: impl Into<String>,
+        warnings: Vec<String>,
+    ) -> Response {
+        let notice = Notice {
+            page: page.into(),
+            form: self.path.clone(),
+            text: text.into(),
+            warnings,
+            ..Notice::default()
+        };
+        leave_notice(store, &self.token, &notice).await;
+        self.go_to(page)
+    }
+}
+
+/// A notice that cannot be kept is no reason to report a failure for what has worked.
+pub async fn leave_notice(store: &Store, session: &str, notice: &Notice) {
+    if let Err(error) = store.leave_notice(session, serde_json::to_string(notice).ok()).await {
+        tracing::warn!(%error, "cannot keep a notice");
+    }
+}
+
+pub fn in_workspace(path: &str, workspace: WorkspaceId) -> String {
+    let path = path.trim_end_matches(['?', '&']);
+    format!("{path}{}workspace={workspace}", if path.contains('?') { '&' } else { '?' })
+}
+
+impl<S: Sync> FromRequestParts<S> for Visitor {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        parts.extensions.remove().ok_or(Error::Unauthorized("Sign in first.".into()))
+    }
+}
