@@ -8,13 +8,15 @@ import { join } from "node:path";
 
 export const binary = (name) => join(process.env.MCPD_BIN_DIR, name);
 
+const homes = mkdtempSync(join(tmpdir(), "mcpd-interop-"));
+process.on("exit", () => rmSync(homes, { recursive: true, force: true }));
+
 export class World {
   constructor(t, env = {}) {
     this.t = t;
-    this.home = mkdtempSync(join(tmpdir(), "mcpd-interop-"));
+    this.home = mkdtempSync(join(homes, "home-"));
     // Nothing listens at the proxy, so nothing can reach a vendor by mistake.
     this.env = { HOME: this.home, HTTPS_PROXY: "http://127.0.0.1:9", ...env };
-    process.on("exit", () => rmSync(this.home, { recursive: true, force: true }));
   }
 
   write(name, content) {

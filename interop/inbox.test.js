@@ -47,7 +47,7 @@ for (const [screen, options] of Object.entries({ phone: PHONE, desktop: DESKTOP 
           await Promise.all([press(at), pause(gap).then(() => press(at))]);
           assert.equal((await agent(`requests/${target}?wait=30`)).answer.approved, true);
           await page.getByText("Approved by Olga").filter({ visible: true }).first().waitFor();
-          assert.equal(await page.locator(".bad").count(), 0, `an error after ${gap} ms`);
+          assert.equal(await page.locator(".bad:visible").count(), 0, `an error after ${gap} ms`);
           const left = (await agent("requests?status=pending")).requests.map((request) => request.requestId);
           assert.deepEqual(left.sort(), pending, `after ${gap} ms, with ${latency} ms of latency`);
         }

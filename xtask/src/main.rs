@@ -1,6 +1,7 @@
 //! Project chores: `cargo xtask TASK`.
 #![allow(clippy::print_stdout, clippy::print_stderr, clippy::unwrap_used, reason = "a developer's tool")]
 
+mod agents;
 mod bench;
 mod ci;
 mod crash;
@@ -23,6 +24,8 @@ enum Task {
     Ci,
     /// Official clients, Chromium, an emulator and the conformance suite against the built binary
     Interop,
+    /// Claude Code, Codex and Gemini CLI ask a person, after `mcpd connect`. Needs Linux, `ip`, Node 24 and Chromium
+    Agents(agents::Agents),
     /// Measure mcpd and its peers. Needs Linux, wrk, nginx, Node 24 and Python
     Bench(bench::Bench),
     /// Kill servers at random under load, then compare what was acknowledged with what is stored
@@ -50,6 +53,7 @@ async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run().await,
         Task::Interop => interop::run(),
+        Task::Agents(agents) => agents.run().await,
         Task::Bench(bench) => bench.run().await,
         Task::Crash(crash) => crash.run().await,
         Task::Soak(soak) => soak.run().await,

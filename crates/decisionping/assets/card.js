@@ -16,6 +16,7 @@ export class Card {
   #timer;
   #pressedAt = null;
   #isSending = false;
+  #hasSent = false;
   #top;
 
   // `element` is in the page already.
@@ -96,7 +97,10 @@ export class Card {
       event.preventDefault();
       const isArmed = (this.#pressedAt ?? performance.now()) >= this.#armedAt;
       this.#pressedAt = null;
-      if (isArmed && !this.#isSending && !this.isClosed) this.#send(event.submitter);
+      if (this.#isSending || this.isClosed) return;
+      if (isArmed) this.#send(event.submitter);
+      // The second half of a double press needs no explanation.
+      else if (!this.#hasSent) this.#note("Not sent: this had only just appeared or moved. Press again.", "warn interim");
     });
   }
 
@@ -107,6 +111,7 @@ export class Card {
     const sent = this.#text.value;
     this.#drafts.set(this.id, sent);
     this.#isSending = true;
+    this.#hasSent = true;
     this.#showReadiness(false);
     this.#note("Sending…");
     try {

@@ -55,10 +55,10 @@ pub use request::{
     Answer, AskedBy, Delivery, DeliveryStatus, Gate, GateState, Kind, Quorum, Request, RequestId, Responder,
     Status,
 };
-pub use settings::{BotSettings, Settings, WebhookSettings};
+pub use settings::{API_KEY_VARIABLE, BotSettings, Settings, URL_VARIABLE, WebhookSettings};
 #[cfg(feature = "server")]
 pub use store::answers::Reply;
-pub use tools::tools;
+pub use tools::{TOOL_NAMES, tools};
 
 /// The domain's name, as a scope and as a section of the configuration.
 pub const NAME: &str = "decisionping";

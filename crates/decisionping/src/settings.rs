@@ -4,8 +4,10 @@ use mcp_core::config::{Config, ConfigError, Issue, KeyRef, Secrets, parse_http_u
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) const URL_VARIABLE: &str = "DECISIONPING_URL";
-pub(crate) const API_KEY_VARIABLE: &str = "DECISIONPING_API_KEY";
+/// Names the server that a command or a stdio server is a client of.
+pub const URL_VARIABLE: &str = "DECISIONPING_URL";
+/// Holds the project's key.
+pub const API_KEY_VARIABLE: &str = "DECISIONPING_API_KEY";
 
 /// Not `Debug`: `database_url` may hold a password.
 #[derive(Clone, Default, Deserialize, JsonSchema)]

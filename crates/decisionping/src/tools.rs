@@ -18,6 +18,12 @@ wait_for_response; while the status is pending, call it again, for people can ta
 status is answered, and for a confirmation only when answer.approved is true. Pending, expired, cancelled and a \
 sent delivery are never consent. Each result's `next` says what to do.";
 
+const ASK_ALIAS: &str = "ask_person";
+
+/// Every name that the tools answer to, for a host's list of granted tools.
+pub const TOOL_NAMES: &[&str] =
+    &[Notify::NAME, AskUser::NAME, ASK_ALIAS, GetRequest::NAME, WaitForResponse::NAME, CancelRequest::NAME];
+
 /// Finds the project that a caller acts as.
 type Projects = Arc<dyn Fn(&Caller) -> Result<Arc<dyn Project>> + Send + Sync>;
 
@@ -32,7 +38,7 @@ pub(crate) fn tools_by_caller(projects: Projects) -> Domain {
         .tool(Notify(projects.clone()))
         .tool(AskUser(projects.clone()))
         // Unattended, Gemini CLI hides every tool that is named like its own `ask_user`.
-        .alias(AskUser::NAME, "ask_person", "gemini-cli")
+        .alias(AskUser::NAME, ASK_ALIAS, "gemini-cli")
         .tool(GetRequest(projects.clone()))
         .tool(WaitForResponse(projects.clone()))
         .tool(CancelRequest(projects))

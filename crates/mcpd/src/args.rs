@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Parser, Subcommand};
 use mcp_core::console::Console;
 
+use crate::connect::Connect;
 use crate::doctor::Doctor;
 use crate::domains::DomainName;
 use crate::serve::Serve;
@@ -30,6 +31,8 @@ pub enum Command {
         #[arg(required = true, value_name = "DOMAIN")]
         domains: Vec<DomainName>,
     },
+    /// Add mcpd to an agent's settings, and let the agent ask unattended
+    Connect(Connect),
     #[cfg(feature = "decisionping")]
     Decisionping(decisionping::cli::Cli),
     #[cfg(feature = "bayze")]

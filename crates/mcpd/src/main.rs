@@ -5,6 +5,7 @@ mod approver;
 mod args;
 #[cfg(feature = "bayze")]
 mod bayze_command;
+mod connect;
 mod doctor;
 mod domains;
 mod logging;
@@ -79,6 +80,7 @@ async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
         Command::Bayze(cli) => bayze_command::run(cli, config, console, stop).await,
         Command::Serve(serve) => serve.run(config, console, stop).await,
         Command::Stdio { domains } => stdio::run(&domains, config, stop).await,
+        Command::Connect(connect) => connect.run(config, console).await,
         Command::Doctor(doctor) => Ok(doctor.run(config, console).await),
         Command::Schema => {
             console.print_json(&schema::sections());

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use agent_hosts::Program;
 use clap::Args;
 use mcp_core::config::{create_private_dir, private_file};
 use mcp_core::console::Console;
@@ -78,14 +79,14 @@ impl Init {
             file.display()
         ));
 
-        let entry = clients::entry(&file).map_err(Fault::file(Path::new("this program")))?;
-        let registered = offer_registration(console, &entry).await?;
+        let program = clients::program(&file).map_err(|error| Fault::Failed(error.to_string()))?;
+        let registered = offer_registration(console, &program).await?;
         let flag =
             if file == default_file() { String::new() } else { format!(" --config \"{}\"", file.display()) };
         console.note(format!(
             "Try: mcpd bayze run{flag} --workflow quick_answer --input Hello\nFor any other MCP client:"
         ));
-        let snippet = json!({"mcpServers": {clients::SERVER_NAME: entry}});
+        let snippet = json!({"mcpServers": {clients::SERVER_NAME: program.to_json()}});
         let value = json!({"config": file.to_string_lossy(), "registered": registered, "snippet": snippet});
         context.report(&value, format!("{snippet:#}"))
     }
@@ -160,23 +161,21 @@ fn write(file: &Path, config: &str, keys: &str) -> Result<(), Fault> {
         .map_err(Fault::file(file))
 }
 
-async fn offer_registration(
-    console: &Console,
-    entry: &serde_json::Value,
-) -> Result<Vec<&'static str>, Fault> {
+async fn offer_registration(console: &Console, program: &Program) -> Result<Vec<&'static str>, Fault> {
     let mut found = clients::installed();
-    let names: Vec<_> = found.iter().map(|client| client.name).collect();
+    let names: Vec<_> = found.iter().map(|(host, _)| host.name()).collect();
     let question = format!("Register Bayze with {}? [y/N] ", names.join(", "));
     if found.is_empty() || !ask(console, &question, |reply| Ok(is_yes(reply))).await? {
         return Ok(Vec::new());
     }
-    found.retain(|client| {
-        let (outcome, file) = (client.register(entry), client.file.display());
+    found.retain(|(host, file)| {
+        let (outcome, file) = (clients::register(*host, program), file.display());
         console.note(match &outcome {
-            Ok(()) => format!("Registered in {file}; the old file is beside it as .bak."),
+            Ok(true) => format!("Registered in {file}; the old file is beside it as .bak."),
+            Ok(false) => format!("Registered in {file} already."),
             Err(error) => format!("warning: left {file} as it is: {error}"),
         });
         outcome.is_ok()
     });
-    Ok(found.iter().map(|client| client.name).collect())
+    Ok(found.iter().map(|(host, _)| host.name()).collect())
 }

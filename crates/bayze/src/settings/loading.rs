@@ -9,6 +9,7 @@ use super::{Document, Settings, rules};
 use crate::NAME;
 
 /// Beside the configuration; it supplies the keys that the environment lacks.
+#[cfg(feature = "cli")]
 pub const KEY_FILE: &str = mcp_core::config::ENV_FILE;
 
 /// Where bayze-mcp keeps its configuration and journal.

@@ -27,6 +27,7 @@ use crate::money::{Amount, Price};
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub(crate) document: Document,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the commands name the file"))]
     pub(crate) file: Option<PathBuf>,
     secrets: Secrets,
 }

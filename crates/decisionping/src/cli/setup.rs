@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use agent_hosts::{Host, Program};
 use clap::Args;
-use mcp_core::config::data_dir_override;
 use serde_json::{Value, json};
 
 use super::accounts::read_secret;
@@ -52,8 +52,17 @@ impl Setup {
             .map_err(|failure| Error::invalid(format!("The bot does not answer: {failure}")))?;
         decisions.channels = [channel.clone()].into();
         with_background(Some(decisions.clone()), link_and_test(&decisions, &*channel, &bot, context)).await?;
-        context.console.note("It works. Add this to your MCP client's configuration, with your token in it:");
-        context.console.print_json(&client_snippet(&*channel, context));
+        let hosts: Vec<_> = Host::ALL.iter().map(|host| host.id()).collect();
+        let config_flag = context.config.named_file().map(|file| format!(" --config \"{}\"", file.display()));
+        context.console.note(format!(
+            "It works. To let an agent ask, put {} in {}, and run\n\n    mcpd connect HOST{}\n\n\
+             HOST is one of {}. For any other MCP client, add this with your token in it:",
+            channel.token_variables().join(" and "),
+            context.config.env_file().unwrap_or(".env".into()).display(),
+            config_flag.unwrap_or_default(),
+            hosts.join(", ")
+        ));
+        context.console.print_json(&client_snippet(&*channel, context)?);
         Ok(())
     }
 }
@@ -107,18 +116,12 @@ async fn link_and_test(
     tokio::time::timeout(TEST_MESSAGE_TIMEOUT, delivered).await.unwrap_or(Err(late))
 }
 
-/// Paths are absolute, since clients start their servers in other folders and with a bare `PATH`.
-fn client_snippet(channel: &dyn Channel, context: &Context<'_>) -> Value {
-    let absolute =
-        |path: &std::path::Path| std::path::absolute(path).unwrap_or(path.into()).display().to_string();
-    let command = std::env::current_exe().map_or("mcpd".into(), |path| absolute(&path));
-    let mut arguments = vec!["stdio".to_owned(), crate::NAME.to_owned()];
-    arguments.extend(
-        context.config.named_file().into_iter().flat_map(|file| ["--config".to_owned(), absolute(file)]),
-    );
-    let mut env: Value = channel.token_variables().iter().map(|variable| (*variable, "YOUR_TOKEN")).collect();
-    if let Some(dir) = data_dir_override() {
-        env["MCPD_DATA_DIR"] = absolute(&dir).into();
-    }
-    json!({"mcpServers": {crate::NAME: {"command": command, "args": arguments, "env": env}}})
+fn client_snippet(channel: &dyn Channel, context: &Context<'_>) -> Result<Value> {
+    let mut program = Program::current(["stdio", crate::NAME], context.config.named_file())
+        .and_then(Program::with_current_folders)
+        .map_err(|error| Error::Unavailable(error.to_string()))?;
+    program
+        .env
+        .extend(channel.token_variables().iter().map(|&variable| (variable.into(), "YOUR_TOKEN".into())));
+    Ok(json!({"mcpServers": {crate::NAME: program.to_json()}}))
 }

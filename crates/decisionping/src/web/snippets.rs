@@ -1,10 +1,11 @@
 //! Client configuration to paste. None of it holds the key: clients read it from the environment.
 
+use agent_hosts::{Entry, Grant, Host, Program, Remote, Settings};
 use mcp_core::http::Site;
-use serde_json::json;
 
 use super::view::SecretPage;
 use crate::settings::{API_KEY_VARIABLE as KEY, URL_VARIABLE};
+use crate::{NAME, TOOL_NAMES};
 
 pub struct Snippet {
     pub client: &'static str,
@@ -24,32 +25,32 @@ pub fn key_page<'a>(site: &Site, key: &'a str, onward: &str) -> SecretPage<'a> {
 }
 
 fn all(site: &Site) -> Vec<Snippet> {
-    let (server, mcp) = (site.url(""), site.url("/mcp"));
-    let http = |variable: String| json!({"type": "http", "url": mcp, "headers": {"Authorization": format!("Bearer {variable}")}});
-    let from_env = http(format!("${{env:{KEY}}}"));
-    let stdio = json!({"command": "/path/to/mcpd", "args": ["stdio", "decisionping"], "env": {URL_VARIABLE: server, KEY: "YOUR_KEY"}});
-    let file = |section: &str, entry| format!("{:#}", json!({section: {"decisionping": entry}}));
-    let snippet = |client, place, text| Snippet { client, place, text };
-    vec![
-        snippet("Claude Code", "In .mcp.json", file("mcpServers", http(format!("${{{KEY}}}")))),
-        snippet(
-            "Claude Desktop",
-            "In claude_desktop_config.json. It reads no variables, so put in the key and the full path.",
-            file("mcpServers", stdio),
+    let server = site.url("");
+    let curl = Snippet {
+        client: "curl",
+        place: "Asks a first question",
+        text: format!(
+            "curl {server}/api/v1/requests \\\n  -H \"Authorization: Bearer ${KEY}\" \\\n  --json '{{\"kind\": \"confirmation\", \"title\": \"Deploy to production?\"}}'"
         ),
-        snippet("Cursor", "In ~/.cursor/mcp.json", file("mcpServers", from_env.clone())),
-        snippet("VS Code", "In .vscode/mcp.json", file("servers", from_env)),
-        snippet(
-            "Codex",
-            "In ~/.codex/config.toml",
-            format!("[mcp_servers.decisionping]\nurl = \"{mcp}\"\nbearer_token_env_var = \"{KEY}\""),
-        ),
-        snippet(
-            "curl",
-            "Asks a first question",
-            format!(
-                "curl {server}/api/v1/requests \\\n  -H \"Authorization: Bearer ${KEY}\" \\\n  --json '{{\"kind\": \"confirmation\", \"title\": \"Deploy to production?\"}}'"
-            ),
-        ),
-    ]
+    };
+    Host::ALL.iter().map(|host| for_host(*host, &server)).chain([curl]).collect()
+}
+
+/// The command, and then the settings that it would write.
+fn for_host(host: Host, server: &str) -> Snippet {
+    let mut entry = Entry::new(NAME, Program::new("/path/to/mcpd", ["stdio", NAME]));
+    entry.remote = Some(Remote { base_url: server.into(), key_variable: KEY, url_variable: URL_VARIABLE });
+    entry.grant = Grant::Server(TOOL_NAMES);
+    let mut parts = vec![format!("mcpd connect {} --url {server}", host.id())];
+    for (index, file) in Settings::snippets(host, &entry).unwrap_or_default().iter().enumerate() {
+        let lead = if index == 0 { "Or by hand," } else { "and" };
+        parts.push(format!("# {lead} in {}:\n{}", file.file, file.text));
+    }
+    parts.extend(host.manual_grant(entry.grant).map(|step| format!("# {step}")));
+    let place = match host {
+        Host::VsCode => "Run the first line. VS Code then asks for the key.",
+        _ if host.speaks_http() => "Run the first line, and start the agent with DECISIONPING_API_KEY set.",
+        _ => "Run the first line, and put DECISIONPING_API_KEY in the .env beside your mcpd.yaml.",
+    };
+    Snippet { client: host.name(), place, text: parts.join("\n\n") }
 }

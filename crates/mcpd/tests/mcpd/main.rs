@@ -3,6 +3,9 @@
 
 mod bayze;
 mod catalogue;
+// The hosts' folders are named as they are on Linux.
+#[cfg(target_os = "linux")]
+mod connect;
 mod decisionping;
 #[cfg(target_os = "linux")]
 mod full_disk;

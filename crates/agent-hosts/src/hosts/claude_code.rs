@@ -1,0 +1,63 @@
+//! Claude Code: servers in one file, grants in another.
+
+use std::env::home_dir;
+
+use serde_json::Value;
+
+use super::Adapter;
+use super::allow_list::AllowList;
+use crate::files::{Files, Format, Location, folder_in};
+use crate::{Entry, Error, Grant, Remote};
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+const STATE: Location = Location {
+    name: "~/.claude.json",
+    find: || Some(folder_in(FOLDER_VARIABLE).or_else(home_dir)?.join(".claude.json")),
+    format: Format::Json,
+};
+
+const SETTINGS: Location = Location {
+    name: "~/.claude/settings.json",
+    find: || {
+        Some(folder_in(FOLDER_VARIABLE).or_else(|| Some(home_dir()?.join(".claude")))?.join("settings.json"))
+    },
+    format: Format::Json,
+};
+
+const PERMISSIONS: AllowList = AllowList {
+    file: SETTINGS,
+    keys: &["permissions", "allow"],
+    tool_rule: |server, tool| format!("mcp__{server}__{tool}"),
+    server_rules: |server| vec![format!("mcp__{server}"), format!("mcp__{server}__*")],
+};
+
+pub struct ClaudeCode;
+
+impl Adapter for ClaudeCode {
+    fn id(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn name(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn servers_file(&self) -> Location {
+        STATE
+    }
+
+    fn http_fields(&self) -> Option<fn(&Remote) -> Value> {
+        Some(|remote| remote.to_json(&format!("${{{}}}", remote.key_variable)))
+    }
+
+    fn configure(&self, files: &mut Files, entry: &Entry) -> Result<(), Error> {
+        // Without this the model sees only the tools' names, until it searches for them.
+        files.open(STATE)?.object(&[self.section(), &entry.name])?.entry("alwaysLoad").or_insert(true.into());
+        PERMISSIONS.grant(files, &entry.name, entry.grant)
+    }
+
+    fn clean_up(&self, files: &mut Files, name: &str, grant: Grant) -> Result<(), Error> {
+        PERMISSIONS.revoke(files, name, grant)
+    }
+}

@@ -1,0 +1,102 @@
+//! What an entry cannot do for the user: hold secrets, carry this shell's settings, or configure a server.
+
+use agent_hosts::{Entry, Host, Remote, Server};
+use mcp_core::config::{Config, ConfigError};
+
+use super::entry::{Selection, WAIT_SECONDS, wait_variables};
+use super::report::Report;
+use crate::domains::{DomainName, PAID};
+
+/// `existing` is the server that the entry is merged into, whose own variables stay.
+pub fn add(
+    report: &mut Report,
+    selection: &Selection,
+    entry: &Entry,
+    existing: Option<&Server>,
+    config: &Config,
+) {
+    match &entry.remote {
+        Some(remote) if report.host.speaks_http() => add_for_remote(report, selection, remote),
+        _ => add_for_program(report, selection, entry, existing, config),
+    }
+}
+
+fn add_for_remote(report: &mut Report, selection: &Selection, remote: &Remote) {
+    report.steps.push(match report.host {
+        Host::VsCode => "VS Code asks for the project's key when it first starts the server.".into(),
+        host => format!("Set {} to the project's key wherever you start {host}.", remote.key_variable),
+    });
+    let waits: Vec<_> = wait_variables(selection.domains()).collect();
+    if !waits.is_empty() {
+        let paid =
+            selection.domains().iter().map(|domain| domain.as_str()).filter(|name| PAID.contains(name));
+        let scopes: Vec<_> = paid.map(|name| format!("--scope {name}")).collect();
+        report.steps.push(format!("The key must have been created with {}.", scopes.join(" ")));
+        report.steps.push(format!("On the server, set {} to {WAIT_SECONDS}.", waits.join(" and ")));
+    }
+}
+
+fn add_for_program(
+    report: &mut Report,
+    selection: &Selection,
+    entry: &Entry,
+    existing: Option<&Server>,
+    config: &Config,
+) {
+    report.env_file = config.env_file().and_then(|file| std::path::absolute(file).ok());
+    let env_file =
+        report.env_file.as_deref().map_or("the .env beside --config".into(), |file| file.to_string_lossy());
+    report.steps.push(match &entry.remote {
+        Some(remote) => format!("Put {}=KEY, and any model keys, in {env_file}", remote.key_variable),
+        None => format!("Bot tokens and model keys go in {env_file}"),
+    });
+
+    for error in selection.domains().iter().filter_map(|domain| check(*domain, config).err()) {
+        report.warnings.push(format!("the entry cannot start until this is mended: {error}"));
+    }
+    let is_carried = |variable: &str| {
+        let is_kept = !entry.managed_variables.iter().any(|managed| managed == variable)
+            && existing.is_some_and(|server| server.sets(variable));
+        let is_url = entry.remote.as_ref().is_some_and(|remote| remote.url_variable == variable);
+        is_kept || is_url || entry.program.env.contains_key(variable)
+    };
+    let mut left_out: Vec<String> = std::env::vars_os()
+        .filter_map(|(variable, value)| variable.into_string().ok().filter(|_| !value.is_empty()))
+        .filter(|variable| selection.domains().iter().any(|domain| may_read(*domain, variable)))
+        .filter(|variable| !is_carried(variable))
+        .collect();
+    left_out.sort();
+    if !left_out.is_empty() {
+        report.warnings.push(format!(
+            "the entry does not carry these variables, and {} may not pass them on: {}. Keep settings in the \
+             configuration file, and tokens and keys in the .env beside it",
+            report.host,
+            left_out.join(", ")
+        ));
+    }
+}
+
+fn check(domain: DomainName, config: &Config) -> Result<(), ConfigError> {
+    match domain {
+        #[cfg(feature = "decisionping")]
+        DomainName::Decisionping => decisionping::Settings::load(config).map(drop),
+        #[cfg(feature = "bayze")]
+        DomainName::Bayze => bayze::Settings::load(config).map(drop),
+        #[cfg(feature = "responses")]
+        DomainName::Responses => responses::Settings::load(config).map(drop),
+    }
+}
+
+/// Judged by the name, since a configuration may point at any variable for a key.
+fn may_read(domain: DomainName, variable: &str) -> bool {
+    let is_setting = variable.starts_with(&format!("MCPD_{}__", domain.as_str().to_uppercase()));
+    is_setting
+        || match domain {
+            #[cfg(feature = "decisionping")]
+            DomainName::Decisionping => variable.starts_with("DECISIONPING_"),
+            #[cfg(feature = "bayze")]
+            DomainName::Bayze => variable.ends_with("_API_KEY") || variable == decisionping::URL_VARIABLE,
+            #[cfg(feature = "responses")]
+            DomainName::Responses => variable.starts_with("OPENAI_"),
+        }
+}
