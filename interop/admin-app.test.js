@@ -49,6 +49,7 @@ test("set-up, a key, a live question, an answer, and every page", async (t) => {
   await agent(`requests/${markup.requestId}/cancel`, {});
   await page.getByText("Cancelled").first().waitFor();
   const waiting = agent(`requests/${deploy.requestId}?wait=60`);
+  await page.getByRole("button", { name: "Approve" }).first().click({ trial: true });
   await page.getByLabel("Comment").first().focus();
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
