@@ -29,6 +29,9 @@ export async function look(page, name) {
     await page.setViewportSize({ width, height: 640 });
     await page.emulateMedia({ colorScheme });
     assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= width, `${name} overflows ${width}px`);
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${width}.png`), fullPage: true });
+    if (!process.env.SCREENSHOTS) continue;
+    // Resizing moves the cards, which greys their buttons for a moment.
+    await page.waitForTimeout(900);
+    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${width}.png`), fullPage: true });
   }
 }

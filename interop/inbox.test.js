@@ -204,3 +204,33 @@ test("an empty inbox stops saying so when it cannot know", async (t) => {
   link.isDown = false;
   await page.getByText("Nothing is waiting").waitFor();
 });
+
+test("a comment that arrives is shown before the next approval, with a cue if it is long", async (t) => {
+  const { world, page, agent, ask } = await startTeam(t, PHONE);
+  const { link: invitation } = world.operate("person", "invite");
+  await page.context().clearCookies();
+  await page.goto(new URL(`/invite${new URL(invitation).search}`, page.url()).href);
+  await page.getByLabel("name").fill("Ann");
+  await page.getByLabel("E-mail address").fill("ann@example.com");
+  await page.getByLabel("Password").fill("another password");
+  await page.keyboard.press("Enter");
+  await page.locator("#requests").waitFor({ state: "attached" });
+  world.operate("project", "set", "default", "--quorum", "2");
+  const id = await ask("Deploy?");
+  await aim(button(page, id, "Approve"));
+  // Presses Approve in the very moment that the comment appears.
+  await card(page, id).evaluate((card) => {
+    const observer = new card.ownerDocument.defaultView.MutationObserver(() => {
+      observer.disconnect();
+      card.querySelector("[value=approve]").click();
+    });
+    observer.observe(card.querySelector(".status"), { childList: true });
+  });
+  world.operate("answer", id, "--approve", "--text", `${"Fine.\n".repeat(8)}BUT NOT before 18:00`);
+  for (const text of ["Press again", "BUT NOT before 18:00", "Scroll to read the rest"]) await says(page, id, text);
+  assert.equal((await agent(`requests/${id}`)).status, "pending");
+  await card(page, id).locator(".status").evaluate((box) => box.scrollTo(0, box.scrollHeight));
+  await card(page, id).getByText("Scroll to read the rest").waitFor({ state: "hidden" });
+  await button(page, id, "Approve").click();
+  assert.equal((await agent(`requests/${id}?wait=30`)).answer.approvers.length, 2);
+});

@@ -23,9 +23,9 @@ impl Server {
         references.into_iter().filter_map(Value::as_str).any(|reference| reference.contains(variable))
     }
 
-    /// Whether its entry sets `variable` for its program.
-    pub fn sets(&self, variable: &str) -> bool {
-        self.0["env"].get(variable).is_some()
+    /// What its entry sets `variable` to, for its program.
+    pub fn variable(&self, variable: &str) -> Option<&str> {
+        self.0["env"][variable].as_str()
     }
 }
 

@@ -11,6 +11,8 @@ use crate::engine::estimate;
 use crate::engine::plan::Plan;
 use crate::{Amount, Approval, Run, Settings, StopReason, Task, prompts};
 
+/// Comes before each comment in a run's warnings.
+pub const COMMENT: &str = "An approver wrote a comment.";
 const MOST_INPUT_SHOWN: usize = 2000;
 
 /// Someone who can put a run to a person.
@@ -18,6 +20,11 @@ const MOST_INPUT_SHOWN: usize = 2000;
 pub trait Approver: Send + Sync {
     /// Asks, or looks at what became of asking before. One yes gives `Granted` once, for that fingerprint.
     async fn ask(&self, question: &ApprovalQuestion) -> Decision;
+
+    /// [`ask`](Self::ask), with what people wrote beside their answers, for the run's caller to read.
+    async fn ask_with_comments(&self, question: &ApprovalQuestion) -> (Decision, Vec<String>) {
+        (self.ask(question).await, Vec::new())
+    }
 
     /// Returns when a pending request may have been settled, or after `limit`.
     async fn wait(&self, _request_id: &str, limit: Duration) {
@@ -137,6 +144,7 @@ pub fn skipped_run(plan: &Plan, question: &ApprovalQuestion, decision: Decision)
         None => "The workflow has an approval_threshold_usd, and a model with no known price.".into(),
     };
     run.warnings = vec![why, "No model was called and nothing was spent.".into()];
+    run.warnings.extend(plan.comments.iter().map(|comment| format!("{COMMENT} {comment}")));
     run.approval = Some(Approval { request_id, estimated_cost_usd: question.estimate });
     run.next = Some(next);
     run

@@ -32,6 +32,7 @@ export class Card {
     else if (this.isSettled) this.#showUnsentDraft();
     const status = element.querySelector(".status");
     if (status) status.style.height = `${status.offsetHeight}px`;
+    status?.addEventListener("scroll", () => this.#showOverflow());
     this.#top = element.offsetTop;
     // Whether the server has shown its outcome, after which nothing changes.
     this.isFinal = this.isSettled;
@@ -57,6 +58,7 @@ export class Card {
   armIfMoved() {
     if (this.element.offsetTop !== this.#top) this.arm();
     this.#top = this.element.offsetTop;
+    this.#showOverflow();
   }
 
   // `fresh` is the card as the server shows it now; null if it shows it no more.
@@ -72,10 +74,13 @@ export class Card {
       const [shown, now] = [this.element, fresh].map((card) => card.querySelector(part));
       if (shown && now && !shown.isEqualNode(now)) shown.replaceWith(now);
     }
-    if (fresh.dataset.caveats !== this.element.dataset.caveats) this.arm();
-    this.element.dataset.caveats = fresh.dataset.caveats;
+    const [shownCaveats, caveats] = [this.element, fresh].map((card) => card.querySelector("[name=caveats]"));
+    if (shownCaveats && caveats && shownCaveats.value !== caveats.value) {
+      shownCaveats.value = caveats.value;
+      this.arm();
+    }
     const note = this.element.querySelector(".note");
-    if (note?.matches(isSettled ? ".interim, .unsure" : ".interim") || (this.isClosed && !fresh.matches(".closed"))) this.#note("");
+    if (note?.matches(isSettled ? ".interim, .unsure, .early" : ".interim") || (this.isClosed && !fresh.matches(".closed"))) this.#note("");
     if (isSettled && !this.isSettled && !this.#isSending && this.#text?.value) {
       // It may be our own answer, whose reply was lost or which another tab sent.
       const isThere = this.element.querySelector(".standing").textContent.includes(this.#text.value.trim());
@@ -85,6 +90,7 @@ export class Card {
     this.element.toggleAttribute("data-settled", isSettled);
     this.isFinal = isSettled;
     if (this.#form) this.#setClosed(fresh.matches(".closed"));
+    this.#showOverflow();
   }
 
   #takeAnswers() {
@@ -100,7 +106,7 @@ export class Card {
       if (this.#isSending || this.isClosed) return;
       if (isArmed) this.#send(event.submitter);
       // The second half of a double press needs no explanation.
-      else if (!this.#hasSent) this.#note("Not sent: this had only just appeared or moved. Press again.", "warn interim");
+      else if (!this.#hasSent) this.#note("Not sent: this had only just appeared or moved. Press again.", "warn early");
     });
   }
 
@@ -171,5 +177,12 @@ export class Card {
     if (!note) return;
     Object.assign(note, { textContent: text, hidden: !text, className: `note ${tone}` });
     note.parentElement.scrollTop = 0;
+    this.#showOverflow();
+  }
+
+  // Phones draw no scroll bar, and the line that is out of view may be a condition.
+  #showOverflow() {
+    const status = this.element.querySelector(".status");
+    status?.classList.toggle("overflows", status.scrollHeight - status.scrollTop - status.clientHeight > 10);
   }
 }

@@ -47,7 +47,7 @@ impl Client {
                     .map(Some)
             }
             // A CI secret that is missing comes as an empty variable. Nobody would look in a local database.
-            None if std::env::var_os(URL_VARIABLE).is_some() => Err(Error::invalid(format!(
+            None if settings.secrets.is_blank(URL_VARIABLE) => Err(Error::invalid(format!(
                 "{URL_VARIABLE} is set but empty. Give it the server's URL, or unset it to use the local database."
             ))),
             None => Ok(None),
@@ -65,8 +65,9 @@ impl Client {
                 "{URL_VARIABLE} is plain http, which would expose the key; use https, or set decisionping.allow_insecure_url"
             )));
         }
-        // People paste the MCP endpoint as often as the server's address.
-        let path = base.path().trim_end_matches('/').trim_end_matches("/mcp").to_owned();
+        // People paste the MCP endpoint or the inbox as often as the server's address.
+        let path =
+            base.path().trim_end_matches('/').trim_end_matches("/mcp").trim_end_matches("/inbox").to_owned();
         base.set_path(&path);
         Ok(Self { base, key, http: LazyClient::default() })
     }

@@ -174,6 +174,12 @@ impl Connection {
         if let Some(client) = Client::from_env(settings)? {
             return Ok(Self { project: Arc::new(client), local: None });
         }
+        // The default project may have a laxer policy than the one that the missing key stands for.
+        if settings.secrets.is_blank(API_KEY_VARIABLE) {
+            return Err(Error::invalid(format!(
+                "{API_KEY_VARIABLE} is set but empty. Give it a project's key, or unset it to ask as the project default."
+            )));
+        }
         let decisions = Decisions::open(settings).await?;
         let identity = settings.secrets.get(API_KEY_VARIABLE).map_or(Identity::Default, Identity::Key);
         Ok(Self { project: Arc::new(decisions.local(identity)), local: Some(decisions) })

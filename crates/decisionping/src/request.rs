@@ -108,7 +108,9 @@ impl Answer {
     /// Everyone who wrote something beside an approval, a rejection or a choice, with their `text`.
     pub fn comments(&self) -> Vec<Responder> {
         let is_written_answer = self.approved.is_none() && self.choice_id.is_none();
-        let alone = (self.approvers.is_empty() && !is_written_answer)
+        // The first release kept the last approver's comment in `text` alone.
+        let is_among_approvers = self.approvers.iter().any(|by| by.text.is_some());
+        let alone = (!is_among_approvers && !is_written_answer)
             .then(|| Responder { text: self.text.clone(), ..self.by.clone() });
         let everyone = alone.into_iter().chain(self.approvers.iter().chain(&self.outvoted).cloned());
         everyone.filter(|responder| responder.text.is_some()).collect()

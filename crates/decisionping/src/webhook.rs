@@ -34,7 +34,7 @@ impl WebhookSender {
 
     /// Refuses what can be seen to be private without resolving it. Names are vetted at each connection.
     pub fn vet(&self, url: &str) -> Result<Url, Error> {
-        let url = parse_http_url(url).map_err(|reason| Error::invalid(format!("The URL {reason}.")))?;
+        let url = parse_http_url(url).map_err(|reason| Error::invalid(format!("The address {reason}.")))?;
         let is_private = match url.host() {
             Some(Host::Ipv4(address)) => !is_public(address.into()),
             Some(Host::Ipv6(address)) => !is_public(address.into()),

@@ -79,9 +79,11 @@ fn show_line(line: &str, shown: &mut String) {
 
 /// What follows `ESC [ ... m`, if `text` starts with that.
 fn after_colour_code(text: &str) -> Option<&str> {
-    text.strip_prefix("\u{1b}[")?
-        .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == ':')
-        .strip_prefix('m')
+    let code = text.strip_prefix("\u{1b}[")?;
+    let after = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == ':');
+    // No colour has a longer number, and dropping one would hide digits.
+    let is_colour = code[..code.len() - after.len()].split([';', ':']).all(|number| number.len() <= 3);
+    after.strip_prefix('m').filter(|_| is_colour)
 }
 
 /// Whether a hidden character is doing its ordinary job between these neighbours.

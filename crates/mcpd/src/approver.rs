@@ -31,18 +31,30 @@ pub fn remote(config: &Config, settings: &Settings) -> anyhow::Result<Option<Arc
 #[async_trait]
 impl Approver for Gates {
     async fn ask(&self, asked: &ApprovalQuestion) -> Decision {
+        self.ask_with_comments(asked).await.0
+    }
+
+    async fn ask_with_comments(&self, asked: &ApprovalQuestion) -> (Decision, Vec<String>) {
         let mut question = GateQuestion::new(&asked.fingerprint, &asked.title);
         (question.message, question.expires_in_seconds) =
             (Some(asked.message.clone()), Some(self.expires_in_seconds));
         question.agent = Some(bayze::NAME.to_owned());
-        match self.project.gate(question).await.map(|gate| (gate.state, gate.request_id.to_string())) {
-            Ok((GateState::Granted, _)) => Decision::Granted,
-            Ok((GateState::Pending, request_id)) => Decision::Pending { request_id },
-            Ok((_, request_id)) => Decision::Denied { request_id: Some(request_id) },
-            Err(error) => Decision::Unavailable {
-                remedy: format!("Repeat the call once the operator has mended DecisionPing: {error}"),
-            },
-        }
+        let gate = match self.project.gate(question).await {
+            Ok(gate) => gate,
+            Err(error) => {
+                let remedy = format!("Repeat the call once the operator has mended DecisionPing: {error}");
+                return (Decision::Unavailable { remedy }, Vec::new());
+            }
+        };
+        let request_id = gate.request_id.to_string();
+        let decision = match gate.state {
+            GateState::Granted => Decision::Granted,
+            GateState::Pending => Decision::Pending { request_id },
+            _ => Decision::Denied { request_id: Some(request_id) },
+        };
+        let comments =
+            gate.comments.into_iter().map(|by| format!("{}: {}", by.name, by.text.unwrap_or_default()));
+        (decision, comments.collect())
     }
 
     async fn wait(&self, request_id: &str, limit: Duration) {

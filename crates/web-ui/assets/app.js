@@ -38,3 +38,7 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+document.addEventListener("change", ({ target }) => {
+  if (target.checked && target.dataset.selects) target.form.querySelector(target.dataset.selects).checked = true;
+});

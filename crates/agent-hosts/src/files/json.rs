@@ -7,6 +7,9 @@ use serde_json::Value;
 use super::document::appended;
 use super::{Format, Object};
 
+/// Stands in for the backslash of a lone surrogate, which JavaScript writes and the parser refuses.
+const MASK: &str = "\u{10fffd}";
+
 pub fn parse(text: &str, format: Format) -> Result<Object, String> {
     match syntax_tree(text, format)?.to_serde_value() {
         Some(Value::Object(object)) => Ok(object),
@@ -19,7 +22,21 @@ pub fn parse(text: &str, format: Format) -> Result<Object, String> {
 pub fn render(text: &str, format: Format, old: &Object, new: &Object) -> Result<String, String> {
     let root = syntax_tree(text, format)?;
     update_object(&root.object_value_or_set(), old, new);
-    Ok(root.to_string())
+    let rendered = root.to_string();
+    Ok(if text.contains(MASK) { rendered } else { rendered.replace(MASK, "\\") })
+}
+
+fn masked(text: &str) -> String {
+    if text.contains(MASK) {
+        return text.to_owned();
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut copied = 0;
+    for backslash in lenient_json::lone_surrogates(text.as_bytes()) {
+        masked.extend([&text[copied..backslash], MASK]);
+        copied = backslash + 1;
+    }
+    masked + &text[copied..]
 }
 
 fn syntax_tree(text: &str, format: Format) -> Result<CstRootNode, String> {
@@ -35,6 +52,7 @@ fn syntax_tree(text: &str, format: Format) -> Result<CstRootNode, String> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
+    let text = &masked(text);
     // The parser of the syntax tree lets comments pass whatever the options say.
     parse_to_ast(text, &CollectOptions::default(), &options)
         .and_then(|_| CstRootNode::parse(text, &options))

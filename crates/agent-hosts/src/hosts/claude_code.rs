@@ -57,6 +57,28 @@ impl Adapter for ClaudeCode {
         PERMISSIONS.grant(files, &entry.name, entry.grant)
     }
 
+    fn remaining_steps(&self, files: &mut Files, entry: &Entry) -> Result<Vec<String>, Error> {
+        let settings = files.open(SETTINGS)?;
+        let server = format!("mcp__{}", entry.name);
+        let covers_a_granted_tool = |rule: &&str| {
+            let tools = entry.grant.tools().iter().map(|tool| format!("{server}__{tool}"));
+            let matches =
+                |tool: &str| rule.strip_suffix('*').map_or(tool == *rule, |start| tool.starts_with(start));
+            tools.into_iter().any(|tool| *rule == server || matches(&tool))
+        };
+        let mut steps = Vec::new();
+        for list in ["deny", "ask"] {
+            let rules = settings.get(&["permissions", list]).and_then(Value::as_array).into_iter().flatten();
+            steps.extend(rules.filter_map(Value::as_str).filter(covers_a_granted_tool).map(|rule| {
+                format!(
+                    "Take {rule} out of permissions.{list} in {}: it overrides the grant.",
+                    settings.path().display()
+                )
+            }));
+        }
+        Ok(steps)
+    }
+
     fn clean_up(&self, files: &mut Files, name: &str, grant: Grant) -> Result<(), Error> {
         PERMISSIONS.revoke(files, name, grant)
     }

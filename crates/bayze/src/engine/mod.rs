@@ -168,7 +168,7 @@ impl Engine {
         give_up: impl Future<Output = ()>,
     ) -> Result<Clearance, SetupError> {
         let patience = task.approval_wait.or(self.patience(None)).unwrap_or_default();
-        let plan = Plan::new(self.settings(), task, controls.run_id.unwrap_or_else(RunId::random))?;
+        let mut plan = Plan::new(self.settings(), task, controls.run_id.unwrap_or_else(RunId::random))?;
         let take_place = || self.0.places.clone().try_acquire_owned().map_err(|_| SetupError::Overloaded);
         let Some(question) = approval::question(&plan, self.settings()) else {
             return Ok(Clearance::Granted(Cleared { place: take_place()?, plan }.into()));
@@ -181,7 +181,7 @@ impl Engine {
                 // Taken first, so that an approval is never used up on a run that is then refused. The local
                 // user answers within `ask`, and must not keep other runs out meanwhile.
                 let place = Some(take_place()?).filter(|_| self.0.approver.is_some());
-                decision = approver.ask(&question).await;
+                (decision, plan.comments) = approver.ask_with_comments(&question).await;
                 let time_left = patience.saturating_sub(started.elapsed());
                 match &decision {
                     Decision::Granted => return place.map_or_else(take_place, Ok).map(Some),

@@ -17,12 +17,21 @@ pub struct Plan {
     /// The workflow's, tightened.
     pub limits: Limits,
     pub warnings: Vec<String>,
+    /// What people wrote when they were asked to approve it.
+    pub comments: Vec<String>,
 }
 
 impl Plan {
     pub fn new(settings: &Settings, task: Task, run_id: RunId) -> Result<Self, SetupError> {
         let workflow = settings.workflow(&task.workflow)?.clone();
-        let mut plan = Self { run_id, task, limits: workflow.limits, workflow, warnings: Vec::new() };
+        let mut plan = Self {
+            run_id,
+            task,
+            limits: workflow.limits,
+            workflow,
+            warnings: Vec::new(),
+            comments: Vec::new(),
+        };
         plan.check_input()?;
         plan.check_capabilities(settings)?;
         plan.apply_overrides()?;

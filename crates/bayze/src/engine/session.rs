@@ -10,6 +10,7 @@ use tokio::time::Instant;
 use super::Shared;
 use super::budget::Budget;
 use super::plan::Plan;
+use crate::approval::COMMENT;
 use crate::journal::Record;
 use crate::run::known_sum;
 use crate::settings::{BILLING_URL, Seat};
@@ -50,7 +51,10 @@ impl<'e> Session<'e> {
     pub fn new(engine: &'e Shared, mut plan: Plan, controls: Controls) -> Self {
         let mut retry = Retry::new(0, Duration::from_millis(plan.limits.total_timeout_ms));
         (retry.first_backoff, retry.longest_pause) = (FIRST_BACKOFF, LONGEST_PAUSE);
-        let warnings = plan.warnings.drain(..).map(|ours| Warning { ours, quoted: None }).collect();
+        let comments =
+            plan.comments.drain(..).map(|text| Warning { ours: COMMENT.into(), quoted: Some(text) });
+        let warnings =
+            comments.chain(plan.warnings.drain(..).map(|ours| Warning { ours, quoted: None })).collect();
         Self {
             budget: Budget::new(&plan.limits, engine.ledger.as_ref()),
             log: Mutex::new(Log { warnings, ..Log::default() }),

@@ -36,7 +36,7 @@ impl Card {
     /// At least one card. The split depends only on what never changes, so that an edit finds the same text.
     pub fn all(request: &RequestRow, code: &str, is_reminder: bool, part_size: usize) -> Vec<Self> {
         let choices: Vec<_> =
-            request.choices.iter().zip(1..).map(|(choice, n)| format!("{n}. {}", choice.label)).collect();
+            request.shown_choices().iter().zip(1..).map(|(label, n)| format!("{n}. {label}")).collect();
         let sections =
             [request.title.clone(), request.message.clone().unwrap_or_default(), choices.join("\n")];
         let whole =
@@ -121,17 +121,16 @@ pub fn comments(request: &RequestRow) -> String {
 }
 
 fn buttons(request: &RequestRow, code: &str) -> Vec<(String, Button)> {
-    let button =
-        |label: &str, action| (visible(label).into_owned(), Button { action, code: code.to_owned() });
+    let button = |label: &str, action| (label.to_owned(), Button { action, code: code.to_owned() });
     if request.kind == Kind::Confirmation {
         let with_reason = button("Reject with a reason…", Action::RejectWithReason);
         return vec![button("Approve", Action::Approve), button("Reject", Action::Reject), with_reason];
     }
     request
-        .choices
+        .shown_choices()
         .iter()
         .enumerate()
-        .map(|(index, choice)| button(&choice.label, Action::Choose(index)))
+        .map(|(index, label)| button(label, Action::Choose(index)))
         .collect()
 }
 

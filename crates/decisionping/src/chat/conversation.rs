@@ -14,7 +14,7 @@ use crate::store::answers::Effect;
 use crate::store::chat_answers::{Addressed, ChatReply, MAX_PENDING_LISTED, MessageRole};
 use crate::store::chats::Origin;
 use crate::store::text::excerpt;
-use crate::{Error, Reply};
+use crate::{Error, Kind, Reply};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Incoming {
@@ -208,7 +208,7 @@ impl Conversation {
             (None, Some((code, MessageRole::ReasonPrompt))) => {
                 (code, ChatReply::Plain(Reply::Reject(Some(text))))
             }
-            (None, Some((code, _))) => (code, ChatReply::Plain(Reply::Write(text))),
+            (None, Some((code, _))) => return self.write(origin, code, text, syntax).await,
             (None, None) if is_for_us => {
                 let hint = format!(
                     "That answered nothing. Reply to the question's own message, or see {}.",
@@ -219,6 +219,23 @@ impl Conversation {
             (None, None) => return Ok(Response::Nothing),
         };
         self.answer(origin, code, reply, None).await
+    }
+
+    /// Words in reply to a question. Where they cannot be its answer, they may be meant as a comment.
+    async fn write(&self, origin: Origin, code: String, text: String, syntax: &Syntax) -> Result<Response> {
+        let request = self.store.addressed(&origin, &code).await?.request;
+        let command = match request.kind {
+            Kind::Confirmation => format!("{} {code}", syntax.typed("approve")),
+            _ => format!("{} {code} NUMBER", syntax.typed("choose")),
+        };
+        match self.answer(origin, code, ChatReply::Plain(Reply::Write(text)), None).await {
+            Err(Error::Invalid(cause)) if request.is_pending() && !request.takes_text() => {
+                Ok(Response::Tell(format!(
+                    "{cause} Your words were not passed on. To send them with your answer: {command} YOUR WORDS"
+                )))
+            }
+            outcome => outcome,
+        }
     }
 
     async fn answer(

@@ -7,6 +7,7 @@ use super::ask::outcome;
 use crate::error::Result;
 use crate::store::Store;
 use crate::store::record::{Record, RequestRow};
+use crate::store::text::one_line;
 use crate::{Decisions, Reply};
 
 const MAX_LISTED: u32 = 1000;
@@ -59,7 +60,9 @@ impl Inbox {
 
 /// An agent's lines are indented, so that they cannot pass for another request.
 fn describe(request: &RequestRow) -> String {
-    let choices = request.choices.iter().map(|choice| format!("--choice {}: {}", choice.id, choice.label));
+    let choices = request.choices.iter();
+    let choices =
+        choices.map(|choice| format!("--choice {}: {}", one_line(&choice.id), one_line(&choice.label)));
     let sections =
         [Some(request.title.clone()), request.message.clone(), request.standing()].into_iter().flatten();
     let comments = request.comments().into_iter();

@@ -99,6 +99,10 @@ impl PersonCommand {
                 let (from, into) = (find(&from).await?, find(&into).await?);
                 let merged = store.merge(owner, from.id, into.id, Actor::operator()).await?;
                 context.warn(store.rule_warnings(workspace).await?);
+                let lost = from.email.filter(|email| merged.email.as_ref() != Some(email));
+                context.warn(Vec::from_iter(
+                    lost.map(|email| format!("{email} no longer signs in to this workspace.")),
+                ));
                 let (json, line) = entry(&merged);
                 context.report(json, line);
             }

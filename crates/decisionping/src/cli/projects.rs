@@ -151,7 +151,8 @@ impl KeyCommand {
                         (None, Some(used)) => format!("last used {used:.0}"),
                         (None, None) => "never used".into(),
                     };
-                    let line = format!("{}  {}…  {}/{}  {state}  {}", key.id, key.prefix, key.workspace, key.project, key.scopes.join(" "));
+                    let label = key.label.as_deref().unwrap_or_default();
+                    let line = format!("{}  {}…  {}/{}  {state}  {}  {label}", key.id, key.prefix, key.workspace, key.project, key.scopes.join(" "));
                     let json = json!({
                         "id": key.id, "prefix": key.prefix, "workspace": key.workspace, "project": key.project, "label": key.label,
                         "scopes": *key.scopes, "createdAt": key.created_at, "lastUsedAt": key.last_used_at, "revokedAt": key.revoked_at,

@@ -56,13 +56,13 @@ impl Setup {
         let config_flag = context.config.named_file().map(|file| format!(" --config \"{}\"", file.display()));
         context.console.note(format!(
             "It works. To let an agent ask, put {} in {}, and run\n\n    mcpd connect HOST{}\n\n\
-             HOST is one of {}. For any other MCP client, add this with your token in it:",
+             HOST is one of {}. For any other MCP client, add this:",
             channel.token_variables().join(" and "),
             context.config.env_file().unwrap_or(".env".into()).display(),
             config_flag.unwrap_or_default(),
             hosts.join(", ")
         ));
-        context.console.print_json(&client_snippet(&*channel, context)?);
+        context.console.print_json(&client_snippet(context)?);
         Ok(())
     }
 }
@@ -116,12 +116,9 @@ async fn link_and_test(
     tokio::time::timeout(TEST_MESSAGE_TIMEOUT, delivered).await.unwrap_or(Err(late))
 }
 
-fn client_snippet(channel: &dyn Channel, context: &Context<'_>) -> Result<Value> {
-    let mut program = Program::current(["stdio", crate::NAME], context.config.named_file())
+fn client_snippet(context: &Context<'_>) -> Result<Value> {
+    let program = Program::current(["stdio", crate::NAME], context.config.named_file())
         .and_then(Program::with_current_folders)
         .map_err(|error| Error::Unavailable(error.to_string()))?;
-    program
-        .env
-        .extend(channel.token_variables().iter().map(|&variable| (variable.into(), "YOUR_TOKEN".into())));
     Ok(json!({"mcpServers": {crate::NAME: program.to_json()}}))
 }

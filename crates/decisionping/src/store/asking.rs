@@ -39,12 +39,14 @@ impl Draft {
             QuestionKind::Choice => Kind::Choice,
             QuestionKind::Text => Kind::Text,
         };
-        text::required("title", &question.title, MAX_TITLE)?;
+        text::readable("title", &question.title, MAX_TITLE)?;
         question.message = text::optional("message", question.message, MAX_MESSAGE)?;
         question.external_id = text::optional("externalId", question.external_id, MAX_EXTERNAL_ID)?;
         // A program's name is no reason to refuse its question.
-        question.agent =
-            question.agent.map(|name| text::excerpt(&name, MAX_AGENT)).filter(|name| !name.is_empty());
+        question.agent = question
+            .agent
+            .map(|name| text::cut(name.replace(['\0', '\n'], " ").trim(), MAX_AGENT))
+            .filter(|name| !name.is_empty());
         if question.expires_in_seconds.is_some_and(|seconds| !(1..=MAX_EXPIRY_SECONDS).contains(&seconds)) {
             return Err(Error::invalid(format!("expiresInSeconds: must be from 1 to {MAX_EXPIRY_SECONDS}")));
         }
@@ -151,7 +153,7 @@ fn check_choices(kind: Kind, choices: &[Choice]) -> Result<()> {
     let mut ids = HashSet::new();
     for (index, choice) in choices.iter().enumerate() {
         text::required(&format!("choices.{index}.id"), &choice.id, MAX_CHOICE_TEXT)?;
-        text::required(&format!("choices.{index}.label"), &choice.label, MAX_CHOICE_TEXT)?;
+        text::readable(&format!("choices.{index}.label"), &choice.label, MAX_CHOICE_TEXT)?;
         if !ids.insert(&choice.id) {
             return Err(Error::invalid(format!("choices.{index}.id: must differ from the other ids")));
         }

@@ -38,8 +38,7 @@ impl Store {
                     .resolved_at
                     .is_none_or(|settled| tx.now < seconds_after(settled, OUTCOME_STANDS_SECONDS));
                 // An approval that has not been used lapses with its people, and is asked for again.
-                let has_lapsed = approved == Some(true) && votes::still_valid(tx, &row).await? != *row.votes;
-                if is_fresh && !has_lapsed {
+                if is_fresh && !votes::approval_has_lapsed(tx, &row).await? {
                     draft.must_match(&row, "fingerprint")?;
                     let state = match approved {
                         _ if row.is_pending() => GateState::Pending,

@@ -124,6 +124,13 @@ impl Rules {
                 directory.titles(&policy.escalate_to)
             ));
         }
+        let is_outsider = |chat: &&Chat| chat.person_id.is_some_and(|person| !self.approvers.include(person));
+        warnings.extend(linked().filter(|chat| policy.names(chat)).filter(is_outsider).map(|chat| {
+            format!(
+                "{} gets requests, but its person is not an approver and cannot answer them.",
+                chat.describe()
+            )
+        }));
         warnings
     }
 

@@ -1,6 +1,7 @@
 //! A request's state, in the words that people are shown on every channel.
 
 use super::record::RequestRow;
+use super::text::one_line;
 use crate::{Kind, Responder, Status};
 
 impl RequestRow {
@@ -19,6 +20,17 @@ impl RequestRow {
 
     pub fn label_of(&self, choice: Option<&str>) -> Option<&str> {
         self.choices.iter().find(|known| Some(known.id.as_str()) == choice).map(|known| known.label.as_str())
+    }
+
+    /// The choices as people see them: one line each, and with the id where two would read alike.
+    pub fn shown_choices(&self) -> Vec<String> {
+        let labels: Vec<_> = self.choices.iter().map(|choice| one_line(&choice.label)).collect();
+        let has_twin = |label: &str| labels.iter().filter(|other| other.trim() == label.trim()).count() > 1;
+        let shown = labels.iter().zip(self.choices.iter()).map(|(label, choice)| match has_twin(label) {
+            true => format!("{label} ({})", one_line(&choice.id)),
+            false => label.clone(),
+        });
+        shown.collect()
     }
 
     pub fn chosen_label(&self) -> Option<&str> {
@@ -79,7 +91,7 @@ impl RequestRow {
     /// Who asked, if anything is known. `shorten` is applied to each name.
     pub fn asker(&self, shorten: impl Fn(&str) -> String) -> Option<String> {
         let revoked = if self.key_revoked_at.is_some() { "revoked " } else { "" };
-        let key = self.key.as_deref().map(|key| format!("the {revoked}key {}", shorten(key)));
+        let key = self.key.as_deref().map(|key| format!("the {revoked}key “{}”", shorten(key)));
         let agent =
             self.agent.as_deref().map(|agent| format!("a client that calls itself “{}”", shorten(agent)));
         match (key, agent) {

@@ -23,6 +23,17 @@ pub fn required(field: &str, text: &str, limit: usize) -> Result<()> {
     at_most(field, text, limit)
 }
 
+/// For what a person must be able to read.
+pub fn readable(field: &str, text: &str, limit: usize) -> Result<()> {
+    required(field, text, limit)?;
+    required(field, &mcp_core::text::visible(text), usize::MAX)
+}
+
+/// Foreign text as a person should see it in a list, where it must not pass for two items.
+pub fn one_line(text: &str) -> String {
+    mcp_core::text::visible(text).replace('\n', "<U+000A>")
+}
+
 /// Blank text counts as none.
 pub fn optional(field: &str, text: Option<String>, limit: usize) -> Result<Option<String>> {
     let text = text.filter(|text| !text.trim().is_empty());

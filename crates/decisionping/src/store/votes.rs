@@ -31,6 +31,10 @@ impl Votes {
         self.0.iter().find(|vote| vote.person == person).map(|vote| &vote.by)
     }
 
+    pub fn except(&self, person: PersonId) -> impl Iterator<Item = &Responder> {
+        self.0.iter().filter(move |vote| vote.person != person).map(|vote| &vote.by)
+    }
+
     /// Those who picked `choice`; with none, those who approved.
     pub fn backing<'a>(&'a self, choice: Option<&'a str>) -> impl Iterator<Item = &'a Responder> {
         self.all().filter(move |by| by.choice_id.as_deref() == choice)
@@ -49,16 +53,13 @@ impl Votes {
             return Ok(true);
         };
         let earlier = &mut self.0[place].by;
-        if earlier.choice_id != vote.by.choice_id {
-            self.0.remove(place);
-            self.0.push(vote);
-            return Ok(true);
-        }
         let comment = joined(earlier.text.as_deref(), vote.by.text.as_deref());
-        if comment == earlier.text {
-            return Ok(false);
+        let comment = text::optional("your comments together", comment, MAX_ANSWER_TEXT)?;
+        if earlier.choice_id == vote.by.choice_id {
+            return Ok(std::mem::replace(&mut earlier.text, comment) != earlier.text);
         }
-        earlier.text = text::optional("your comments together", comment, MAX_ANSWER_TEXT)?;
+        self.0.remove(place);
+        self.0.push(Vote { by: Responder { text: comment, ..vote.by }, ..vote });
         Ok(true)
     }
 
@@ -119,7 +120,20 @@ pub async fn drop_lapsed(tx: &mut Tx, workspace: WorkspaceId, actor: &Actor) -> 
             save(tx, &request).await?;
         }
     }
+    let unused =
+        "WHERE r.workspace_id = ? AND r.status = 'answered' AND r.id IN (SELECT request_id FROM dp_gates)";
+    for request in RequestRow::select().and(unused, &workspace).all::<RequestRow>(tx).await? {
+        if approval_has_lapsed(tx, &request).await? {
+            sql!("DELETE FROM dp_gates WHERE request_id = $1", request.id).run(tx).await?;
+        }
+    }
     Ok(())
+}
+
+/// Whether the request was approved by someone who may no longer answer it.
+pub async fn approval_has_lapsed(conn: &mut Conn, request: &RequestRow) -> Result<bool> {
+    let is_approved = request.answer.as_ref().is_some_and(|answer| answer.approved == Some(true));
+    Ok(is_approved && still_valid(conn, request).await? != *request.votes)
 }
 
 /// Gives the votes of `from` to `into`, who is called `name`.

@@ -102,7 +102,9 @@ impl Guard {
         let submission =
             hash(&format!("{session} {} {}", visit.parts.uri.path(), String::from_utf8_lossy(&visit.body)));
         let store = &self.app.store;
-        match (self.app.replays.run_once(store, submission, next.run(request)).await?, &visit.visitor) {
+        // Strangers must not cause writes. Their forms spend a one-time link, or only sign in.
+        let claim_in = visit.visitor.as_ref().map(|_| store.clone());
+        match (self.app.replays.run_once(claim_in, submission, next.run(request)).await?, &visit.visitor) {
             (Some(response), _) => Ok(response),
             (None, Some(visitor)) => {
                 let page = visit.page.as_deref().unwrap_or("/inbox");

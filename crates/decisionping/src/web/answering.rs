@@ -12,6 +12,8 @@ use super::inbox::{self, Position};
 use super::visitor::Visitor;
 use crate::error::Result;
 use crate::store::answers::Effect;
+use crate::store::record::RequestRow;
+use crate::store::tokens::hash;
 use crate::{Error, Reply};
 
 #[derive(Deserialize)]
@@ -20,6 +22,8 @@ pub struct AnswerForm {
     /// A position: a browser would alter the line breaks in an id.
     choice: Option<usize>,
     text: Option<String>,
+    /// The [`caveats`] that the card showed.
+    caveats: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +42,12 @@ struct Receipt {
     is_settled: bool,
 }
 
+/// Changes when the visitor has something new to read before answering: another's comment, or a revoked key.
+pub fn caveats(request: &RequestRow, visitor: &Visitor) -> String {
+    let comments: Vec<_> = request.votes.except(visitor.me.id).filter_map(|by| by.text.as_ref()).collect();
+    hash(&format!("{comments:?} {}", request.key_revoked_at.is_some()))
+}
+
 pub async fn answer(
     State(app): State<App>,
     v: Visitor,
@@ -47,6 +57,11 @@ pub async fn answer(
     Form(form): Form<AnswerForm>,
 ) -> Result<Response> {
     let request = inbox::load(&app, &v, &id).await?.row;
+    let has_news = form.caveats.is_some_and(|shown| shown != caveats(&request, &v));
+    // A rejection is safe whatever the person has missed.
+    if has_news && request.is_pending() && !matches!(form.decision, Some(Decision::Reject)) {
+        return Err(Error::conflict("There is something new on this request. Read it, then press again."));
+    }
     let text = form.text.map(|text| text.replace("\r\n", "\n"));
     let reply = match (form.decision, form.choice) {
         (Some(Decision::Approve), _) => Reply::Approve(text),

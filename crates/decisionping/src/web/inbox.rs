@@ -59,12 +59,6 @@ impl Card<'_> {
     fn may_answer(&self) -> bool {
         self.request.is_pending() && self.request.approvers.include(self.v.me.id)
     }
-
-    /// Changes when there is something new to read before answering.
-    fn caveats(&self) -> String {
-        let written: usize = self.request.comments().iter().flat_map(|by| &by.text).map(String::len).sum();
-        format!("{written} {}", self.request.key_revoked_at.is_some())
-    }
 }
 
 #[derive(Template)]

@@ -88,7 +88,10 @@ pub async fn merge(State(app): State<App>, v: Visitor, Form(form): Form<Fields>)
         .store
         .merge(v.me.clone(), form.text("from").parse()?, form.text("into").parse()?, v.actor())
         .await?;
-    let text = format!("They are now one person, {}, with both sets of chats and one vote.", merged.name);
+    let sign_in =
+        merged.email.map(|email| format!(" They sign in here as {email} alone.")).unwrap_or_default();
+    let text =
+        format!("They are now one person, {}, with both sets of chats and one vote.{sign_in}", merged.name);
     Ok(v.confirm_and_warn(&app.store, "/people", text, app.store.rule_warnings(v.workspace.id).await?).await)
 }
 

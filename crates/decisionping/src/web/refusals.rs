@@ -88,6 +88,6 @@ pub async fn no_such_page(Extension(site): Extension<Site>) -> Response {
 
 pub async fn wrong_method(site: Option<Extension<Site>>) -> Response {
     let Some(Extension(site)) = site else { return StatusCode::METHOD_NOT_ALLOWED.into_response() };
-    let cause = "This address only takes a form, and has no page of its own.";
+    let cause = "This address does not take that kind of request. MCP is at /mcp.";
     web_ui::security_headers(error_page(&site, None, StatusCode::METHOD_NOT_ALLOWED, cause, "")).await
 }

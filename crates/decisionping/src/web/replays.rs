@@ -30,10 +30,11 @@ struct Kept {
 }
 
 impl Replays {
-    /// `None` if the submission has been acted on, but not by this process or not lately.
+    /// `None` if the submission has been acted on, but not by this process or not lately. Only `store`
+    /// can know that.
     pub async fn run_once(
         &self,
-        store: &Arc<Store>,
+        store: Option<Arc<Store>>,
         submission: String,
         act: impl Future<Output = Response> + Send + 'static,
     ) -> Result<Option<Response>> {
@@ -44,7 +45,7 @@ impl Replays {
                 Some(earlier) => earlier.outcome.clone(),
                 None => {
                     // A task of its own, since a second press makes the browser drop the first request.
-                    let task = tokio::spawn(self.clone().run(store.clone(), submission.clone(), act));
+                    let task = tokio::spawn(self.clone().run(store, submission.clone(), act));
                     let failed = |_| Err(Error::Unavailable("The change failed unexpectedly.".into()));
                     let outcome = task.map(move |ended| ended.unwrap_or_else(failed)).boxed().shared();
                     if kept.len() < MAX_KEPT {
@@ -59,16 +60,18 @@ impl Replays {
 
     async fn run(
         self,
-        store: Arc<Store>,
+        store: Option<Arc<Store>>,
         submission: String,
         act: impl Future<Output = Response>,
     ) -> Outcome {
         let attempt = async {
-            if !store.claim_submission(submission.clone()).await? {
+            if let Some(store) = &store
+                && !store.claim_submission(submission.clone()).await?
+            {
                 return Ok(None);
             }
             let (parts, body) = act.await.into_parts();
-            if parts.status.as_u16() >= 400 {
+            if let Some(store) = store.filter(|_| parts.status.as_u16() >= 400) {
                 store.release_submission(submission.clone()).await?;
             }
             Ok(Some(http::Response::from_parts(parts, to_bytes(body, usize::MAX).await.unwrap_or_default())))

@@ -1,6 +1,6 @@
 //! What an entry cannot do for the user: hold secrets, carry this shell's settings, or configure a server.
 
-use agent_hosts::{Entry, Host, Remote, Server};
+use agent_hosts::{Entry, Host, Program, Remote, Server};
 use mcp_core::config::{Config, ConfigError};
 
 use super::entry::{Selection, WAIT_SECONDS, wait_variables};
@@ -54,9 +54,10 @@ fn add_for_program(
     for error in selection.domains().iter().filter_map(|domain| check(*domain, config).err()) {
         report.warnings.push(format!("the entry cannot start until this is mended: {error}"));
     }
+    report.warnings.extend(existing.into_iter().flat_map(|server| places_left(server, &entry.program)));
     let is_carried = |variable: &str| {
         let is_kept = !entry.managed_variables.iter().any(|managed| managed == variable)
-            && existing.is_some_and(|server| server.sets(variable));
+            && existing.is_some_and(|server| server.variable(variable).is_some());
         let is_url = entry.remote.as_ref().is_some_and(|remote| remote.url_variable == variable);
         is_kept || is_url || entry.program.env.contains_key(variable)
     };
@@ -74,6 +75,20 @@ fn add_for_program(
             left_out.join(", ")
         ));
     }
+}
+
+/// The files and folders that an earlier entry used and the new one does not: nobody may be watching the new ones.
+fn places_left(earlier: &Server, program: &Program) -> Vec<String> {
+    let arguments = earlier.args();
+    let config = arguments.iter().skip_while(|word| **word != "--config").nth(1);
+    let config = config.filter(|file| program.args.iter().all(|word| word != **file));
+    let folders = Program::FOLDER_VARIABLES.into_iter().filter_map(|variable| {
+        let folder = earlier.variable(variable)?;
+        program.env.get(variable).is_none_or(|now| now != folder).then(|| format!("{variable}={folder}"))
+    });
+    let left = config.map(|file| format!("--config {file}")).into_iter().chain(folders);
+    left.map(|place| format!("the entry no longer has {place}; to keep it, run this command again with it"))
+        .collect()
 }
 
 fn check(domain: DomainName, config: &Config) -> Result<(), ConfigError> {

@@ -450,3 +450,23 @@ async fn claude_desktops_msix_folder_comes_first_once_it_exists() {
     world.write(&packaged("Claude_2"), "{}");
     assert_has(&written().await, json!([{"path": world.path(&packaged("Claude_2"))}]));
 }
+
+#[tokio::test]
+async fn claude_code_keeps_a_cut_emoji_and_hears_of_what_undoes_the_entry() {
+    let world = crate::plain_world();
+    world.write(".claude.json", r#"{"history": ["cut \ud83c"]}"#);
+    world.write(
+        ".claude/settings.json",
+        r#"{"permissions": {"deny": ["mcp__*", "Bash"], "ask": ["mcp__decisionping__notify"]}}"#,
+    );
+    let first =
+        format!("{:?}", world.with("MCPD_DATA_DIR", "/srv/asks").run("connect claude-code").await.exits(0));
+    assert_says(&first, "Take mcp__* out of permissions.deny");
+    assert_says(&first, "Take mcp__decisionping__notify out of permissions.ask");
+    assert!(!first.contains("Bash"));
+    assert_says(world.read(".claude.json"), r#"["cut \ud83c"]"#);
+    assert_says(
+        world.run("connect claude-code").await.exits(0).stderr,
+        "no longer has MCPD_DATA_DIR=/srv/asks",
+    );
+}

@@ -179,7 +179,12 @@ async fn an_empty_server_url_is_an_error_and_makes_no_database() {
     for command in ["decisionping ask T", "decisionping notify T", "stdio decisionping"] {
         world.run(command).await.fails_with("DECISIONPING_URL is set but empty");
     }
-    assert!(!world.database.sqlite_file().exists());
+    let no_key = plain_world().with("DECISIONPING_API_KEY", "");
+    no_key.run("decisionping ask T").await.fails_with("DECISIONPING_API_KEY is set but empty");
+    let in_file = plain_world();
+    in_file.write(".config/mcpd/.env", "DECISIONPING_URL=\n");
+    in_file.run("decisionping ask T").await.fails_with("DECISIONPING_URL is set but empty");
+    assert!([world, no_key, in_file].iter().all(|world| !world.database.sqlite_file().exists()));
 }
 
 #[tokio::test]

@@ -124,7 +124,11 @@ impl Telegram {
         // Telegram drops a press that no bot fetches within 150 s, but keeps a message for a day.
         let by_command = card.buttons.first().map(|(_, button)| match button.action {
             Action::Approve => {
-                format!("Or send {} {code} or {} {code}", syntax.typed("approve"), syntax.typed("reject"))
+                format!(
+                    "Or send {} {code} or {} {code}, with any comment after it",
+                    syntax.typed("approve"),
+                    syntax.typed("reject")
+                )
             }
             _ => format!("Or send {} {code} NUMBER", syntax.typed("choose")),
         });

@@ -157,13 +157,21 @@ async fn a_yes_in_telegram_buys_exactly_one_run_of_exactly_that() {
     );
 
     let asked_again = run(json!({})).await;
-    user.world.operate(&format!("answer {} --reject", text(&asked_again["approval"]["requestId"]))).await;
+    user.world
+        .operate(&format!("answer {} --reject --text too-dear", text(&asked_again["approval"]["requestId"])))
+        .await;
+    assert_says(&run(json!({})).await["warnings"], "too-dear");
+    let other = json!({"input": "other"});
+    let request = run(other.clone()).await["approval"]["requestId"].take();
+    user.world.operate(&format!("answer {} --approve --text last-one-today", text(&request))).await;
+    assert_says(&run(other).await["warnings"], "last-one-today");
+    assert!(!user.journal().await.to_string().contains("last-one-today"));
     assert_has(&run(json!({})).await, denied());
     assert_has(
         &json!(api.post("/v1/chat/completions", chat(json!({}))).await),
         json!([403, {"error": {"code": "approval_denied"}}]),
     );
-    assert_eq!(user.models.calls().len(), 1);
+    assert_eq!(user.models.calls().len(), 2);
 }
 
 #[tokio::test]

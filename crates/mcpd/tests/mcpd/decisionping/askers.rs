@@ -27,7 +27,8 @@ async fn a_request_says_which_key_and_client_asked() {
         assert_eq!(asked["askedBy"], json!({"key": "First key", "agent": "агент <b>"}));
         assert_eq!(team.agent.request_now(text(&asked["requestId"])).await["askedBy"], asked["askedBy"]);
     }
-    bot.message(OWNERS_CHAT, "Asked with the key First key, by a client that calls itself “агент <b>”").await;
+    bot.message(OWNERS_CHAT, "Asked with the key “First key”, by a client that calls itself “агент <b>”")
+        .await;
     assert_says(team.server.owner().await.get("/inbox").await.body, "calls itself “агент &#60;b&#62;”");
     let claimed = json!({"title": "T", "kind": "text", "agent": "root"});
     assert_eq!(team.agent.try_call("ask_user", claimed).await.unwrap_err()["field"], "agent");
@@ -61,7 +62,7 @@ async fn every_wait_ends_with_its_key_and_its_questions_are_marked() {
         team.server.owner().await.get("/inbox").await.body,
         "The key that asked this has been revoked",
     );
-    bot.press(&bot.edited(&message, "the revoked key ci").await, 1, "Approve").await;
+    bot.press(&bot.edited(&message, "the revoked key “ci”").await, 1, "Approve").await;
     assert_has(&survivor.await, json!({"status": "answered", "askedBy": {"key": "ci", "keyRevoked": true}}));
 }
 

@@ -143,3 +143,51 @@ async fn a_long_comment_fits_the_fullest_card_and_can_be_read_whole() {
     bot.message(super::GROUP, "😀 unless”").await;
     assert_eq!(team.agent.request_now(&id).await["quorum"]["received"], 1);
 }
+
+#[tokio::test]
+async fn a_gate_whose_approval_has_lapsed_does_not_come_back_with_its_approver() {
+    let team = Team::start().await;
+    team.server.owner().await.invite("approver", "Ann").await;
+    let gate =
+        async || team.agent.post("/api/v1/gates", json!({"fingerprint": "f", "title": "Pay?"})).await.1;
+    team.world.operate(&format!("answer {} --approve", testkit::text(&gate().await["requestId"]))).await;
+    for approvers in ["Ann", "all"] {
+        team.world.operate(&format!("project set default --approver {approvers}")).await;
+    }
+    assert_eq!(gate().await["state"], "pending");
+}
+
+#[tokio::test]
+async fn a_page_that_has_missed_a_comment_shows_it_before_it_approves() {
+    let team = Team::start().await;
+    let mut ann = team.server.owner().await.invite("approver", "Ann").await;
+    team.world.operate("project set default --quorum 2").await;
+    let id = team.agent.ask("Deploy?", json!({})).await;
+    let caveats = |page: &str| {
+        page.split("name=\"caveats\" value=\"").nth(1).unwrap().split('"').next().unwrap().to_owned()
+    };
+    let stale = caveats(&ann.get("/inbox").await.body);
+    team.world.operate(&format!("answer {id} --approve --text after-18:00")).await;
+
+    let refused = ann.answer(&id, &[("decision", "approve"), ("caveats", &stale)]).await;
+    assert!(refused.status == 409 && refused.body.contains("after-18:00"), "{}", refused.body);
+    assert_eq!(team.agent.request_now(&id).await["status"], "pending");
+    ann.answer(&id, &[("decision", "approve"), ("caveats", &caveats(&refused.body))]).await;
+    assert_eq!(team.agent.request_now(&id).await["status"], "answered");
+}
+
+#[tokio::test]
+async fn words_are_passed_on_through_a_change_of_pick_or_their_writer_is_told() {
+    let (team, bot) = Team::with_telegram().await;
+    let mut ann = team.server.owner().await.invite("approver", "Ann").await;
+    team.world.operate("project set default --quorum 2 --quorum-choices true").await;
+    let choices = json!([{"id": "a", "label": "A"}, {"id": "b", "label": "B"}]);
+    let id = team.agent.ask("Which?", json!({"kind": "choice", "choices": choices})).await;
+    bot.reply(&bot.message(1, "Which?").await, 1, "never on EU");
+    bot.message(1, "Your words were not passed on. To send them with your answer: /choose").await;
+    for pick in ["a --text never-on-EU", "b"] {
+        team.world.operate(&format!("answer {id} --choice {pick}")).await;
+    }
+    ann.answer(&id, &[("choice", "1")]).await;
+    assert_eq!(team.agent.settled(&id).await["answer"]["approvers"][0]["text"], "never-on-EU");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use testkit::telegram::FakeBot;
-use testkit::{World, assert_has, text};
+use testkit::{World, assert_has, assert_says, text};
 
 /// A world with the release's database, and what that release said of it.
 async fn restore(release: &std::path::Path) -> (World, Value) {
@@ -87,4 +87,17 @@ async fn pending_requests_of_schema_1_keep_their_meaning() {
     let approved = world.operate(&format!("answer {confirmation} --approve")).await;
     assert_has(&approved, json!({"status": "pending", "quorum": {"required": 3, "received": 2}}));
     assert_eq!(world.operate(&format!("answer {choice} --choice a")).await["status"], "answered");
+
+    // That release kept the last approver's comment in `text` alone.
+    let by = json!({"name": "Stays", "channel": "web"});
+    let answer = json!({"approved": true, "text": "only after 18:00", "by": by, "approvers": [by]});
+    let settle = format!(
+        "UPDATE dp_requests SET status = 'answered', answer = '{answer}' WHERE id = '{confirmation}'"
+    );
+    world.database.execute(&settle).await;
+    let server = world.serve("decisionping").await;
+    assert_says(
+        server.owner().await.get(&format!("/requests/{confirmation}")).await.body,
+        "only after 18:00",
+    );
 }

@@ -63,3 +63,20 @@ async fn a_chat_in_two_workspaces_is_told_whose_question_is_whose() {
         "{pending}"
     );
 }
+
+#[tokio::test]
+async fn no_choice_or_title_can_pass_for_another_or_be_blank() {
+    let (team, bot) = Team::with_telegram().await;
+    let choices = json!([
+        {"id": "a", "label": "Stop\n2. Keep data"}, {"id": "b", "label": "Deploy"}, {"id": "c", "label": "\u{1b}[31mDeploy"},
+    ]);
+    team.agent.ask("Pay $1\u{1b}[000000m", json!({"kind": "choice", "choices": choices})).await;
+    let shown = "Pay $1<U+001B>[000000m\n\n1. Stop<U+000A>2. Keep data\n2. Deploy (b)\n3. Deploy (c)";
+    assert_says(bot.message(OWNERS_CHAT, "Pay").await.text, shown);
+    assert_says(team.server.owner().await.get("/inbox").await.body, "Deploy (c)</button>");
+    assert_says(team.world.run("decisionping inbox").await.stdout, "--choice a: Stop<U+000A>2. Keep data");
+    assert_eq!(
+        team.agent.post("/api/v1/requests", json!({"kind": "text", "title": "\u{1b}[0m"})).await.0,
+        400
+    );
+}

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+const ESCAPE_LENGTH: usize = br"\u0000".len();
+
 /// Parses `bytes`, passing over a BOM. Half of a surrogate pair, which JavaScript leaves when it cuts a
 /// string inside an emoji, becomes U+FFFD.
 pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
@@ -9,14 +11,22 @@ pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
 }
 
 fn repair(bytes: &[u8]) -> Vec<u8> {
-    const ESCAPE_LENGTH: usize = br"\u0000".len();
     let mut json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec();
+    for at in lone_surrogates(&json) {
+        json[at..at + ESCAPE_LENGTH].copy_from_slice(br"\ufffd");
+    }
+    json
+}
+
+/// Where each `\uXXXX` starts that is half of a surrogate pair, without its other half.
+pub fn lone_surrogates(json: &[u8]) -> Vec<usize> {
+    let mut found = Vec::new();
     let mut at = 0;
     while at < json.len() {
-        at += match (escaped_unit(&json, at), escaped_unit(&json, at + ESCAPE_LENGTH)) {
+        at += match (escaped_unit(json, at), escaped_unit(json, at + ESCAPE_LENGTH)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 2 * ESCAPE_LENGTH,
             (Some(0xd800..0xe000), _) => {
-                json[at..at + ESCAPE_LENGTH].copy_from_slice(br"\ufffd");
+                found.push(at);
                 ESCAPE_LENGTH
             }
             // Any other escape, which may be of a backslash.
@@ -24,7 +34,7 @@ fn repair(bytes: &[u8]) -> Vec<u8> {
             _ => 1,
         };
     }
-    json
+    found
 }
 
 /// The UTF-16 unit of a `\uXXXX` that starts at `at`.
