@@ -13,6 +13,7 @@ export async function signIn(page) {
   await page.getByLabel("Password").fill(account.password);
   await page.getByRole("button", { name: "Sign in" }).click();
   await page.locator("#requests").waitFor({ state: "attached" });
+  await page.waitForLoadState();
 }
 
 // Real sockets, so that the browser's limit on connections holds as it does for a user.

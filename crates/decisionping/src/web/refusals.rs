@@ -26,7 +26,7 @@ struct ErrorPage<'a> {
     inbox: String,
 }
 
-/// Handlers return an [`Error`], which [`present`] then finds as plain text.
+/// Handlers return an [`Error`], which `present` then finds as plain text.
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         (StatusCode::from_u16(self.http_status()).unwrap_or(StatusCode::BAD_REQUEST), self.to_string())
