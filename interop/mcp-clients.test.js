@@ -37,10 +37,13 @@ for (const [name, { create, Stdio, Http }] of Object.entries(clients)) {
     for (const { id } of (await call("list_workflows")).workflows) {
       assert.equal((await call("run_workflow", { workflow: id, input: "Hello" })).status, "succeeded");
     }
-    assert.match(questions.join(), /^Run workflow needs_approval for about [^?]+\?[^?]+$/);
+    assert.match(questions.join(), /^Run workflow needs_approval for at most [^?]+\?[^?]+$/);
     const { runId } = await call("run_workflow", { workflow: "constrained_writing", input: "Hello", wait_seconds: 0 });
     assert.equal((await call("get_run_result", { run_id: runId })).status, "succeeded");
     assert.equal((await call("list_runs")).runs.length, 9);
+    for (const [tool, args, code] of [["run_workflow", { workflow: "no", input: "x" }, "unknown_workflow"], ["get_run_summary", { run_id: "x" }, "not_found"]]) {
+      assert.equal((await call(tool, args)).code, code);
+    }
   });
 
   for (const over of ["stdio", "HTTP"]) {

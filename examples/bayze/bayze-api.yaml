@@ -1,5 +1,5 @@
 # The Bayze API: one prepaid key, in BAYZE_API_KEY, for several vendors' models.
-# The prices and the model ids are placeholders: `mcpd bayze models` lists the ids that it has.
+# `mcpd bayze models` lists the ids that it has. The prices are the makers' own; it bills in points.
 version: 1
 
 runtime:
@@ -12,11 +12,11 @@ providers:
     base_url: https://app.lanwealth.com/v1
     api_key_ref: env:BAYZE_API_KEY
     models:
-      - { id: deepseek-chat, pricing: &price { currency: USD, input_per_1m_tokens: 0.5, output_per_1m_tokens: 2 } }
-      - { id: qwen-plus, pricing: *price }
+      - { id: deepseek-flash, pricing: catalog }
+      - { id: qwen3.7-plus, pricing: catalog }
 
-x-writer: &writer { provider: bayze, model: deepseek-chat, timeout_ms: 90000, evaluate: [non_empty] }
-x-limits: &limits { max_steps: 3, total_timeout_ms: 240000, max_output_tokens: 2000, max_cost_usd: 0.10 }
+x-writer: &writer { provider: bayze, model: deepseek-flash, timeout_ms: 300000, evaluate: [non_empty] }
+x-limits: &limits { max_steps: 3, total_timeout_ms: 900000, max_output_tokens: 16000, max_cost_usd: 0.50 }
 
 workflows:
   quick_answer:
@@ -32,9 +32,9 @@ workflows:
       - { <<: *writer, name: draft, input: original }
       - name: review
         provider: bayze
-        model: qwen-plus
+        model: qwen3.7-plus
         input: review_template
-        timeout_ms: 90000
+        timeout_ms: 300000
         run_if: always
         gate: structured_review
         review_schema: [verdict, reasons]

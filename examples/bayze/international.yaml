@@ -1,6 +1,6 @@
 # OpenAI, Anthropic and Gemini. Set the three keys, then:
 #   mcpd bayze config check --strict --config examples/bayze/international.yaml
-# The prices and the model ids are placeholders: put in your providers' own.
+# `pricing: catalog` is the vendor's list price; put in your own if it differs.
 version: 1
 
 runtime:
@@ -12,26 +12,26 @@ providers:
     kind: openai-responses
     api_key_ref: env:BAYZE_OPENAI_API_KEY
     models:
-      - { id: gpt-5, pricing: { currency: USD, input_per_1m_tokens: 1.25, output_per_1m_tokens: 10 } }
+      - { id: gpt-6.2-sol, pricing: catalog }
   anthropic:
     kind: anthropic
     api_key_ref: env:BAYZE_ANTHROPIC_API_KEY
     models:
-      - { id: claude-sonnet-4-6, pricing: { currency: USD, input_per_1m_tokens: 3, output_per_1m_tokens: 15 } }
+      - { id: claude-sonnet-5-5, pricing: catalog }
   google:
     kind: gemini
     api_key_ref: env:BAYZE_GEMINI_API_KEY
     models:
-      - { id: gemini-2.5-flash, pricing: { currency: USD, input_per_1m_tokens: 0.3, output_per_1m_tokens: 2.5 } }
+      - { id: gemini-3.8-flash, pricing: catalog }
 
-x-gpt: &gpt { provider: openai, model: gpt-5, timeout_ms: 120000 }
-x-claude: &claude { provider: anthropic, model: claude-sonnet-4-6, timeout_ms: 120000 }
-x-gemini: &gemini { provider: google, model: gemini-2.5-flash, timeout_ms: 120000 }
+x-gpt: &gpt { provider: openai, model: gpt-6.2-sol, timeout_ms: 300000 }
+x-claude: &claude { provider: anthropic, model: claude-sonnet-5-5, timeout_ms: 300000 }
+x-gemini: &gemini { provider: google, model: gemini-3.8-flash, timeout_ms: 300000 }
 x-draft: &draft { input: original, evaluate: [non_empty] }
 x-review: &review { name: review, input: review_template, run_if: always, gate: structured_review, review_schema: [verdict, reasons] }
 x-revise: &revise { name: revise, input: revision_template, run_if: review_verdict_is_revise, evaluate: [non_empty] }
 # Reasoning counts towards the token cap, so it is generous.
-x-limits: &limits { max_steps: 3, total_timeout_ms: 360000, max_output_tokens: 8000, max_cost_usd: 1, max_retries_per_step: 1 }
+x-limits: &limits { max_steps: 3, total_timeout_ms: 900000, max_output_tokens: 16000, max_cost_usd: 2, max_retries_per_step: 1 }
 
 workflows:
   quick_answer:
@@ -61,7 +61,7 @@ workflows:
   review_loop:
     strategy: waterfall
     profile: { category: writing, quality_tier: high, description: "Up to two revisions, then Claude. A person approves each run." }
-    limits: { <<: *limits, max_steps: 6, max_revisions: 2, total_timeout_ms: 600000, approval_threshold_usd: 0.50 }
+    limits: { <<: *limits, max_steps: 6, max_revisions: 2, total_timeout_ms: 1800000, approval_threshold_usd: 0.50 }
     escalate_to: *claude
     steps:
       - { <<: [*gemini, *draft], name: draft }

@@ -13,11 +13,11 @@ providers:
     allow_insecure_base_url: true
     api_key_ref: env:LOCAL_API_KEY
     models:
-      - { id: llama3.2, pricing: { currency: USD, input_per_1m_tokens: 0, output_per_1m_tokens: 0 } }
+      - { id: llama3.1, pricing: { currency: USD, input_per_1m_tokens: 0, output_per_1m_tokens: 0 } }
 
 workflows:
   quick_answer:
     strategy: waterfall
-    limits: { max_steps: 1, total_timeout_ms: 300000, max_output_tokens: 1000 }
+    limits: { max_steps: 1, total_timeout_ms: 300000, max_output_tokens: 8000 }
     steps:
-      - { name: answer, provider: local, model: llama3.2, input: original, timeout_ms: 300000, evaluate: [non_empty] }
+      - { name: answer, provider: local, model: llama3.1, input: original, timeout_ms: 300000, evaluate: [non_empty] }

@@ -30,7 +30,7 @@ pub async fn run(check: bool) -> Result<()> {
 async fn tools(world: &World) -> Result<String> {
     let mut page = format!(
         "{NOTICE}# Tools\n\nA result is `structuredContent`, with the same JSON as its first text block; `tools/list` has its schema. \
-         A failure is `isError`, with the text `{{code, message}}`.\n"
+         A failure is `isError`, with the text `{{code, message}}`; Bayze's have that as `structuredContent` too.\n"
     );
     for domain in ["decisionping", "bayze", "responses"] {
         let mut client =
@@ -79,6 +79,9 @@ fn table(heading: &str, schema: &Value) -> String {
 }
 
 fn rows(path: &str, schema: &Value) -> String {
+    if let Some(branches) = schema["anyOf"].as_array() {
+        return branches.iter().map(|branch| rows(path, branch)).collect();
+    }
     if schema["items"].is_object() {
         return rows(&format!("{}[].", path.trim_end_matches('.')), &schema["items"]);
     }
@@ -108,6 +111,9 @@ fn rows(path: &str, schema: &Value) -> String {
 }
 
 fn kind(schema: &Value) -> String {
+    if let Some(branches) = schema["anyOf"].as_array() {
+        return branches.iter().map(kind).collect::<Vec<_>>().join(" or ");
+    }
     if let Some(values) = schema["enum"].as_array() {
         return values.iter().map(|value| format!("`{}`", text(value))).collect::<Vec<_>>().join(", ");
     }

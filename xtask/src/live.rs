@@ -17,7 +17,7 @@ pub struct Live {
     base_url: String,
     #[arg(long)]
     model: String,
-    #[arg(long, default_value_t = 32)]
+    #[arg(long, default_value_t = 400)]
     max_output_tokens: u32,
 }
 
@@ -76,6 +76,11 @@ impl Live {
                 trail(&run),
                 run["warnings"]
             );
+            for verdict in
+                [&run["reviewSummary"], &run["judgeSummary"]].into_iter().filter(|verdict| !verdict.is_null())
+            {
+                println!("  {verdict}");
+            }
             // A weak model may fail to give a verdict, but every call must have been answered and billed.
             let is_sound = |step: &Value| step["status"] == "skipped" || step["usage"].is_object();
             ensure!(

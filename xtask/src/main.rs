@@ -11,6 +11,7 @@ mod embedding;
 mod fixture;
 mod interop;
 mod live;
+mod models;
 mod probe;
 mod shell;
 mod soak;
@@ -34,6 +35,8 @@ enum Task {
     Soak(soak::Soak),
     /// Run the model adapters and every strategy against a real server. It may cost money
     Live(live::Live),
+    /// Rebuild the model catalogue from the latest release of LiteLLM. Needs Python and pip
+    Models,
     /// Write the tool and configuration references
     Docs {
         /// Fail if they are not current, instead
@@ -59,6 +62,7 @@ async fn main() -> anyhow::Result<()> {
         Task::Soak(soak) => soak.run().await,
         Task::Live(live) => live.run().await,
         Task::Docs { check } => docs::run(check).await,
+        Task::Models => models::run(),
         Task::Fixture => fixture::run().await,
         Task::Dist => dist::run(),
         Task::Embedding => embedding::run(),

@@ -7,9 +7,9 @@ use mcp_core::async_trait;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::engine::estimate;
+use crate::engine::estimate::Estimator;
 use crate::engine::plan::Plan;
-use crate::{Amount, Approval, Run, Settings, StopReason, Task, prompts};
+use crate::{Amount, Approval, Run, Settings, StopReason, Task, prompts, strategies};
 
 /// Comes before each comment in a run's warnings.
 pub const COMMENT: &str = "An approver wrote a comment.";
@@ -39,7 +39,7 @@ pub struct ApprovalQuestion {
     pub fingerprint: String,
     pub title: String,
     pub message: String,
-    /// None if a price is unknown.
+    /// The most that the run can cost. None if a price is unknown.
     pub estimate: Option<Amount>,
 }
 
@@ -70,12 +70,12 @@ pub fn nobody_to_ask() -> Decision {
 pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
     let Plan { task, workflow, limits, .. } = plan;
     let threshold = limits.approval_threshold_usd?;
-    let estimate = estimate::run(settings, workflow, prompts::original(task).quarter_tokens());
+    let estimate = strategies::ceiling(&Estimator { settings, plan });
     if estimate.is_some_and(|estimate| estimate < threshold) {
         return None;
     }
     let estimate = estimate.map(Amount::rounded);
-    let cost = estimate.map_or("an unknown cost".into(), |estimate| format!("about ${estimate}"));
+    let cost = estimate.map_or("an unknown cost".into(), |estimate| format!("at most ${estimate}"));
     let title = format!("Run workflow {:.120} for {cost}?", task.workflow);
     let models: Vec<_> = workflow.seats().iter().map(ToString::to_string).collect();
     let mut message = format!(

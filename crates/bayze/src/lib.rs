@@ -35,7 +35,6 @@ mod dashboard;
 mod engine;
 mod journal;
 mod listing;
-mod money;
 mod prompts;
 mod providers;
 mod run;
@@ -52,8 +51,7 @@ pub use checks::{CheckId, CheckResult};
 pub use dashboard::Dashboard;
 pub use engine::{Engine, EngineOptions};
 pub use journal::Journal;
-pub use model_client::ErrorKind;
-pub use money::Amount;
+pub use model_client::{Amount, ErrorKind};
 pub use run::{
     Approval, Candidate, Citation, Exchange, JudgeSummary, Run, RunId, Status, Step, StepStatus, StopReason,
     Usage,

@@ -35,7 +35,7 @@ pub struct Run {
     /// Written by a model. A run that did not succeed may still have the text that it paid for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub final_output: Option<String>,
-    /// The token cap cut the final output short.
+    /// The final output was cut short, as a rule by the token cap.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
     /// In a workflow with a review: whether the reviewer saw this very text.
@@ -68,6 +68,9 @@ pub struct Run {
     /// What to do about a run that was skipped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
+    /// The budget refused a call because its ledger could not be read, and not because it was spent.
+    #[serde(skip)]
+    pub(crate) ledger_failed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -120,8 +123,19 @@ pub struct Step {
     /// In US dollars, at the configured price.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub estimated_cost: Option<Amount>,
+    /// An attempt's usage is unknown, so it is counted at the most that it can have cost.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cost_is_estimate: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_code: Option<ErrorKind>,
+    /// The cause, in words that quote nobody. The run's warnings add the provider's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
+    /// What the model had written when its call failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial_output: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
 }
@@ -222,6 +236,7 @@ impl Run {
             citations: Vec::new(),
             approval: None,
             next: None,
+            ledger_failed: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_core::{Call, Confirmation, Domain, Effect, Job, Jobs, Tool, ToolError, async_trait};
+use mcp_core::{Call, Confirmation, Domain, Effect, Job, JobPermit, Jobs, Tool, ToolError, async_trait};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -106,6 +106,7 @@ impl Tool for ListWorkflows {
     const TITLE: &str = "List workflows";
     const DESCRIPTION: &str = "List the workflows, with what each is for, its models and its limits. Free.";
     const EFFECT: Effect = Effect::READ_ONLY;
+    const STRUCTURED_ERRORS: bool = true;
     type Arguments = NoArguments;
     type Output = Workflows;
 
@@ -139,6 +140,7 @@ impl Tool for RunWorkflow {
         budget. It sends the input to the models' providers and costs money. A run that fails is a normal result: \
         check status.";
     const EFFECT: Effect = Effect::WRITES.open_world();
+    const STRUCTURED_ERRORS: bool = true;
     type Arguments = Start;
     type Output = RunState;
 
@@ -153,12 +155,14 @@ impl Tool for RunWorkflow {
             ..Task::new(start.workflow, start.input)
         };
         let controls = Controls { progress: call.progress().clone(), ..Controls::default() };
+        // Before any approval is used up.
+        let permit = JobPermit::acquire(&call)?;
         let cleared = match engine.clear(task, Some(&Elicitation(&call)), &controls, call.closing()).await? {
             Clearance::Granted(cleared) => cleared,
             Clearance::Withheld(run) => return Ok(RunState::ended(run.into())),
         };
         let run_id = cleared.plan.run_id.to_string();
-        let job = jobs.start(&call, &run_id, |job| {
+        let job = jobs.start_with(permit, &call, &run_id, |job| {
             let running =
                 engine.execute(cleared, Controls { cancel: job.cancel, progress: job.progress, ..controls });
             async { Arc::new(running.await) }
@@ -207,6 +211,7 @@ impl Tool for GetRunResult {
     const DESCRIPTION: &str =
         "Wait for a run that was still running, and get its output. It costs nothing more.";
     const EFFECT: Effect = Effect::READ_ONLY;
+    const STRUCTURED_ERRORS: bool = true;
     type Arguments = Collect;
     type Output = RunState;
 
@@ -238,6 +243,7 @@ impl Tool for CancelRun {
     const DESCRIPTION: &str =
         "Stop a run, and get what it has done and cost. A run that has ended is returned as it is.";
     const EFFECT: Effect = Effect::DESTRUCTIVE.idempotent();
+    const STRUCTURED_ERRORS: bool = true;
     type Arguments = OneRun;
     type Output = RunState;
 
@@ -261,6 +267,7 @@ impl Tool for GetRunSummary {
     const DESCRIPTION: &str =
         "Get the status, steps and cost of a run of the last 7 days. It holds no input or output.";
     const EFFECT: Effect = Effect::READ_ONLY;
+    const STRUCTURED_ERRORS: bool = true;
     type Arguments = OneRun;
     type Output = Summary;
 
@@ -292,6 +299,7 @@ impl Tool for ListRuns {
     const TITLE: &str = "List past runs";
     const DESCRIPTION: &str = "List runs that have ended, newest first, with their steps and cost.";
     const EFFECT: Effect = Effect::READ_ONLY;
+    const STRUCTURED_ERRORS: bool = true;
     type Arguments = Search;
     type Output = Records;
 

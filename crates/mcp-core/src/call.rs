@@ -6,6 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::Caller;
 use crate::confirm::{Confirmation, Confirmer};
+use crate::http::Limits;
 
 /// The context of one tool call.
 #[derive(Clone)]
@@ -21,11 +22,13 @@ pub struct Call {
 pub(crate) struct Lifetime {
     pub shutdown: CancellationToken,
     pub input_closed: CancellationToken,
+    /// None on stdio, whose one caller is the operator.
+    pub limits: Option<Arc<Limits>>,
 }
 
 impl Lifetime {
-    pub fn new(shutdown: CancellationToken) -> Arc<Self> {
-        Arc::new(Self { shutdown, input_closed: CancellationToken::new() })
+    pub fn new(shutdown: CancellationToken, limits: Option<Arc<Limits>>) -> Arc<Self> {
+        Arc::new(Self { shutdown, input_closed: CancellationToken::new(), limits })
     }
 
     pub async fn closing(&self) {

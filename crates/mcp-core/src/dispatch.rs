@@ -96,7 +96,7 @@ impl RunningCall {
                 biased;
                 outcome = run(&*tool, arguments, call) => {
                     server.0.metrics.record_call(tool.name(), &outcome, started.elapsed());
-                    rpc::tool_result(&id, &outcome, stateless_era)
+                    rpc::tool_result(&id, &outcome, tool.has_structured_errors(), stateless_era)
                 }
                 Some(result) = question => rpc::response(&id, result),
             }

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::http::WorkPermit;
 use crate::{Call, Caller, Progress, ToolError, lock};
 
 const KEEP_RESULTS: Duration = Duration::from_secs(3600);
@@ -40,14 +41,46 @@ pub struct JobContext {
     pub progress: Progress,
 }
 
+/// Counts a job against its caller's limit for as long as it runs, whether or not a call waits for it.
+pub struct JobPermit {
+    _counted: Option<WorkPermit>,
+}
+
+impl JobPermit {
+    /// Fails with `rate_limited` when the caller has `http.max_calls_per_caller` running.
+    pub fn acquire(call: &Call) -> Result<Self, ToolError> {
+        match call.lifetime.limits.as_ref().map(|limits| limits.acquire_work(&call.caller)).transpose() {
+            Ok(counted) => Ok(Self { _counted: counted }),
+            Err(refusal) => {
+                Err(ToolError::new(refusal.code, refusal.message).with("httpStatus", refusal.status.as_u16()))
+            }
+        }
+    }
+}
+
 impl<T: Clone + Send + Sync + 'static> Jobs<T> {
     pub fn new(capacity: usize) -> Self {
         Self { jobs: Mutex::default(), capacity, tasks: TaskTracker::new(), stop: CancellationToken::new() }
     }
 
-    /// Starts `work` for the caller of `call`. Fails with `overloaded` when every place holds a running job.
+    /// Starts `work` for the caller of `call`. Fails with `overloaded` when every place holds a running job,
+    /// or as [`JobPermit::acquire`] does.
     pub fn start<F>(
         &self,
+        call: &Call,
+        id: &str,
+        work: impl FnOnce(JobContext) -> F,
+    ) -> Result<Job<T>, ToolError>
+    where
+        F: Future<Output = T> + Send + 'static,
+    {
+        self.start_with(JobPermit::acquire(call)?, call, id, work)
+    }
+
+    /// The same, for a tool that must know earlier that its caller has room.
+    pub fn start_with<F>(
+        &self,
+        permit: JobPermit,
         call: &Call,
         id: &str,
         work: impl FnOnce(JobContext) -> F,
@@ -70,7 +103,11 @@ impl<T: Clone + Send + Sync + 'static> Jobs<T> {
         }
         let progress = Progress::new(move |message| lock(&listener).report(message));
         let work = work(JobContext { cancel: job.cancel.clone(), progress });
-        self.tasks.spawn(async move { finish.send_replace(Some((work.await, Instant::now()))) });
+        self.tasks.spawn(async move {
+            let result = work.await;
+            drop(permit);
+            finish.send_replace(Some((result, Instant::now())))
+        });
         Ok(job)
     }
 

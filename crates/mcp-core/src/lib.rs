@@ -59,7 +59,7 @@ pub use call::{Call, Progress};
 pub use caller::Caller;
 pub use confirm::Confirmation;
 pub use domain::{Domain, Gauge, Health};
-pub use jobs::{Job, JobContext, Jobs};
+pub use jobs::{Job, JobContext, JobPermit, Jobs};
 pub use lenient_json as json;
 pub use schema::Arguments;
 pub use server::{MountError, Server};

@@ -87,7 +87,12 @@ pub fn response(id: &RequestId, result: impl Serialize) -> String {
         .unwrap_or_else(|cause| error(&json!(id), -32603, &cause.to_string()))
 }
 
-pub fn tool_result(id: &RequestId, outcome: &ToolOutcome, stateless_era: bool) -> String {
+pub fn tool_result(
+    id: &RequestId,
+    outcome: &ToolOutcome,
+    structured_errors: bool,
+    stateless_era: bool,
+) -> String {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct ToolResult<'a> {
@@ -108,10 +113,10 @@ pub fn tool_result(id: &RequestId, outcome: &ToolOutcome, stateless_era: bool) -
         Attached(&'a Value),
     }
     let failure;
-    let text = match outcome {
-        Ok(output) => output.json.get(),
+    let json = match outcome {
+        Ok(output) => &output.json,
         Err(error) => {
-            failure = json!(error).to_string();
+            failure = serde_json::value::to_raw_value(error).unwrap_or_default();
             &failure
         }
     };
@@ -119,8 +124,8 @@ pub fn tool_result(id: &RequestId, outcome: &ToolOutcome, stateless_era: bool) -
         outcome.iter().flat_map(|output| &output.attachments).map(|block| Block::Attached(&block.0));
     let result = ToolResult {
         result_type: stateless_era.then_some("complete"),
-        content: [Block::Text { text }].into_iter().chain(attached).collect(),
-        structured_content: outcome.as_ref().ok().map(|output| &*output.json),
+        content: [Block::Text { text: json.get() }].into_iter().chain(attached).collect(),
+        structured_content: (outcome.is_ok() || structured_errors).then_some(&**json),
         is_error: outcome.is_err(),
     };
     response(id, result)

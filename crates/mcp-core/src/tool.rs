@@ -23,6 +23,8 @@ pub trait Tool: Send + Sync + 'static {
     /// Client capabilities without which a call is refused, such as `elicitation` for a tool that is of no
     /// use unless it can [`confirm`](Call::confirm).
     const CLIENT_NEEDS: &[&str] = &[];
+    /// Whether a failure is `structuredContent` too, and not only text. The output schema then admits it.
+    const STRUCTURED_ERRORS: bool = false;
     type Arguments: DeserializeOwned + JsonSchema + Send;
     type Output: Serialize + JsonSchema;
 
@@ -118,6 +120,18 @@ impl ToolError {
     }
 }
 
+/// Official clients check `structuredContent` against the output schema, even that of a failure.
+fn or_error(mut output: Value) -> Value {
+    let fields = json!({"code": {"type": "string"}, "message": {"type": "string"}});
+    let error = json!({"type": "object", "properties": fields, "required": ["code", "message"]});
+    let required = output.as_object_mut().and_then(|output| output.shift_remove("required"));
+    match output["anyOf"].as_array_mut() {
+        Some(branches) => branches.push(error),
+        None => output["anyOf"] = json!([{"required": required.unwrap_or(json!([]))}, error]),
+    }
+    output
+}
+
 pub(crate) type ToolOutcome = Result<ToolOutput, ToolError>;
 
 pub(crate) struct ToolOutput {
@@ -129,6 +143,7 @@ pub(crate) struct ToolOutput {
 pub(crate) trait AnyTool: Send + Sync {
     fn name(&self) -> &'static str;
     fn client_needs(&self) -> &'static [&'static str];
+    fn has_structured_errors(&self) -> bool;
     fn definition(&self) -> &Value;
     fn invoke(&self, arguments: Value, call: Call) -> BoxFuture<'_, ToolOutcome>;
 }
@@ -155,16 +170,26 @@ impl<T: Tool> AnyTool for Typed<T> {
         T::CLIENT_NEEDS
     }
 
+    fn has_structured_errors(&self) -> bool {
+        T::STRUCTURED_ERRORS
+    }
+
     fn definition(&self) -> &Value {
         self.definition.get_or_init(|| {
             let mut annotations = json!(T::EFFECT);
             annotations["title"] = T::TITLE.into();
+            // A tool may put up with unknown arguments, but models are not invited to send any.
+            let mut input = self.arguments.schema().clone();
+            if input["additionalProperties"] == true {
+                input["additionalProperties"] = false.into();
+            }
+            let output = schema::for_output::<T::Output>();
             json!({
                 "name": T::NAME,
                 "title": T::TITLE,
                 "description": T::DESCRIPTION,
-                "inputSchema": self.arguments.schema(),
-                "outputSchema": schema::for_output::<T::Output>(),
+                "inputSchema": input,
+                "outputSchema": if T::STRUCTURED_ERRORS { or_error(output) } else { output },
                 "annotations": annotations,
             })
         })

@@ -13,6 +13,9 @@ pub struct Doctor {
     /// The domains to check. Default: all, passing over those that are not set up
     #[arg(value_name = "DOMAIN")]
     domains: Vec<DomainName>,
+    /// Also ask each provider whether it has the configured models. This spends nothing
+    #[arg(long)]
+    models: bool,
     /// Print the result as one JSON value
     #[arg(long)]
     json: bool,
@@ -32,7 +35,9 @@ impl Doctor {
                 #[cfg(feature = "responses")]
                 DomainName::Responses => responses::cli::doctor(&config, named),
             };
-            findings.extend(found.into_iter().map(|finding| (domain.as_str(), finding)));
+            let asked =
+                if self.models { crate::doctor_models::check(*domain, &config).await } else { Vec::new() };
+            findings.extend(found.into_iter().chain(asked).map(|finding| (domain.as_str(), finding)));
         }
         let healthy = findings.iter().all(|(_, finding)| finding.status != Severity::Failed);
         if self.json {

@@ -7,6 +7,7 @@ mod args;
 mod bayze_command;
 mod connect;
 mod doctor;
+mod doctor_models;
 mod domains;
 mod logging;
 #[cfg(feature = "responses")]

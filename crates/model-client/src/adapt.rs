@@ -1,70 +1,228 @@
-//! Changes that a provider has asked for by refusing a request. Each is made once and then remembered, so
-//! a refused request is never sent again unchanged.
+//! Changes that a provider asks for by refusing a parameter that the request can do without.
 
 use std::borrow::Cow;
 
-use crate::{Endpoint, Request, TokenCapField};
+use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Adaptation {
-    DropTemperature,
-    DropVerbosity,
-    DropReasoning,
-    RenameTokenCap,
-    JsonObjectOnly,
-    Stream,
+use crate::classify::Complaint;
+use crate::{Endpoint, Format, Request, TokenCapField};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Adaptation {
+    /// What a refusal calls the parameter, in lower case.
+    names: &'static [&'static str],
+    change: Change,
+    /// Otherwise it holds for the one model.
+    pub holds_for_server: bool,
 }
 
-impl Adaptation {
-    const ALL: [Self; 6] = [
-        Self::DropTemperature,
-        Self::DropVerbosity,
-        Self::DropReasoning,
-        Self::RenameTokenCap,
-        Self::JsonObjectOnly,
-        Self::Stream,
-    ];
+#[derive(Debug, PartialEq, Eq)]
+enum Change {
+    /// JSON pointers into the body, where `*` is any item of a list.
+    Drop(&'static [&'static str]),
+    TokenCap(TokenCapField),
+    SchemaInPrompt,
+    Stream(bool),
+}
 
-    /// The change that the body of a 400 asks for, if it would change anything.
-    pub fn asked_by(refusal: &[u8], endpoint: &Endpoint, request: &Request) -> Option<Self> {
-        let refusal = String::from_utf8_lossy(refusal).to_lowercase();
-        let says = |word| refusal.contains(word);
-        let is_chat = endpoint.format == crate::Format::OpenAiChat;
-        Self::ALL.into_iter().find(|adaptation| match adaptation {
-            Self::DropTemperature => request.temperature.is_some() && says("temperature"),
-            Self::DropVerbosity => request.verbosity.is_some() && says("verbosity") && says("unsupported"),
-            // An effort that is merely the wrong one is the user's to mend.
-            Self::DropReasoning => {
-                request.reasoning_effort.is_some() && says("reasoning") && says("unsupported_parameter")
+const EFFORT: [&str; 5] = [
+    "/reasoning_effort",
+    "/reasoning",
+    "/thinking",
+    "/output_config/effort",
+    "/generationConfig/thinkingConfig",
+];
+const JSON_MODE: [&str; 9] = [
+    "response_format",
+    "json_schema",
+    "json_object",
+    "text.format",
+    "output_config",
+    "responsejsonschema",
+    "response_json_schema",
+    "json mode",
+    "structured output",
+];
+
+/// The first that is named and would change the request is made.
+#[rustfmt::skip]
+const ADAPTATIONS: [Adaptation; 15] = [
+    Adaptation { names: &["temperature"], change: Change::Drop(&["/temperature", "/generationConfig/temperature"]), holds_for_server: false },
+    Adaptation { names: &["verbosity"], change: Change::Drop(&["/text/verbosity"]), holds_for_server: false },
+    Adaptation { names: &["enable_thinking", "only support stream", "stream must be", "non-streaming"], change: Change::Stream(true), holds_for_server: false },
+    Adaptation { names: &["reasoning", "thinking", "effort"], change: Change::Drop(&EFFORT), holds_for_server: false },
+    Adaptation { names: &["max_completion_tokens"], change: Change::TokenCap(TokenCapField::MaxCompletionTokens), holds_for_server: false },
+    Adaptation { names: &["max_completion_tokens"], change: Change::TokenCap(TokenCapField::MaxTokens), holds_for_server: false },
+    Adaptation { names: &JSON_MODE, change: Change::SchemaInPrompt, holds_for_server: false },
+    Adaptation { names: &JSON_MODE, change: Change::Drop(&["/response_format", "/generationConfig/responseMimeType"]), holds_for_server: false },
+    Adaptation { names: &["stream_options", "include_usage"], change: Change::Drop(&["/stream_options"]), holds_for_server: true },
+    Adaptation { names: &["stream", "streaming"], change: Change::Stream(false), holds_for_server: false },
+    Adaptation { names: &["max_tool_calls"], change: Change::Drop(&["/max_tool_calls"]), holds_for_server: true },
+    Adaptation { names: &["user_location"], change: Change::Drop(&["/tools/*/user_location"]), holds_for_server: true },
+    Adaptation { names: &["include", "action.sources"], change: Change::Drop(&["/include"]), holds_for_server: true },
+    Adaptation { names: &["phase"], change: Change::Drop(&["/input/*/phase"]), holds_for_server: true },
+    Adaptation { names: &["store"], change: Change::Drop(&["/store"]), holds_for_server: true },
+];
+
+/// How a message says that a parameter is not taken.
+const REFUSALS: [&str; 20] = [
+    "unsupported",
+    "not support",
+    "n't support",
+    "only support",
+    "unknown",
+    "unrecognized",
+    "unrecognised",
+    "unexpected",
+    "not permitted",
+    "not allowed",
+    "unavailable",
+    "not available",
+    "not enabled",
+    "invalid",
+    "deprecated",
+    "must be",
+    "cannot",
+    "can't",
+    "not recognized",
+    "extra",
+];
+/// A value that is merely the wrong one is the user's to mend.
+const WRONG_VALUE: [&str; 7] = [
+    "unsupported_value",
+    "unsupported value",
+    "invalid value",
+    "supported values",
+    "one of",
+    "too large",
+    "than",
+];
+
+/// A request, as it is to be sent.
+pub struct Adapted<'r> {
+    pub endpoint: Cow<'r, Endpoint>,
+    pub request: Cow<'r, Request>,
+    pub made: Vec<&'static Adaptation>,
+}
+
+impl<'r> Adapted<'r> {
+    pub fn new(endpoint: &'r Endpoint, request: &'r Request) -> Self {
+        Self { endpoint: Cow::Borrowed(endpoint), request: Cow::Borrowed(request), made: Vec::new() }
+    }
+
+    /// The URL and the body.
+    pub fn write(&self) -> (String, Value) {
+        let (url, mut body) = crate::formats::write(&self.endpoint, &self.request);
+        for adaptation in &self.made {
+            if let Change::Drop(pointers) = adaptation.change {
+                for pointer in pointers {
+                    remove(&mut body, &pointer[1..]);
+                }
             }
-            Self::RenameTokenCap => {
-                is_chat
-                    && endpoint.quirks.token_cap_field == TokenCapField::MaxTokens
-                    && says("unsupported")
-                    && says("max_completion_tokens")
+        }
+        (url, body)
+    }
+
+    pub fn make(&mut self, adaptation: &'static Adaptation) {
+        match adaptation.change {
+            Change::Drop(_) => {}
+            Change::TokenCap(field) => self.endpoint.to_mut().quirks.token_cap_field = field,
+            Change::SchemaInPrompt => self.endpoint.to_mut().quirks.json_schema = false,
+            Change::Stream(streams) => {
+                self.endpoint.to_mut().quirks.stream = streams;
+                self.request.to_mut().stream = streams;
             }
-            Self::JsonObjectOnly => {
-                is_chat
-                    && request.json.is_some()
-                    && endpoint.quirks.json_schema
-                    && (says("json_schema") || says("response_format"))
+        }
+        self.made.push(adaptation);
+    }
+
+    /// The change that a refusal of `sent` asks for, if there is one that has not been made.
+    pub fn asked_for(&self, complaint: &Complaint, mut sent: Value) -> Option<&'static Adaptation> {
+        let (parameters, message) = (complaint.parameters(), complaint.message.to_lowercase());
+        let wording = format!("{} {message}", complaint.codes());
+        let texts = self.request.system.iter().chain(self.request.turns.iter().map(|turn| &turn.text));
+        let prompt = texts.map(|text| text.to_lowercase()).collect::<String>();
+        let is_refused = |name: &&str| {
+            if !parameters.is_empty() {
+                return has_word(&parameters, name)
+                    || (name.contains("completion")
+                        && parameters.contains("max_tokens")
+                        && has_word(&message, name));
             }
-            Self::Stream => {
-                !request.stream && !endpoint.quirks.stream && says("enable_thinking") && says("stream")
-            }
+            // Errors quote the prompt, so words that it could have supplied are not the provider's.
+            let is_own = |refusal: &&str| {
+                message.contains(refusal) && !(prompt.contains(name) && prompt.contains(refusal))
+            };
+            has_word(&message, name) && REFUSALS.iter().any(is_own) && !is_quoted(name, &message, &prompt)
+        };
+        let is_wrong_value = WRONG_VALUE.iter().any(|phrase| wording.contains(phrase));
+        ADAPTATIONS.iter().find(|adaptation| {
+            let is_undoing = self.made.iter().any(|made| {
+                *made == *adaptation
+                    || matches!(
+                        (&made.change, &adaptation.change),
+                        (Change::TokenCap(_), Change::TokenCap(_)) | (Change::Stream(_), Change::Stream(_))
+                    )
+            });
+            !is_undoing
+                && adaptation.names.iter().any(is_refused)
+                && self.would_change(&adaptation.change, &mut sent, is_wrong_value)
         })
     }
 
-    pub fn apply(self, endpoint: &mut Cow<'_, Endpoint>, request: &mut Cow<'_, Request>) {
-        match self {
-            Self::DropTemperature => request.to_mut().temperature = None,
-            Self::DropVerbosity => request.to_mut().verbosity = None,
-            Self::DropReasoning => request.to_mut().reasoning_effort = None,
-            Self::RenameTokenCap => {
-                endpoint.to_mut().quirks.token_cap_field = TokenCapField::MaxCompletionTokens
+    fn would_change(&self, change: &Change, sent: &mut Value, is_wrong_value: bool) -> bool {
+        let quirks = &self.endpoint.quirks;
+        match change {
+            Change::Drop(pointers)
+                if *pointers == EFFORT && (is_wrong_value || self.request.reasoning_effort.is_none()) =>
+            {
+                false
             }
-            Self::JsonObjectOnly => endpoint.to_mut().quirks.json_schema = false,
-            Self::Stream => endpoint.to_mut().quirks.stream = true,
+            // Asking the vendor to keep the exchange is no option: a follow-up rests on it.
+            Change::Drop(["/store"]) if self.request.store => false,
+            Change::Drop(pointers) => pointers.iter().any(|pointer| remove(sent, &pointer[1..])),
+            Change::TokenCap(field) => {
+                self.endpoint.format == Format::OpenAiChat
+                    && quirks.token_cap_field != *field
+                    && !is_wrong_value
+            }
+            Change::SchemaInPrompt => self.request.json.is_some() && quirks.json_schema,
+            Change::Stream(streams) => (self.request.stream || quirks.stream) != *streams,
         }
+    }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(char::is_alphabetic)
+            && !text[at + word.len()..].starts_with(char::is_alphabetic)
+    })
+}
+
+/// Whether the words around each mention of `name` in `message` are the prompt's.
+fn is_quoted(name: &str, message: &str, prompt: &str) -> bool {
+    const CONTEXT: usize = 6;
+    message.match_indices(name).take(20).all(|(start, _)| {
+        let end = start + name.len();
+        let with_before = &message[message.floor_char_boundary(start.saturating_sub(CONTEXT))..end];
+        let with_after = &message[start..message.ceil_char_boundary(end + CONTEXT)];
+        [with_before, with_after].iter().any(|words| words.len() > name.len() && prompt.contains(words))
+    })
+}
+
+/// Removes what is at a path, and any object that this empties. Returns whether anything was there.
+fn remove(value: &mut Value, path: &str) -> bool {
+    match (path.split_once('/'), value) {
+        (Some(("*", rest)), Value::Array(items)) => {
+            items.iter_mut().map(|item| remove(item, rest)).filter(|found| *found).count() > 0
+        }
+        (Some((key, rest)), Value::Object(fields)) => {
+            let found = fields.get_mut(key).is_some_and(|inner| remove(inner, rest));
+            fields
+                .retain(|name, inner| name != key || inner.as_object().is_none_or(|inner| !inner.is_empty()));
+            found
+        }
+        (None, Value::Object(fields)) => fields.shift_remove(path).is_some(),
+        _ => false,
     }
 }

@@ -1,21 +1,23 @@
 //! Sending requests.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, Response, Url};
+use reqwest::header::{ACCEPT_ENCODING, HeaderValue};
+use reqwest::{RequestBuilder, Url};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 use tokio::time::{sleep, timeout, timeout_at};
 
-use crate::adapt::Adaptation;
+use crate::adapt::{Adaptation, Adapted};
+use crate::body::{self, Body};
+use crate::classify::Complaint;
 use crate::reader::Reader;
-use crate::{Completion, Endpoint, Error, ErrorKind, Event, Format, Request, Retry, formats};
+use crate::{Completion, Endpoint, Error, ErrorKind, Event, Format, Request, Retry};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
-const MAX_LOOKUP_BYTES: usize = 2 << 20;
+const MAX_LOOKUP_BYTES: usize = 16 << 20;
 const MAX_URLS: usize = 256;
 const MAX_ADAPTATIONS: usize = 1024;
 
@@ -26,7 +28,7 @@ pub struct Client {
     /// Parsing a URL is a notable part of the work of a short call.
     urls: Mutex<HashMap<String, Url>>,
     /// By base URL and model.
-    learnt: Mutex<Vec<(String, String, Adaptation)>>,
+    learnt: Mutex<Vec<(String, String, &'static Adaptation)>>,
 }
 
 impl Client {
@@ -62,47 +64,50 @@ impl Client {
         request: &Request,
         listener: &mut (dyn FnMut(Event<'_>) + Send),
     ) -> Result<Completion, Error> {
-        let (mut endpoint, mut request) = (Cow::Borrowed(endpoint), Cow::Borrowed(request));
+        let mut adapted = Adapted::new(endpoint, request);
         let learnt = || self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
         for (base_url, model, adaptation) in learnt().iter() {
-            if *base_url == endpoint.base_url && *model == request.model {
-                adaptation.apply(&mut endpoint, &mut request);
+            if *base_url == endpoint.base_url && (adaptation.holds_for_server || *model == request.model) {
+                adapted.make(adaptation);
             }
         }
-        loop {
-            let (url, body) = formats::write(&endpoint, &request);
+        let known = adapted.made.len();
+        let response = loop {
+            let (url, body) = adapted.write();
             let response =
-                authorize(self.post(url)?, &endpoint).json(&body).send().await.map_err(Error::network)?;
-            let status = response.status().as_u16();
+                authorize(self.post(url)?, endpoint).json(&body).send().await.map_err(Error::network)?;
             if response.status().is_success() {
-                let outcome = read(response, &endpoint, &request, listener).await;
-                let has_spoken = |error: &Error| request.text_is_final && !error.partial_text.is_empty();
-                return outcome
-                    .map_err(|error| Error { retryable: error.retryable && !has_spoken(&error), ..error });
+                break response;
             }
-            let (headers, refusal) =
-                (response.headers().clone(), read_up_to(response, MAX_ERROR_BYTES).await);
+            let (status, headers) = (response.status().as_u16(), response.headers().clone());
+            let complaint = Complaint::read(&Body::new(response).up_to(MAX_ERROR_BYTES).await);
             let adaptation =
-                Adaptation::asked_by(&refusal, &endpoint, &request).filter(|_| matches!(status, 400 | 422));
-            let adaptation =
-                adaptation.ok_or_else(|| Error::from_reply(status, &headers, &refusal, &endpoint))?;
+                matches!(status, 400 | 422).then(|| adapted.asked_for(&complaint, body)).flatten();
+            adapted.make(adaptation.ok_or_else(|| complaint.into_error(Some(status), &headers, endpoint))?);
+        };
+        // Only now is it certain that the parameter was what the provider refused.
+        for adaptation in &adapted.made[known..] {
             tracing::warn!(model = request.model, ?adaptation, "the provider refused a parameter; adapting");
-            adaptation.apply(&mut endpoint, &mut request);
+            let lesson = (endpoint.base_url.clone(), request.model.clone(), *adaptation);
             let mut learnt = learnt();
-            learnt.truncate(MAX_ADAPTATIONS - 1);
-            learnt.push((endpoint.base_url.clone(), request.model.clone(), adaptation));
+            if learnt.len() < MAX_ADAPTATIONS && !learnt.contains(&lesson) {
+                learnt.push(lesson);
+            }
         }
+        read(Body::new(response), &adapted.endpoint, &adapted.request, listener).await.map_err(|mut error| {
+            error.retryable &= !request.text_is_final || error.partial_text.is_empty();
+            error
+        })
     }
 
     /// `GET` of a path below the base URL, such as `/models`, within ten seconds.
     pub async fn look_up(&self, endpoint: &Endpoint, path: &str) -> Result<Value, Error> {
-        let request =
-            self.http()?.get(format!("{}{path}", endpoint.base_url)).timeout(Duration::from_secs(10));
+        let request = self.http()?.get(endpoint.url(path)).timeout(Duration::from_secs(10));
         let response = authorize(request, endpoint).send().await.map_err(Error::network)?;
         let (status, headers) = (response.status(), response.headers().clone());
-        let body = read_up_to(response, MAX_LOOKUP_BYTES).await;
-        let parsed = serde_json::from_slice(&body).ok().filter(|_| status.is_success());
-        parsed.ok_or_else(|| Error::from_reply(status.as_u16(), &headers, &body, endpoint))
+        let bytes = Body::new(response).up_to(MAX_LOOKUP_BYTES).await;
+        let parsed = body::parse(&bytes).filter(|_| status.is_success());
+        parsed.ok_or_else(|| Complaint::read(&bytes).into_error(Some(status.as_u16()), &headers, endpoint))
     }
 
     fn post(&self, url: String) -> Result<RequestBuilder, Error> {
@@ -122,6 +127,9 @@ impl Client {
                 .user_agent(concat!("mcpd/", env!("CARGO_PKG_VERSION")))
                 // A redirect would carry the key, in headers that no library knows to strip.
                 .redirect(reqwest::redirect::Policy::none())
+                .default_headers(
+                    [(ACCEPT_ENCODING, HeaderValue::from_static("identity"))].into_iter().collect(),
+                )
                 .connect_timeout(Duration::from_secs(15));
             builder
                 .build()
@@ -146,44 +154,29 @@ fn authorize(mut request: RequestBuilder, endpoint: &Endpoint) -> RequestBuilder
     }
 }
 
-/// The reply says whether it is a stream: servers answer either way, whatever was asked.
 async fn read(
-    mut response: Response,
+    mut body: Body,
     endpoint: &Endpoint,
     request: &Request,
     listener: &mut (dyn FnMut(Event<'_>) + Send),
 ) -> Result<Completion, Error> {
-    let content_type = response.headers().get("content-type");
-    let is_stream = content_type
-        .is_some_and(|kind| kind.as_bytes().to_ascii_lowercase().starts_with(b"text/event-stream"));
     let mut listener = |event: Event<'_>| listener(event);
-    let mut reader = Reader::new(endpoint, request, is_stream, &mut listener);
+    let mut reader = Reader::new(endpoint, request, &mut listener);
     let silent = |_| {
         let message =
             format!("The provider's stream was silent for {:.1} s.", endpoint.idle_timeout.as_secs_f64());
-        Error { retryable: true, interrupted: true, ..Error::new(ErrorKind::Timeout, message) }
+        let mut error = Error::new(ErrorKind::Timeout, message);
+        error.retryable = true;
+        error
     };
-    let idle_timeout = if is_stream { endpoint.idle_timeout } else { Duration::MAX };
     let reading = async {
-        while !reader.has_ended()
-            && let Some(chunk) =
-                timeout(idle_timeout, response.chunk()).await.map_err(silent)?.map_err(Error::network)?
-        {
-            reader.push(&chunk)?;
+        while !reader.has_ended() {
+            let idle_timeout = if reader.is_stream() { endpoint.idle_timeout } else { Duration::MAX };
+            let Some(piece) = timeout(idle_timeout, body.next()).await.map_err(silent)?? else { break };
+            reader.push(&piece)?;
         }
         Ok(())
     };
     let read = reading.await;
     reader.finish(read)
-}
-
-/// As much of a body as arrives, up to about `limit`.
-async fn read_up_to(mut response: Response, limit: usize) -> Vec<u8> {
-    let mut body = Vec::new();
-    while body.len() < limit
-        && let Ok(Some(chunk)) = response.chunk().await
-    {
-        body.extend_from_slice(&chunk);
-    }
-    body
 }

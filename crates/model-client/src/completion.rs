@@ -5,13 +5,18 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::Amount;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Completion {
     /// Without reasoning and commentary.
     pub text: String,
-    /// A token limit cut the text short. With no text at all, that is an error instead.
+    /// The text was cut short: by a token limit, unless there is an `unusual_finish`. With no text at all,
+    /// that is an error instead.
     pub truncated: bool,
+    /// The provider's word for how the text ended, if that is neither a known clean stop nor a token limit.
+    pub unusual_finish: Option<String>,
     /// None means unknown, not zero.
     pub usage: Option<Usage>,
     /// What the text cites, in order.
@@ -31,6 +36,18 @@ pub struct Usage {
     pub cached_input_tokens: u64,
     pub output_tokens: u64,
     pub reasoning_tokens: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cache_write_tokens: u64,
+    /// Web searches, each of which has a fee.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub searches: u64,
+    /// In US dollars, if the provider says.
+    #[serde(skip)]
+    pub(crate) billed: Option<Amount>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Usage {

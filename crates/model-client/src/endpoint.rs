@@ -25,7 +25,8 @@ pub struct Endpoint {
     pub key: Option<SecretString>,
     pub headers: Vec<(&'static str, String)>,
     pub quirks: Quirks,
-    /// How long a stream that has begun may stay silent.
+    /// How long a stream that has begun may stay silent. By default there is no limit: a model may think in
+    /// silence for minutes, and that is paid for.
     pub idle_timeout: Duration,
 }
 
@@ -38,8 +39,30 @@ impl Endpoint {
             key,
             headers: Vec::new(),
             quirks: Quirks::default(),
-            idle_timeout: Duration::from_secs(120),
+            idle_timeout: Duration::MAX,
         }
+    }
+
+    /// `path`, with any query of its own, below the base URL and before that URL's query.
+    pub(crate) fn url(&self, path: &str) -> String {
+        match self.base_url.split_once('?') {
+            None => format!("{}{path}", self.base_url),
+            Some((base, query)) => {
+                let joiner = if path.contains('?') { '&' } else { '?' };
+                format!("{}{path}{joiner}{query}", base.trim_end_matches('/'))
+            }
+        }
+    }
+
+    /// The start of this format's paths, unless the base URL ends with it.
+    pub(crate) fn missing_version(&self) -> &'static str {
+        let version = match self.format {
+            Format::Anthropic => "/v1",
+            Format::Gemini => "/v1beta",
+            Format::OpenAiChat | Format::OpenAiResponses => "",
+        };
+        let base = self.base_url.split('?').next().unwrap_or_default().trim_end_matches('/');
+        if base.ends_with(version) { "" } else { version }
     }
 }
 
@@ -52,12 +75,16 @@ pub struct Quirks {
     pub token_cap_field: TokenCapField,
     /// Always stream, as some thinking models demand.
     pub stream: bool,
-    /// The server takes `json_schema`; if not, it gets `json_object` and the schema in the prompt.
+    /// The server takes a JSON Schema; if not, the schema goes in the prompt, with any plain JSON mode.
     pub json_schema: bool,
-    /// Separate a leading `<think>` block from the answer.
+    /// Separate a leading block of reasoning, such as `<think>`, from the answer.
     pub separate_thinking: bool,
     /// `insufficient_quota` is a passing limit here, not an empty account.
     pub quota_is_rate_limit: bool,
+    /// Reasoning that the provider may bill beyond the token cap. Budgets reserve this many tokens more.
+    pub uncapped_reasoning_tokens: u32,
+    /// `usage.cost` is the charge in US dollars. It is booked when it is more than the price gives.
+    pub reports_cost: bool,
     /// The `anthropic-version` header.
     pub anthropic_version: String,
     /// Fields added to each request body, such as `enable_thinking: false`. They replace none of ours.
@@ -80,6 +107,8 @@ impl Default for Quirks {
             json_schema: true,
             separate_thinking: true,
             quota_is_rate_limit: false,
+            uncapped_reasoning_tokens: 0,
+            reports_cost: false,
             anthropic_version: "2023-06-01".into(),
             extra_body: Map::new(),
         }

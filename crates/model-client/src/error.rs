@@ -1,12 +1,10 @@
 //! One error type for all formats, which knows whether to try again.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use reqwest::header::HeaderMap;
 use secrecy::ExposeSecret;
-use serde_json::Value;
 
-use crate::{Endpoint, Usage};
+use crate::{Completion, Endpoint, Usage};
 
 const MAX_MESSAGE_CHARACTERS: usize = 500;
 
@@ -26,6 +24,10 @@ pub struct Error {
     pub interrupted: bool,
     /// The text that had come when the attempt failed.
     pub partial_text: Box<str>,
+    /// That text, with its citations and sources.
+    pub partial: Option<Box<Completion>>,
+    /// The length of [`our_words`](Self::our_words).
+    our_words: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -65,16 +67,18 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let retryable =
             matches!(kind, ErrorKind::RateLimit | ErrorKind::Network | ErrorKind::ProviderUnavailable);
-        let (message, partial_text) = (message.into(), Box::default());
+        let message: String = message.into();
         Self {
             kind,
+            our_words: message.len(),
             message,
             status: None,
             retryable,
             retry_after: None,
             usage: None,
             interrupted: false,
-            partial_text,
+            partial_text: Box::default(),
+            partial: None,
         }
     }
 
@@ -100,82 +104,16 @@ impl Error {
         }
     }
 
-    /// A reply with an error status.
-    pub(crate) fn from_reply(status: u16, headers: &HeaderMap, body: &[u8], endpoint: &Endpoint) -> Self {
-        let parsed =
-            serde_json::from_slice::<Value>(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into());
-        let mut error = Self::classify(Some(status), parsed.get(0).unwrap_or(&parsed), endpoint);
-        let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim);
-        let seconds = |text: &str, per_second: f64| {
-            Duration::try_from_secs_f64(text.parse::<f64>().ok()? / per_second).ok()
-        };
-        let until = |date| httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).ok();
-        error.retry_after = (header("retry-after-ms").and_then(|text| seconds(text, 1000.0)))
-            .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| until(text))))
-            .or(error.retry_after);
-        error.retryable =
-            header("x-should-retry").and_then(|verdict| verdict.parse().ok()).unwrap_or(error.retryable);
+    /// Our words, and after them the provider's.
+    pub(crate) fn quoting(kind: ErrorKind, ours: impl Into<String>, said: &str, endpoint: &Endpoint) -> Self {
+        let mut error = Self::new(kind, ours);
+        error.message += &format!(": {}", redact(said, endpoint));
         error
     }
 
-    /// `body` is any vendor's error, wrapped or flat. Inside a 200 there is no `status`, and its own code decides.
-    pub(crate) fn classify(status: Option<u16>, body: &Value, endpoint: &Endpoint) -> Self {
-        let detail = if body["error"].is_object() { &body["error"] } else { body };
-        let said = [&detail["message"], &body["error"], body].into_iter().find_map(Value::as_str);
-        let said = said.map_or_else(|| body.to_string(), Into::into);
-        let names = ["code", "type", "status"]
-            .map(|key| detail[key].as_str().unwrap_or_default())
-            .join(" ")
-            .to_lowercase();
-        let named = |words: &[&str]| words.iter().any(|word| names.contains(word));
-        let mentions =
-            |words: &[&str]| named(words) || words.iter().any(|word| said.to_lowercase().contains(word));
-        let details = detail["details"].as_array().map_or(&[][..], Vec::as_slice);
-        let inner = detail["code"].as_u64().or_else(|| detail["code"].as_str()?.parse().ok());
-        let code = status.map(u64::from).or(inner);
-
-        let is_broke =
-            named(&["credit_balance_exhausted", "spend_limit_exceeded", "accountoverdue", "billing"])
-                || (named(&["insufficient_quota"]) && !endpoint.quirks.quota_is_rate_limit)
-                || details.iter().any(|item| item["violations"].to_string().contains("PerDay"));
-        let is_blocked =
-            mentions(&[
-                "content_filter",
-                "content filter",
-                "content_policy",
-                "content policy",
-                "management policy",
-                "usage policy",
-            ]) || mentions(&["safety", "moderation", "data_inspection", "was blocked", "content blocked"]);
-        let kind = match code {
-            _ if is_broke => ErrorKind::InsufficientBalance,
-            Some(402) => ErrorKind::InsufficientBalance,
-            Some(401 | 403) => ErrorKind::Auth,
-            Some(408) => ErrorKind::Timeout,
-            Some(429) => ErrorKind::RateLimit,
-            Some(409 | 500..600) => ErrorKind::ProviderUnavailable,
-            Some(400) if details.iter().any(|item| item["reason"] == "API_KEY_INVALID") => ErrorKind::Auth,
-            Some(400 | 422) | None if is_blocked => ErrorKind::ContentBlocked,
-            Some(400 | 413 | 422) => ErrorKind::InvalidRequest,
-            _ if named(&["authentication", "permission", "invalid_api_key"]) => ErrorKind::Auth,
-            _ if named(&["rate_limit", "resource_exhausted", "insufficient_quota"]) => ErrorKind::RateLimit,
-            _ if named(&["overloaded", "server_error", "api_error", "unavailable", "internal"]) => {
-                ErrorKind::ProviderUnavailable
-            }
-            _ if named(&["invalid"]) => ErrorKind::InvalidRequest,
-            _ => ErrorKind::Unknown,
-        };
-        let heading =
-            status.map_or("The provider reported".into(), |status| format!("The provider answered {status}"));
-        let said = match status {
-            Some(300..400) => "a redirect, which is never followed; check the base URL".into(),
-            _ => redact(&said, endpoint),
-        };
-        let delay =
-            details.iter().find_map(|item| item["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok());
-        let error = Self::new(kind, format!("{heading}: {said}"));
-        let retry_after = delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Self { status, retry_after, retryable: error.retryable || kind == ErrorKind::Timeout, ..error }
+    /// The start of `message`, which holds nothing that a provider or a model wrote, and so can be kept.
+    pub fn our_words(&self) -> &str {
+        self.message.get(..self.our_words).unwrap_or_default()
     }
 }
 
@@ -183,17 +121,20 @@ impl Error {
 pub(crate) fn redact(text: &str, endpoint: &Endpoint) -> String {
     const KEY_PREFIXES: [&str; 6] = ["sk-", "rk-", "pk-", "ak-", "lw-", "AIza"];
     let key = endpoint.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| !key.is_empty());
-    let text = key.map_or(text.into(), |key| text.replace(key, "[key]"));
+    // A placeholder such as `x` is part of many words, so a short key goes only where it is a whole one.
+    let text = key.filter(|key| key.len() >= 8).map_or(text.into(), |key| text.replace(key, "[key]"));
     let is_key_part = |c: char| c.is_ascii_alphanumeric() || "-_*".contains(c);
     let (mut redacted, mut after_bearer) = (String::new(), false);
     for piece in text.split_inclusive(|c| !is_key_part(c)).take(MAX_MESSAGE_CHARACTERS + 1) {
         let (word, separator) = piece.split_at(piece.trim_end_matches(|c| !is_key_part(c)).len());
+        let has_prefix = KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
         let is_key =
-            word.len() >= 8 && (after_bearer || KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix)));
+            (word.len() >= 8 && (after_bearer || has_prefix)) || (word.len() > 2 && key == Some(word));
         after_bearer = word.eq_ignore_ascii_case("bearer");
         redacted += if is_key { "[key]" } else { word };
         redacted += &separator.replace(char::is_control, " ");
     }
+    let redacted = redacted.replace('\u{fffd}', "");
     match redacted.char_indices().nth(MAX_MESSAGE_CHARACTERS) {
         Some((end, _)) => format!("{}…", &redacted[..end]),
         None if redacted.trim().is_empty() => "(an empty body)".into(),

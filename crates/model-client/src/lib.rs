@@ -15,20 +15,33 @@
 //! ```
 
 mod adapt;
+mod amount;
+mod body;
+pub mod catalogue;
+mod classify;
 mod client;
 mod completion;
+mod cost;
 mod endpoint;
 mod error;
+mod finish;
 mod formats;
+mod lookup;
+mod markers;
 mod reader;
 mod reasoning;
 mod request;
 mod retry;
 mod sse;
+mod vendors;
 
+pub use amount::Amount;
 pub use client::Client;
 pub use completion::{Citation, Completion, Event, Usage};
+pub use cost::{Charge, Price, Rates, WorstCase};
 pub use endpoint::{Endpoint, Format, Quirks, TokenCapField};
 pub use error::{Error, ErrorKind};
+pub use lookup::Listing;
 pub use request::{JsonOutput, Request, Role, Turn, WebSearch};
 pub use retry::Retry;
+pub use vendors::Vendor;

@@ -1,25 +1,20 @@
 //! Builds a completion from a reply's bytes, plain or streamed, with the same rules for every format.
 
+use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::error::redact;
+use crate::classify::Complaint;
+use crate::finish::Finish;
+use crate::markers::Markers;
 use crate::reasoning::LeadingThought;
-use crate::sse::Splitter;
-use crate::{Completion, Endpoint, Error, ErrorKind, Event, Request, Usage, formats};
+use crate::sse::{self, Splitter};
+use crate::{Completion, Endpoint, Error, ErrorKind, Event, Request, Usage, body, formats};
 
 const MAX_TEXT_BYTES: usize = 2 << 20;
 /// Events wrap each few characters in a few hundred bytes.
 const MAX_STREAM_BYTES: usize = 64 << 20;
 
 pub type Listener<'a> = dyn FnMut(Event<'_>) + Send + 'a;
-
-/// How the model said that it ended.
-pub enum Finish {
-    Done,
-    CutShort,
-    Refused(String),
-    Failed(String),
-}
 
 /// What the format modules fill in.
 pub struct Reply<'a> {
@@ -35,17 +30,39 @@ pub struct Reply<'a> {
     pub endpoint: &'a Endpoint,
     pub listener: &'a mut Listener<'a>,
     thought: LeadingThought,
+    markers: Markers,
 }
 
 impl Reply<'_> {
     pub fn text(&mut self, piece: &Value) {
-        let answer = self.thought.push(piece.as_str().unwrap_or_default());
+        let answer = self.markers.push(self.thought.push(piece.as_str().unwrap_or_default()));
         self.append(&answer);
     }
 
     /// Forgets what was held back, before the whole text is given again.
     pub fn restart_text(&mut self) {
         self.thought = LeadingThought::new(self.endpoint.quirks.separate_thinking);
+        self.forget_open_marker();
+    }
+
+    pub fn forget_open_marker(&mut self) {
+        self.markers.flush();
+    }
+
+    /// The text is whole, so what looked like the start of a marker is text.
+    pub fn release_open_marker(&mut self) {
+        let held = self.markers.flush();
+        self.append(&held);
+    }
+
+    /// A clean stop that follows a fault does not undo it.
+    pub fn finish_with(&mut self, finish: Option<Finish>) {
+        self.finish = self.finish.take().max(finish);
+    }
+
+    /// An error inside a 200.
+    pub fn error(&self, body: &Value) -> Error {
+        Complaint::new(body.clone()).into_error(None, &HeaderMap::new(), self.endpoint)
     }
 
     fn append(&mut self, answer: &str) {
@@ -59,19 +76,17 @@ impl Reply<'_> {
 pub struct Reader<'a> {
     reply: Reply<'a>,
     request: &'a Request,
-    /// None for a plain JSON reply, which is collected in `body`.
+    /// None for a plain JSON reply, which is collected in `body`, and until the first bytes say which it is.
     events: Option<Splitter>,
     body: Vec<u8>,
     received: usize,
+    /// All that the provider sent was an error, so the model never began.
+    is_only_an_error: bool,
+    has_begun: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(
-        endpoint: &'a Endpoint,
-        request: &'a Request,
-        is_stream: bool,
-        listener: &'a mut Listener<'a>,
-    ) -> Self {
+    pub fn new(endpoint: &'a Endpoint, request: &'a Request, listener: &'a mut Listener<'a>) -> Self {
         let reply = Reply {
             completion: Completion::default(),
             finish: None,
@@ -82,20 +97,46 @@ impl<'a> Reader<'a> {
             endpoint,
             listener,
             thought: LeadingThought::new(endpoint.quirks.separate_thinking),
+            markers: Markers::default(),
         };
-        Self { reply, request, events: is_stream.then(Splitter::default), body: Vec::new(), received: 0 }
+        Self {
+            reply,
+            request,
+            events: None,
+            body: Vec::new(),
+            received: 0,
+            is_only_an_error: false,
+            has_begun: false,
+        }
     }
 
     pub fn has_ended(&self) -> bool {
         self.reply.ended
     }
 
+    /// Until the reply shows what it is, this is what was asked for. Servers answer either way.
+    pub fn is_stream(&self) -> bool {
+        let was_asked = self.request.stream || self.reply.endpoint.quirks.stream;
+        self.events.is_some() || (was_asked && self.body.trim_ascii_start().len() < sse::LONGEST_START)
+    }
+
     pub fn push(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.received += bytes.len();
-        match &mut self.events {
-            None => self.body.extend_from_slice(bytes),
-            Some(events) => events.push(bytes).iter().try_for_each(|payload| self.event(payload))?,
-        }
+        let payloads = match &mut self.events {
+            Some(events) => events.push(bytes),
+            None => {
+                self.body.extend_from_slice(if self.body.is_empty() {
+                    bytes.trim_ascii_start()
+                } else {
+                    bytes
+                });
+                match sse::starts_stream(&self.body) {
+                    true => self.events.insert(Splitter::default()).push(&std::mem::take(&mut self.body)),
+                    false => Vec::new(),
+                }
+            }
+        };
+        payloads.iter().try_for_each(|payload| self.event(payload))?;
         if self.received > MAX_STREAM_BYTES
             || self.body.len().max(self.reply.completion.text.len()) > MAX_TEXT_BYTES
         {
@@ -113,19 +154,17 @@ impl<'a> Reader<'a> {
             Err(error) if !broke_late(&error) => Err(error),
             _ => self.read_rest().and_then(|()| self.conclude()),
         };
+        let mut completion = self.reply.completion;
         // Servers that do not count send zeros, which must not pass for a free call.
-        self.reply.completion.usage.take_if(|usage| usage.input_tokens == 0 && usage.output_tokens == 0);
-        let Completion { usage, text, .. } = &self.reply.completion;
-        match outcome {
-            Ok(()) => Ok(self.reply.completion),
-            Err(error) => {
-                // An error in place of a reply was not billed; a reply that broke off may have been.
-                let interrupted =
-                    error.interrupted || !text.is_empty() || error.kind == ErrorKind::Incomplete;
-                let usage = usage.filter(|_| self.reply.finish.is_some());
-                Err(Error { usage, interrupted, partial_text: text.as_str().into(), ..error })
-            }
-        }
+        let has_text = !completion.text.is_empty();
+        completion.usage.take_if(|usage| usage.input_tokens == 0 || (usage.output_tokens == 0 && has_text));
+        let Err(mut error) = outcome else { return Ok(completion) };
+        error.interrupted = !self.is_only_an_error;
+        // Counts from before the end are too low.
+        error.usage = completion.usage.filter(|_| self.reply.finish.is_some());
+        error.partial_text = completion.text.as_str().into();
+        error.partial = has_text.then(|| completion.into());
+        Err(error)
     }
 
     fn event(&mut self, payload: &[u8]) -> Result<(), Error> {
@@ -135,25 +174,43 @@ impl<'a> Reader<'a> {
         if payload == b"[DONE]" {
             self.reply.ended = true;
             if self.reply.endpoint.format == crate::Format::OpenAiChat {
-                self.reply.finish.get_or_insert(Finish::Done);
+                self.reply.finish_with(Some(Finish::Done));
             }
             return Ok(());
         }
-        formats::read(&self.parse(payload)?, true, &mut self.reply)
+        self.read(&self.parse(payload)?, true)
+    }
+
+    fn read(&mut self, json: &Value, is_event: bool) -> Result<(), Error> {
+        if formats::is_error(json) {
+            let has_output = ["usage", "usageMetadata", "choices"].iter().any(|key| !json[key].is_null());
+            self.is_only_an_error = !self.has_begun && !has_output;
+            return Err(self.reply.error(json));
+        }
+        self.has_begun |= json["type"] != "ping";
+        formats::read(json, is_event, &mut self.reply)
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<Value, Error> {
-        serde_json::from_slice(bytes).map_err(|_| {
-            let excerpt = redact(&String::from_utf8_lossy(bytes), self.reply.endpoint);
-            Error::new(ErrorKind::Unknown, format!("The provider answered 200, but not with JSON: {excerpt}"))
+        body::parse(bytes).ok_or_else(|| {
+            let ours = match bytes.starts_with(b"<") {
+                true => "The provider answered 200 with a web page (check that the base URL is whole, with any /v1)",
+                false => "The provider answered 200, but not with JSON",
+            };
+            Error::quoting(ErrorKind::Unknown, ours, str::from_utf8(bytes).unwrap_or("(not text)"), self.reply.endpoint)
         })
     }
 
     fn read_rest(&mut self) -> Result<(), Error> {
         match self.events.as_mut().map(Splitter::finish) {
-            None => formats::read(&self.parse(&self.body)?, false, &mut self.reply),
+            None if self.is_stream() && body::parse(&self.body).is_none() => Err(ended_early()),
+            // Gemini streams as one list where a gateway has dropped `alt=sse`.
+            None => match self.parse(&self.body)? {
+                Value::Array(events) => events.iter().try_for_each(|event| self.read(event, true)),
+                whole => self.read(&whole, false),
+            },
             // A last event that is not whole was cut off, and says nothing.
-            Some(Some(rest)) if rest == b"[DONE]" || self.parse(&rest).is_ok() => self.event(&rest),
+            Some(Some(rest)) if rest == b"[DONE]" || body::parse(&rest).is_some() => self.event(&rest),
             Some(_) => Ok(()),
         }
     }
@@ -162,6 +219,7 @@ impl<'a> Reader<'a> {
         let reply = &mut self.reply;
         let held = reply.thought.flush();
         reply.append(&held);
+        reply.release_open_marker();
         let completion = &mut reply.completion;
         if let Some(answer) =
             reply.thought.after_unopened(&completion.text).filter(|_| !self.request.text_is_final)
@@ -169,22 +227,19 @@ impl<'a> Reader<'a> {
             completion.text = answer.to_owned();
             completion.citations.iter_mut().for_each(|citation| citation.span = None);
         }
-        let fail = |kind, what: &str, detail: &str| {
-            Err(Error::new(kind, format!("{what}: {}", redact(detail, reply.endpoint))))
-        };
+        let fail = |kind, ours: &str, said: &str| Err(Error::quoting(kind, ours, said, reply.endpoint));
+        let is_of_no_use_if_cut = completion.text.trim().is_empty() || self.request.json.is_some();
         match &reply.finish {
             _ if !reply.refusal.is_empty() => {
                 return fail(ErrorKind::ContentBlocked, "The model refused", &reply.refusal);
             }
-            Some(Finish::Refused(reason)) => {
-                return fail(ErrorKind::ContentBlocked, "The provider blocked the reply", reason);
+            Some(Finish::Refused(word)) => {
+                return fail(ErrorKind::ContentBlocked, "The provider blocked the reply", word);
             }
-            Some(Finish::Failed(reason)) => {
-                return fail(ErrorKind::ProviderUnavailable, "The provider gave up", reason);
+            Some(Finish::Failed(word)) => {
+                return fail(ErrorKind::ProviderUnavailable, "The provider gave up", word);
             }
-            None if self.events.is_some() => {
-                return Err(Error::new(ErrorKind::Incomplete, "The stream ended before the reply did."));
-            }
+            None if self.events.is_some() => return Err(ended_early()),
             None => {
                 return fail(
                     ErrorKind::Unknown,
@@ -192,13 +247,21 @@ impl<'a> Reader<'a> {
                     &String::from_utf8_lossy(&self.body),
                 );
             }
-            Some(Finish::CutShort) if completion.text.trim().is_empty() || self.request.json.is_some() => {
+            Some(Finish::TokenLimit) if is_of_no_use_if_cut => {
                 return Err(Error::new(
                     ErrorKind::Incomplete,
                     "The token limit was reached before there was an answer.",
                 ));
             }
-            Some(finish) => completion.truncated = matches!(finish, Finish::CutShort),
+            Some(Finish::CutShort(word)) if is_of_no_use_if_cut => {
+                return fail(ErrorKind::Incomplete, "The provider stopped before there was an answer", word);
+            }
+            Some(finish @ (Finish::CutShort(word) | Finish::Unknown(word))) => {
+                completion.truncated = matches!(finish, Finish::CutShort(_));
+                completion.unusual_finish = Some(crate::error::redact(word, reply.endpoint));
+            }
+            Some(Finish::TokenLimit) => completion.truncated = true,
+            Some(Finish::Done) => {}
         }
         if let Some(json) = &self.request.json {
             let invalid = || Error::new(ErrorKind::Unknown, "The reply is not JSON of the requested shape.");
@@ -206,6 +269,10 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+fn ended_early() -> Error {
+    Error::new(ErrorKind::Incomplete, "The stream ended before the reply did.")
 }
 
 #[cfg(test)]
@@ -225,9 +292,9 @@ mod tests {
 
     fn read(format: Format, bytes: &[u8], piece: usize) -> (Result<Completion, Error>, String) {
         let (endpoint, request, mut heard) =
-            (Endpoint::new(format, "", None), Request::default(), String::new());
+            (Endpoint::new(format, "", None), Request { stream: true, ..Request::default() }, String::new());
         let mut listener = |event: Event<'_>| heard += if let Event::Text(text) = event { text } else { "" };
-        let mut reader = Reader::new(&endpoint, &request, true, &mut listener);
+        let mut reader = Reader::new(&endpoint, &request, &mut listener);
         let pushed = bytes.chunks(piece).try_for_each(|chunk| reader.push(chunk));
         (reader.finish(pushed), heard)
     }
@@ -243,7 +310,7 @@ mod tests {
             piece in 1..9usize,
         ) {
             for (format, wire) in FORMATS {
-                let said = if thinks { format!("<think>h</think>\n{text}") } else { text.clone() };
+                let said = if thinks { format!("<think>h</think>\n{text}\u{e200}cite\u{e202}turn0search1\u{e201}") } else { text.clone() };
                 let stream = wire.events(&Answer::new(&said)).concat().replace('\n', if crlf { "\r\n" } else { "\n" });
                 let (whole, heard) = read(format, stream.as_bytes(), piece);
                 prop_assert_eq!((whole.unwrap().text, heard), (text.clone(), text.clone()));

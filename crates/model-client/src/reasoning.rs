@@ -1,13 +1,32 @@
-//! Separates reasoning that a model writes in `<think>` tags before its answer.
+//! Separates reasoning that a model writes between tags before its answer.
 
-const OPEN: &str = "<think>";
-const CLOSE: &str = "</think>";
+/// What opens and what closes it, in each model family's spelling.
+const TAGS: [(&str, &str); 12] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<mm:think>", "</mm:think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|channel>thought", "<channel|>"),
+    ("<|channel|>analysis", "<|channel|>final<|message|>"),
+];
 
 /// Removes a leading block from text that arrives in pieces.
 pub enum LeadingThought {
-    /// What has come could still be the start of a tag.
-    Undecided(String),
-    Inside(String),
+    /// After this much white space, what has come could still be the start of a tag.
+    Undecided {
+        held: String,
+        spaces: usize,
+    },
+    Inside {
+        tail: String,
+        close: &'static str,
+    },
     SkippingSpace,
     Passing {
         had_thought: bool,
@@ -16,7 +35,11 @@ pub enum LeadingThought {
 
 impl LeadingThought {
     pub fn new(enabled: bool) -> Self {
-        if enabled { Self::Undecided(String::new()) } else { Self::Passing { had_thought: true } }
+        if enabled {
+            Self::Undecided { held: String::new(), spaces: 0 }
+        } else {
+            Self::Passing { had_thought: true }
+        }
     }
 
     /// The part of `piece` that is answer.
@@ -28,23 +51,27 @@ impl LeadingThought {
                 *self = Self::Passing { had_thought: true };
                 piece.trim_start().to_owned()
             }
-            Self::Undecided(held) => {
+            Self::Undecided { held, spaces } => {
                 *held += piece;
-                if OPEN.starts_with(held.trim_start()) && held.trim_start() != OPEN {
+                let start = held[*spaces..].trim_start();
+                *spaces = held.len() - start.len();
+                if let Some((thought, close)) =
+                    TAGS.iter().find_map(|(open, close)| Some((start.strip_prefix(open)?.to_owned(), close)))
+                {
+                    *self = Self::Inside { tail: String::new(), close };
+                    return self.push(&thought);
+                }
+                if TAGS.iter().any(|(open, _)| open.starts_with(start)) {
                     return String::new();
                 }
-                let held = std::mem::take(held);
-                let Some(thought) = held.trim_start().strip_prefix(OPEN) else {
-                    *self = Self::Passing { had_thought: false };
-                    return held;
-                };
-                *self = Self::Inside(String::new());
-                self.push(thought)
+                let answer = std::mem::take(held);
+                *self = Self::Passing { had_thought: false };
+                answer
             }
-            Self::Inside(tail) => {
+            Self::Inside { tail, close } => {
                 *tail += piece;
-                let Some(answer) = tail.split_once(CLOSE).map(|(_, answer)| answer.to_owned()) else {
-                    tail.drain(..tail.floor_char_boundary(tail.len().saturating_sub(CLOSE.len())));
+                let Some(answer) = tail.split_once(*close).map(|(_, answer)| answer.to_owned()) else {
+                    tail.drain(..tail.floor_char_boundary(tail.len().saturating_sub(close.len())));
                     return String::new();
                 };
                 *self = Self::SkippingSpace;
@@ -55,16 +82,22 @@ impl LeadingThought {
 
     /// What was held back and turned out to be answer.
     pub fn flush(&mut self) -> String {
-        if let Self::Undecided(held) = self { std::mem::take(held) } else { String::new() }
+        if let Self::Undecided { held, .. } = self { std::mem::take(held) } else { String::new() }
     }
 
     /// Some chat templates open the block in the prompt, so only its closing tag is seen. A tag that the
     /// answer merely quotes is left alone.
     pub fn after_unopened<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let (before, after) =
-            text.split_once(CLOSE).filter(|_| matches!(self, Self::Passing { had_thought: false }))?;
-        let in_sentence = before.ends_with([' ', '"', '\'', '“']) && !after.starts_with('\n');
-        let is_quoted = before.contains(OPEN) || before.matches('`').count() % 2 == 1 || in_sentence;
-        (!is_quoted).then(|| after.trim_start())
+        if !matches!(self, Self::Passing { had_thought: false }) || !text.contains(['<', '[', '◁']) {
+            return None;
+        }
+        TAGS.iter().find_map(|(open, close)| {
+            let (before, after) = text.split_once(close)?;
+            let in_sentence = before.ends_with([' ', '"', '\'', '“']) && !after.starts_with('\n');
+            // The start of a tag that has attributes.
+            let opening = open.trim_end_matches('>');
+            let is_quoted = before.contains(opening) || before.matches('`').count() % 2 == 1 || in_sentence;
+            (!is_quoted).then(|| after.trim_start())
+        })
     }
 }

@@ -9,7 +9,7 @@ pub struct Request {
     pub model: String,
     pub system: Option<String>,
     pub turns: Vec<Turn>,
-    /// Includes reasoning. Anthropic needs one, and gets 4,096 if none is set.
+    /// Includes reasoning. Anthropic needs one, and gets 4,096 if none is set. Responses gets 16 at least.
     pub max_output_tokens: Option<u32>,
     pub temperature: Option<f64>,
     /// In the vendor's own words, such as `low`.
@@ -49,14 +49,16 @@ pub struct WebSearch {
     pub allowed_domains: Vec<String>,
     /// An IANA name.
     pub time_zone: Option<String>,
+    /// Each has a fee.
+    pub max_searches: Option<u32>,
 }
 
-/// Asks for JSON of a shape, which is also checked here, since not every server enforces it.
+/// Asks for JSON of a shape, which not every server enforces.
 #[derive(Clone, Debug)]
 pub struct JsonOutput {
     pub(crate) name: String,
     pub(crate) schema: Value,
-    check: fn(&str) -> bool,
+    check: Option<fn(&str) -> bool>,
 }
 
 impl Request {
@@ -72,14 +74,25 @@ impl Request {
 impl JsonOutput {
     /// The model is given `schema`, and its reply must parse as a `T`.
     pub fn new<T: DeserializeOwned>(name: impl Into<String>, schema: Value) -> Self {
-        Self { name: name.into(), schema, check: |text| serde_json::from_str::<T>(text).is_ok() }
+        Self { name: name.into(), schema, check: Some(|text| serde_json::from_str::<T>(text).is_ok()) }
+    }
+
+    /// The model is given `schema`, and its reply is passed on as it is, for a caller that reads it leniently.
+    pub fn unchecked(name: impl Into<String>, schema: Value) -> Self {
+        Self { name: name.into(), schema, check: None }
+    }
+
+    /// For a server that takes no schema.
+    pub(crate) fn instruction(&self) -> String {
+        format!("Reply with one JSON object that fits this schema: {}", self.schema)
     }
 
     /// The JSON in `text`, without an outer Markdown fence, if it has the shape.
     pub(crate) fn validate<'t>(&self, text: &'t str) -> Option<&'t str> {
+        let Some(check) = self.check else { return Some(text) };
         let text = text.trim();
         let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
         let json = fenced.map_or(text, |inner| inner.trim_start_matches(char::is_alphabetic).trim());
-        (self.check)(json).then_some(json)
+        check(json).then_some(json)
     }
 }

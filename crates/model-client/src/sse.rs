@@ -1,5 +1,14 @@
 //! Splits a byte stream into event payloads. Not a strict SSE parser: Gemini sends errors as bare JSON.
 
+const STARTS: [&str; 5] = ["data:", "event:", "id:", "retry:", ":"];
+/// Of those, after a BOM.
+pub const LONGEST_START: usize = 9;
+
+pub fn starts_stream(body: &[u8]) -> bool {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    STARTS.iter().any(|start| body[..body.len().min(64)].trim_ascii_start().starts_with(start.as_bytes()))
+}
+
 #[derive(Default)]
 pub struct Splitter {
     line: Vec<u8>,

@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use mcp_core::config::KeyError;
 use mcp_core::{Progress, ToolError};
 use model_client::{
-    Client, Endpoint, ErrorKind, Event, Format, Request, Retry, Role, Turn, Usage, WebSearch,
+    Client, Completion, Endpoint, ErrorKind, Event, Format, Request, Retry, Role, Turn, Usage, WebSearch,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::settings::DEFAULT_RECENCY_DAYS;
+use crate::citations::Cited;
+use crate::settings::{DEFAULT_MAX_RESULTS, DEFAULT_RECENCY_DAYS};
 use crate::{Citation, Depth, Query, Settings, citations, policy, query};
 
 /// A follow-up carries the latest exchanges that fit in this, and always the last.
@@ -59,6 +61,18 @@ pub enum Error {
     Provider(#[from] model_client::Error),
 }
 
+/// An error, with what had been written and paid for by then.
+pub(crate) struct Failure {
+    error: Error,
+    partial: Option<Cited>,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, partial: None }
+    }
+}
+
 impl From<Error> for ToolError {
     fn from(error: Error) -> Self {
         match error {
@@ -70,6 +84,17 @@ impl From<Error> for ToolError {
                     failure.with(key, value)
                 })
             }
+        }
+    }
+}
+
+impl From<Failure> for ToolError {
+    fn from(Failure { error, partial }: Failure) -> Self {
+        match partial {
+            Some(partial) => Self::from(error)
+                .with("partial_answer", partial.text)
+                .with("citations", json!(partial.citations)),
+            None => error.into(),
         }
     }
 }
@@ -87,13 +112,23 @@ impl Answerer {
         previous: Option<&Answer>,
         progress: &Progress,
     ) -> Result<Answer, Error> {
+        self.answer_or_part(depth, query, previous, progress).await.map_err(|failure| failure.error)
+    }
+
+    pub(crate) async fn answer_or_part(
+        &self,
+        depth: Depth,
+        query: Query,
+        previous: Option<&Answer>,
+        progress: &Progress,
+    ) -> Result<Answer, Failure> {
         let Settings { request: limits, policy, search, .. } = &self.settings;
         if query.query.trim().is_empty() {
-            return Err(Error::InvalidQuery("query: must not be empty".into()));
+            return Err(Error::InvalidQuery("query: must not be empty".into()).into());
         }
         let domains = query::hosts(query.domains.as_ref().unwrap_or(&search.defaults.domains));
         let domains = domains.map_err(|reason| Error::InvalidQuery(format!("domains: {reason}")))?;
-        let endpoint = self.endpoint()?;
+        let endpoint = self.endpoint().map_err(Error::from)?;
         let zone = policy
             .time_zone
             .as_deref()
@@ -105,27 +140,24 @@ impl Answerer {
 
         tracing::debug!(model = request.model, query = query.query, "asking");
         let retry = Retry::new(limits.max_retries, Duration::from_millis(limits.timeout_ms));
-        let completion = self.client.complete(&endpoint, &request, &retry, &mut reporter(progress)).await?;
-        if completion.truncated || completion.text.trim().is_empty() {
-            let cause = if completion.truncated {
-                "The answer was cut off by a token limit."
-            } else {
-                "The model gave an empty answer."
-            };
-            let mut error = model_client::Error::new(ErrorKind::Incomplete, cause);
-            error.usage = completion.usage;
-            return Err(error.into());
-        }
-
-        let limit = query.max_results.unwrap_or(search.defaults.max_results).min(policy.max_citations);
-        let cited = citations::cite(&completion, &domains, limit as usize, &now.date().to_string());
+        let outcome = self.client.complete(&endpoint, &request, &retry, &mut reporter(progress)).await;
+        let cite = |completion: &Completion| {
+            citations::cite(completion, &domains, policy.max_citations as usize, &now.date().to_string())
+        };
+        let completion = outcome.and_then(whole).map_err(|error| {
+            let partial =
+                error.partial.as_deref().filter(|_| error.kind != ErrorKind::ContentBlocked).map(cite);
+            Failure { error: error.into(), partial }
+        })?;
+        let cited = cite(&completion);
         tracing::debug!(answer = cited.text, "answered");
-        let outside = (cited.outside > 0).then(|| {
-            format!(
+        let mut warnings = query.warnings();
+        if cited.outside > 0 {
+            warnings.push(format!(
                 "{} citation(s) outside `domains` were left out; the text may still rest on them.",
                 cited.outside
-            )
-        });
+            ));
+        }
         Ok(Answer {
             answer: cited.text,
             used_search: completion.searched,
@@ -133,7 +165,7 @@ impl Answerer {
             model: request.model,
             usage: completion.usage,
             response_id: new_id(),
-            warnings: outside.into_iter().collect(),
+            warnings,
             history: match completion.id.filter(|_| request.store) {
                 Some(id) => History::Stored(id),
                 None => History::kept(previous, [query.query, completion.text]),
@@ -141,14 +173,15 @@ impl Answerer {
         })
     }
 
-    fn endpoint(&self) -> Result<Endpoint, model_client::Error> {
+    pub(crate) fn endpoint(&self) -> Result<Endpoint, model_client::Error> {
         let Settings { openai, request, .. } = &self.settings;
-        let missing = || {
-            model_client::Error::new(ErrorKind::Auth, format!("Missing API key: set {}", openai.api_key_env))
-        };
-        let key = self.settings.secrets.get(&openai.api_key_env).ok_or_else(missing)?;
+        let key = self.settings.secrets.key(&openai.api_key_env).map_err(|error| match error {
+            KeyError::Unset(variable) => format!("Missing API key: set {variable}"),
+            error => error.to_string(),
+        });
+        let key = key.map_err(|message| model_client::Error::new(ErrorKind::Auth, message))?;
         let mut endpoint = Endpoint::new(Format::OpenAiResponses, &openai.base_url, Some(key));
-        endpoint.idle_timeout = Duration::from_millis(request.idle_timeout_ms);
+        endpoint.idle_timeout = request.idle_timeout_ms.map_or(Duration::MAX, Duration::from_millis);
         for (header, variable) in
             [("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")]
         {
@@ -161,17 +194,21 @@ impl Answerer {
 
     fn request(&self, depth: Depth, query: &Query, domains: &[String], previous: Option<&Answer>) -> Request {
         let profile = self.settings.model_profiles.resolved(depth);
-        // The API has no recency filter. The stock value stays in the policy, where history is exempt from it.
-        let configured =
-            Some(self.settings.search.defaults.recency_days).filter(|days| *days != DEFAULT_RECENCY_DAYS);
-        let hint = query
+        // The API has neither filter. The stock recency stays in the policy, where history is exempt from it.
+        let defaults = &self.settings.search.defaults;
+        let days = query
             .recency_days
-            .or(configured.map(f64::from))
-            .map(|days| format!("\n[Hints] recency_days={days}"));
-        let mut request = Request::new(
-            profile.model.unwrap_or_default(),
-            format!("{}{}", query.query, hint.unwrap_or_default()),
-        );
+            .or((defaults.recency_days != DEFAULT_RECENCY_DAYS).then_some(defaults.recency_days.into()));
+        let results = query
+            .max_results
+            .or((defaults.max_results != DEFAULT_MAX_RESULTS).then_some(defaults.max_results));
+        let hints = [
+            days.filter(|days| *days >= 0.0).map(|days| format!("recency_days={days}")),
+            results.filter(|count| *count > 0).map(|count| format!("max_results={count}")),
+        ];
+        let hints = hints.into_iter().flatten().reduce(|first, second| format!("{first}, {second}"));
+        let hints = hints.map(|hints| format!("\n[Hints] {hints}")).unwrap_or_default();
+        let mut request = Request::new(profile.model.unwrap_or_default(), format!("{}{hints}", query.query));
         match previous.map(|answer| &answer.history) {
             None => {}
             Some(History::Stored(id)) => request.previous_response_id = Some(id.clone()),
@@ -207,6 +244,21 @@ impl History {
         }
         Self::Kept(exchanges)
     }
+}
+
+/// A cut or empty answer is no answer.
+fn whole(completion: Completion) -> Result<Completion, model_client::Error> {
+    let cause = match (&completion.unusual_finish, completion.truncated) {
+        (Some(reason), true) => format!("The answer was cut off: {reason}."),
+        (None, true) => "The answer was cut off by a token limit.".into(),
+        _ if completion.text.trim().is_empty() => "The model gave an empty answer.".into(),
+        _ => return Ok(completion),
+    };
+    let mut error = model_client::Error::new(ErrorKind::Incomplete, cause);
+    error.usage = completion.usage;
+    error.partial_text = completion.text.as_str().into();
+    error.partial = completion.truncated.then(|| completion.into());
+    Err(error)
 }
 
 pub(crate) fn new_id() -> String {

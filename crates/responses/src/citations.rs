@@ -97,11 +97,15 @@ fn without_links(text: &str, citations: &[&model_client::Citation]) -> String {
     let spans = citations.iter().filter_map(|cited| {
         cited.span.clone().filter(|span| text.get(span.clone()).is_some_and(|s| is_link(s, &cited.url)))
     });
-    let spans: Vec<_> = spans.collect();
-    text.char_indices()
-        .filter(|(at, _)| !spans.iter().any(|span| span.contains(at)))
-        .map(|(_, character)| character)
-        .collect()
+    let mut spans: Vec<_> = spans.collect();
+    spans.sort_by_key(|span| span.start);
+    let mut kept = String::new();
+    let mut copied = 0;
+    for span in spans {
+        kept += text.get(copied..span.start).unwrap_or_default();
+        copied = copied.max(span.end);
+    }
+    kept + &text[copied..]
 }
 
 fn with_sources(text: String, citations: &[Citation]) -> String {

@@ -1,12 +1,14 @@
 //! `mcpd responses`: the flags of openai-responses-mcp, and `ask`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use mcp_core::config::{Config, ConfigError, expand_home};
+use mcp_core::config::{Config, ConfigError, KeyError, expand_home};
 use mcp_core::console::{Console, Exit, Finding, Severity};
 use mcp_core::{CancellationToken, Progress, ToolError};
+use model_client::{Endpoint, catalogue};
 use serde_json::{Value, json};
 
 use crate::settings::Source;
@@ -165,7 +167,7 @@ impl Ask {
         let notes = console.clone();
         let (answerer, progress) =
             (Answerer::new(settings), Progress::new(move |step| notes.note(format!("… {step}"))));
-        match cancel.run_until_cancelled(answerer.answer(depth, query, None, &progress)).await {
+        match cancel.run_until_cancelled(answerer.answer_or_part(depth, query, None, &progress)).await {
             Some(Ok(answer)) => {
                 answer.warnings.iter().for_each(|warning| console.note(format!("warning: {warning}")));
                 if self.json {
@@ -176,8 +178,11 @@ impl Ask {
                 return Exit::SUCCESS;
             }
             Some(Err(error)) => {
-                let ToolError { code, message, .. } = error.into();
+                let ToolError { code, message, details, .. } = error.into();
                 console.note(format!("error ({code}): {message}"));
+                if let Some(partial) = details.get("partial_answer").and_then(Value::as_str) {
+                    console.note(format!("\nWhat had been written:\n{partial}"));
+                }
             }
             None => console.note("Cancelled."),
         }
@@ -196,11 +201,18 @@ pub fn doctor(config: &Config, required: bool) -> Vec<Finding> {
     ];
     findings.extend(warnings.into_iter().map(|warning| Severity::Warning.of("config", warning)));
     let variable = &settings.openai.api_key_env;
-    findings.push(match settings.secrets.get(variable) {
-        Some(_) => Severity::Ok.of("key", format!("{variable} is set")),
-        None => if required { Severity::Failed } else { Severity::Warning }
-            .of("key", format!("{variable} is not set")),
+    findings.push(match settings.secrets.key(variable) {
+        Ok(_) => Severity::Ok.of("key", format!("{variable} is set")),
+        Err(error @ KeyError::Unset(_)) if !required => Severity::Warning.of("key", error),
+        Err(error) => Severity::Failed.of("key", error),
     });
+    for model in models(&settings) {
+        let retires = catalogue::find(&settings.openai.base_url, &model).and_then(|listed| listed.retires);
+        let retirement = retires.and_then(|date| catalogue::retirement(date, catalogue::today()));
+        findings.extend(
+            retirement.map(|retirement| Severity::Warning.of("config", format!("{model} {retirement}"))),
+        );
+    }
     let system = &settings.policy.system;
     if system.source == Source::File && !expand_home(system.path.as_deref().unwrap_or_default()).is_file() {
         findings.push(
@@ -208,4 +220,17 @@ pub fn doctor(config: &Config, required: bool) -> Vec<Finding> {
         );
     }
     findings
+}
+
+/// Each profile's model, if there is a key, for `mcpd doctor --models`.
+pub fn models_in_use(config: &Config) -> Vec<(Endpoint, String)> {
+    let Ok(Loaded { settings, .. }) = Settings::load(config) else { return Vec::new() };
+    let models = models(&settings);
+    let Ok(endpoint) = Answerer::new(settings).endpoint() else { return Vec::new() };
+    models.into_iter().map(|model| (endpoint.clone(), model)).collect()
+}
+
+fn models(settings: &Settings) -> BTreeSet<String> {
+    let depths = [Depth::Standard, Depth::Detailed, Depth::Quick];
+    depths.into_iter().filter_map(|depth| settings.model_profiles.resolved(depth).model).collect()
 }

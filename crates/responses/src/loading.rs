@@ -43,7 +43,13 @@ impl Settings {
                 continue;
             };
             let alone = key.rsplit('.').fold(json!(value.trim()), |inner, name| json!({name: inner}));
-            match Section::from_value(NAME, alone).read::<Self>().issues.first() {
+            let reading = Section::from_value(NAME, alone).read::<Self>();
+            match reading
+                .issues
+                .into_iter()
+                .chain(reading.settings.iter().flat_map(Self::unusual_numbers))
+                .next()
+            {
                 None => section.set_from_variable(key, value.trim(), variable),
                 Some(issue) => warnings.push(format!("{variable} is ignored: it {}", issue.message)),
             }
@@ -75,7 +81,20 @@ impl Settings {
             }
         }
         issues.extend(reading.settings.iter().flat_map(Self::further_issues));
+        let unusual = reading.settings.iter().flat_map(Self::unusual_numbers);
+        warnings.extend(unusual.map(|issue| format!("{issue}, but is taken as it is")));
         reading.settings.filter(|_| issues.is_empty()).ok_or_else(|| section.error(issues))
+    }
+
+    /// openai-responses-mcp takes these from its file, and ignores them in a variable.
+    fn unusual_numbers(&self) -> Vec<Issue> {
+        let numbers = [
+            ("request.max_retries", self.request.max_retries, 0),
+            ("policy.max_citations", self.policy.max_citations, 1),
+            ("search.defaults.max_results", self.search.defaults.max_results, 1),
+        ];
+        let unusual = numbers.into_iter().filter(|(_, number, least)| !(*least..=10).contains(number));
+        unusual.map(|(key, _, least)| Issue::new(key, format!("should be from {least} to 10"))).collect()
     }
 
     fn further_issues(&self) -> Vec<Issue> {

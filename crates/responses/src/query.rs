@@ -1,7 +1,7 @@
 //! A question and its search options.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 const MAX_DOMAINS: usize = 100;
@@ -23,10 +23,10 @@ pub struct Query {
     #[schemars(length(min = 1, max = 100_000))]
     pub query: String,
     /// Prefer sources from this many last days.
-    #[schemars(range(min = 0))]
     pub recency_days: Option<f64>,
-    /// Cite at most this many sources.
-    #[schemars(range(min = 1))]
+    /// A hint of how many sources to consult, from 1 to 10.
+    #[serde(default, deserialize_with = "any_number")]
+    #[schemars(with = "Option<f64>")]
     pub max_results: Option<u32>,
     /// Search only these sites, like example.com.
     pub domains: Option<Vec<String>>,
@@ -36,6 +36,20 @@ impl Query {
     pub fn new(question: impl Into<String>) -> Self {
         Self { query: question.into(), ..Self::default() }
     }
+
+    /// What openai-responses-mcp would take, but is probably not meant.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let odd_count = self.max_results.filter(|count| !(1..=10).contains(count));
+        let warnings = [
+            odd_count.map(|_| "max_results is usually from 1 to 10. It is only a hint: policy.max_citations limits the citations."),
+            self.recency_days.filter(|days| *days < 0.0).map(|_| "recency_days is negative, so it was ignored."),
+        ];
+        warnings.into_iter().flatten().map(Into::into).collect()
+    }
+}
+
+fn any_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
+    Ok(Option::<f64>::deserialize(deserializer)?.map(|number| number.ceil() as u32))
 }
 
 /// The bare hosts that the API's filter takes, from however people write sites.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Depth;
 
 pub(crate) const DEFAULT_RECENCY_DAYS: u32 = 60;
+pub(crate) const DEFAULT_MAX_RESULTS: u32 = 5;
 
 /// Read with [`Settings::load`], or from a value with [`Settings::from_value`].
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -78,11 +79,10 @@ pub(crate) struct Requests {
     #[schemars(range(min = 1))]
     pub timeout_ms: u64,
     /// Further attempts after a failure that may pass.
-    #[schemars(range(max = 10))]
     pub max_retries: u32,
-    /// How long a stream may stay silent before it is tried again.
+    /// How long a stream may stay silent before it is tried, and paid for, again. Unset, only the deadline ends it.
     #[schemars(range(min = 1))]
-    pub idle_timeout_ms: u64,
+    pub idle_timeout_ms: Option<u64>,
     /// How long a call waits before it returns `running`. Unset, it waits for the answer.
     pub wait_seconds: Option<u32>,
 }
@@ -91,7 +91,6 @@ pub(crate) struct Requests {
 #[serde(default)]
 pub(crate) struct Policy {
     /// The most citations in an answer.
-    #[schemars(range(min = 1, max = 10))]
     pub max_citations: u32,
     /// An IANA name, for dates; if set, searches are told it too. Default: this machine's.
     pub time_zone: Option<String>,
@@ -127,8 +126,7 @@ pub(crate) struct Search {
 pub(crate) struct SearchDefaults {
     /// How recent sources should be, on matters that change.
     pub recency_days: u32,
-    /// The most sources to cite, within `policy.max_citations`.
-    #[schemars(range(min = 1, max = 10))]
+    /// A hint of how many sources to consult.
     pub max_results: u32,
     /// Search only these sites.
     pub domains: Vec<String>,
@@ -157,7 +155,7 @@ impl Default for OpenAi {
 
 impl Default for Requests {
     fn default() -> Self {
-        Self { timeout_ms: 300_000, max_retries: 3, idle_timeout_ms: 120_000, wait_seconds: None }
+        Self { timeout_ms: 300_000, max_retries: 3, idle_timeout_ms: None, wait_seconds: None }
     }
 }
 
@@ -175,7 +173,7 @@ impl Default for SystemPolicy {
 
 impl Default for SearchDefaults {
     fn default() -> Self {
-        Self { recency_days: DEFAULT_RECENCY_DAYS, max_results: 5, domains: Vec::new() }
+        Self { recency_days: DEFAULT_RECENCY_DAYS, max_results: DEFAULT_MAX_RESULTS, domains: Vec::new() }
     }
 }
 

@@ -24,7 +24,7 @@ pub fn outcome(reply: &Value) -> Result<Value, Value> {
     let in_text: Value = serde_json::from_str(text(&result["content"][0]["text"])).unwrap();
     if result["isError"] == true {
         assert!(
-            result.get("structuredContent").is_none()
+            result.get("structuredContent").is_none_or(|structured| *structured == in_text)
                 && in_text["code"].is_string()
                 && in_text["message"].is_string()
         );

@@ -1,7 +1,7 @@
 //! Bayze configurations in few words.
 //!
 //! A model whose id starts with `mock-` is at the mock provider, and any other at the fake one. Every token
-//! costs $0.001, so a call to the fake costs $0.12, and a call on the input `hello` reserves $0.102.
+//! costs $0.001, so a call to the fake costs $0.12, and a call on the input `hello` reserves $0.113.
 
 use serde_json::{Value, json};
 

@@ -52,13 +52,14 @@ pub fn succeeded(outcome: Result<Run, SetupError>) -> Result<Run, Failure> {
     })?;
     let status = match run.status {
         Status::Succeeded => return Ok(run),
+        Status::BudgetExceeded if run.ledger_failed => StatusCode::SERVICE_UNAVAILABLE,
         Status::BudgetExceeded => StatusCode::PAYMENT_REQUIRED,
         Status::Skipped => StatusCode::FORBIDDEN,
         Status::Failed => StatusCode::BAD_GATEWAY,
         Status::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
         Status::TimedOut => StatusCode::GATEWAY_TIMEOUT,
     };
-    let code = word(&run.stop_reason);
+    let code = if run.ledger_failed { "unavailable".into() } else { word(&run.stop_reason) };
     let causes: Vec<_> = run.warnings.iter().chain(&run.next).map(String::as_str).collect();
     let mut failure =
         Failure::new(status, &code, format!("The run ended with {code}. {}", causes.join(" ")).trim_end());

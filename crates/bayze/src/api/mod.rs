@@ -21,15 +21,20 @@ use self::request::Chat;
 use crate::settings::Kind;
 use crate::{Controls, Engine, NAME, RunId, VERSION, listing};
 
+const ROUTES: &str = "There are POST /v1/chat/completions and GET /v1/models.";
+
 pub fn routes(engine: Engine) -> Router {
+    let unknown = any(async || no_such("route", ROUTES));
     Router::new()
         .route("/v1/chat/completions", post(complete))
         .route("/v1/models", get(models))
         .route("/v1/models/{id}", get(model))
-        .route(
-            "/v1/{*other}",
-            any(async || no_such("route", "There are /v1/chat/completions and /v1/models.")),
-        )
+        .route("/v1/{*other}", unknown.clone())
+        .route("/v1/", unknown.clone())
+        .route("/v1", unknown)
+        .method_not_allowed_fallback(async || {
+            Failure::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", ROUTES)
+        })
         .route("/api/workflows", get(catalogue))
         .with_state(engine)
 }

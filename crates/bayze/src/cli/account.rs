@@ -35,7 +35,7 @@ pub async fn models(context: &Context<'_>) -> Outcome {
         Err(error) if error.kind != ConfigErrorKind::NotFound || context.config.named_file().is_some() => {
             return Err(error.into());
         }
-        _ => Settings::from_value(presets::document(&[&presets::BAYZE_API], crate::Amount::ZERO, 1))?,
+        _ => Settings::from_value(presets::document(&[presets::BAYZE_API.chosen()], crate::Amount::ZERO))?,
     };
     let reply = look_up(&settings, "/models").await?;
     let listed =

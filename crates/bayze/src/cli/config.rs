@@ -1,11 +1,13 @@
 //! `config`, `export` and Bayze's part of `mcpd doctor`.
 
 use clap::Subcommand;
-use mcp_core::config::{Config, ConfigErrorKind, read_text};
+use mcp_core::config::{Config, ConfigErrorKind, KeyError, read_text};
 use mcp_core::console::{Exit, Finding, Severity};
+use model_client::Endpoint;
 use serde_json::json;
 
 use super::{Context, Fault, Outcome};
+use crate::providers::Line;
 use crate::settings::{BILLING_URL, Document, SIGN_UP_URL, default_file, section};
 use crate::{Journal, Mode, Settings, listing, word};
 
@@ -41,20 +43,16 @@ fn check(context: &Context<'_>, strict: bool) -> Outcome {
     let warnings = settings.warnings();
     warnings.iter().for_each(|warning| context.console.note(format!("warning: {warning}")));
     let missing: Vec<_> =
-        providers.iter().filter_map(|(id, provider)| Some((id, settings.missing_key(provider)?))).collect();
+        providers.iter().filter_map(|(id, provider)| Some((id, settings.key_error(provider)?))).collect();
     if strict && !missing.is_empty() {
-        let lines = missing
-            .iter()
-            .map(|(id, variable)| format!("\n  providers.{id}.api_key_ref: {variable} is not set"));
+        let lines = missing.iter().map(|(id, error)| format!("\n  providers.{id}.api_key_ref: {error}"));
         return Err(Fault::Failed(format!("keys are missing{}", lines.collect::<String>())));
     }
     let path = file_name(&settings);
     let mut lines = vec!["config OK".to_owned(), format!("path: {path}"), "version: 1".into()];
     for (id, provider) in providers {
         let models: Vec<_> = provider.models.iter().map(|model| model.id.as_str()).collect();
-        let key = settings
-            .missing_key(provider)
-            .map_or(String::new(), |variable| format!("; {variable} is not set"));
+        let key = settings.key_error(provider).map_or(String::new(), |error| format!("; {error}"));
         lines.push(format!("provider {id} ({}{key}): {}", word(&provider.kind), models.join(", ")));
     }
     for (id, workflow) in workflows {
@@ -71,7 +69,8 @@ fn check(context: &Context<'_>, strict: bool) -> Outcome {
             key.variable()
         ));
     }
-    let missing: Vec<_> = missing.iter().map(|(_, variable)| variable).collect();
+    let missing: Vec<_> =
+        missing.iter().filter_map(|(id, _)| Some(providers[*id].api_key_ref.as_ref()?.variable())).collect();
     let value = json!({"path": path, "workflows": listing::workflows(&settings), "missingKeys": missing, "warnings": warnings});
     context.report(&value, lines.join("\n"))
 }
@@ -84,12 +83,10 @@ pub fn export(context: &Context<'_>) -> Outcome {
     context.settings()?;
     let section = section(context.config)?;
     // Of an `mcpd.yaml` only this section is printed: another may hold a database's password.
-    match section.file().filter(|_| section.has_own_file() && !context.json) {
-        Some(file) => {
-            let text =
-                std::fs::read_to_string(file).or_else(|_| read_text(file)).map_err(Fault::file(file))?;
-            context.console.print_verbatim(&text);
-        }
+    // Nor is a file printed as it is if a comment in it cannot be decoded.
+    let file = section.file().filter(|_| section.has_own_file() && !context.json);
+    match file.and_then(|file| std::fs::read_to_string(file).or_else(|_| read_text(file)).ok()) {
+        Some(text) => context.console.print_verbatim(&text),
         None => context.console.print_json(&section.read::<Document>().document),
     }
     Ok(Exit::SUCCESS)
@@ -110,8 +107,9 @@ pub fn doctor(config: &Config, required: bool) -> Vec<Finding> {
     for reference in settings.document.providers.values().filter_map(|provider| provider.api_key_ref.as_ref())
     {
         findings.push(match settings.key(reference) {
-            Some(_) => Severity::Ok.of("key", format!("{} is set", reference.variable())),
-            None => lacking.of("key", format!("{} is not set", reference.variable())),
+            Ok(_) => Severity::Ok.of("key", format!("{} is set", reference.variable())),
+            Err(error @ KeyError::Unset(_)) => lacking.of("key", error),
+            Err(error) => Severity::Failed.of("key", error),
         });
     }
     let journal = Journal::standard();
@@ -123,4 +121,16 @@ pub fn doctor(config: &Config, required: bool) -> Vec<Finding> {
         _ => Severity::Ok.of("journal", path),
     });
     findings
+}
+
+/// Each configured model whose provider has a key, for `mcpd doctor --models`.
+pub fn models_in_use(config: &Config) -> Vec<(Endpoint, String)> {
+    let Ok(settings) = Settings::load(config) else { return Vec::new() };
+    let mut models = Vec::new();
+    for provider in settings.document.providers.values() {
+        if let Some(endpoint) = Line::open(provider, &settings).ok().and_then(|line| line.endpoint) {
+            models.extend(provider.models.iter().map(|model| (endpoint.clone(), model.id.clone())));
+        }
+    }
+    models
 }

@@ -5,21 +5,19 @@ use std::path::{Path, PathBuf};
 
 use agent_hosts::Program;
 use clap::Args;
-use mcp_core::config::{create_private_dir, private_file};
+use mcp_core::config::{create_private_dir, private_file, secret_from_env};
 use mcp_core::console::Console;
 use serde_json::json;
 
-use super::presets::{self, MENU, Preset};
+use super::presets::{self, AMPLE_TOKEN_CAP, Chosen, MENU, Preset, TOKEN_CAPS, Template};
 use super::terminal::is_yes;
 use super::{Context, Fault, Outcome, clients};
 use crate::Amount;
 use crate::settings::{KEY_FILE, default_file};
 
-const DEFAULT_BUDGET: &str = "0.50";
-const TOKEN_CAPS: [u32; 5] = [4096, 2048, 1024, 512, 256];
-/// A budget must leave room for a task of this size.
-const TASK_TOKENS: u64 = 1000;
-const HEADER: &str = "# The prices are placeholders, and budgets are only as true as they are: put in your providers' own.\n\
+/// The default budget is the first of these that gives every workflow an ample token cap.
+const DEFAULT_BUDGETS: [&str; 4] = ["0.50", "1", "2", "5"];
+const HEADER: &str = "# `pricing: catalog` is the vendor's list price, from a table inside mcpd; put in your own if it differs.\n\
     # Keys are read from the environment, or else from the .env beside this file.\n";
 
 #[derive(Args)]
@@ -44,38 +42,16 @@ impl Init {
                 file.display()
             )));
         }
-        MENU.iter().zip(1..).for_each(|(preset, number)| console.note(format!("{number}  {}", preset.name)));
-        let mut chosen = Vec::new();
-        let mut keys = String::new();
-        for preset in
-            ask(console, "Which providers? Numbers, the one that is to write first: ", providers).await?
-        {
-            let key = console
-                .prompt_secret(&format!("{} key (blank to skip): ", preset.name))
-                .await
-                .map_err(Fault::input)?;
-            let key = key.trim();
-            if !key.chars().all(|c| c.is_ascii_graphic()) {
-                return Err(Fault::Usage(format!(
-                    "the {} key holds a space or a character that no key has",
-                    preset.name
-                )));
-            }
-            if !key.is_empty() {
-                keys += &format!("{}={key}\n", preset.variable);
-                chosen.push(preset);
-            }
-        }
+        let (chosen, keys) = choose(console).await?;
         if chosen.is_empty() {
             return Err(Fault::Failed("no key was given, so nothing was written".into()));
         }
-        let question = format!("The most that one run may cost, in US dollars [{DEFAULT_BUDGET}]: ");
-        let (budget, token_cap) = ask(console, &question, |reply| budget(reply, &chosen)).await?;
-        let yaml = serde_saphyr::to_string(&presets::document(&chosen, budget, token_cap))
+        let budget = ask_for_budget(console, &Template::all(&chosen)).await?;
+        let yaml = serde_saphyr::to_string(&presets::document(&chosen, budget))
             .map_err(|error| Fault::Failed(error.to_string()))?;
         write(&file, &format!("{HEADER}{yaml}"), &keys)?;
         console.note(format!(
-            "\nWrote {}, and the keys to {KEY_FILE} beside it. Its prices are placeholders.",
+            "\nWrote {}, and the keys that you typed to {KEY_FILE} beside it.",
             file.display()
         ));
 
@@ -107,6 +83,52 @@ async fn ask<T>(
     }
 }
 
+/// The providers, and the lines for the `.env`.
+async fn choose(console: &Console) -> Result<(Vec<Chosen>, String), Fault> {
+    let found = |preset: &Preset| {
+        preset.variables.iter().copied().find(|variable| secret_from_env(variable).is_some())
+    };
+    let mut at_hand = Vec::new();
+    for (preset, number) in MENU.iter().zip(1..) {
+        let note = found(preset).map(|variable| format!("  ({variable} is set)"));
+        at_hand.extend(note.is_some().then(|| number.to_string()));
+        console.note(format!("{number}  {}{}", preset.name, note.unwrap_or_default()));
+    }
+    let default = at_hand.join(",");
+    let hint = if default.is_empty() { String::new() } else { format!(" [{default}]") };
+    let question = format!("Which providers? Numbers, the one that is to write first{hint}: ");
+    let (mut chosen, mut keys) = (Vec::new(), String::new());
+    for preset in
+        ask(console, &question, |reply| providers(if reply.is_empty() { &default } else { reply })).await?
+    {
+        let blank = found(preset).map_or("skip".into(), |variable| format!("use {variable}"));
+        let key = match preset.is_local() {
+            true => "unused".into(),
+            false => console
+                .prompt_secret(&format!("{} key (blank to {blank}): ", preset.name))
+                .await
+                .map_err(Fault::input)?,
+        };
+        let key = key.trim();
+        if !key.chars().all(|c| c.is_ascii_graphic() && !"\"'\\".contains(c)) {
+            return Err(Fault::Usage(format!(
+                "the {} key holds a space or a character that no key has",
+                preset.name
+            )));
+        }
+        if !key.is_empty() {
+            keys += &format!("{}={key}\n", preset.chosen().variable);
+            chosen.push(preset.chosen());
+        } else if let Some(variable) = found(preset) {
+            console.note(format!(
+                "A desktop app does not see your shell's variables: for one, put {variable} in {KEY_FILE}."
+            ));
+            chosen.push(Chosen { preset, variable });
+        }
+    }
+    Ok((chosen, keys))
+}
+
 fn providers(reply: &str) -> Result<Vec<&'static Preset>, String> {
     let refusal = || format!("give numbers from 1 to {}, like 1,4", MENU.len());
     let mut chosen: Vec<&Preset> = Vec::new();
@@ -123,25 +145,29 @@ fn providers(reply: &str) -> Result<Vec<&'static Preset>, String> {
     if chosen.is_empty() { Err(refusal()) } else { Ok(chosen) }
 }
 
-/// The budget, and the largest token cap under which it covers every step.
-fn budget(reply: &str, chosen: &[&Preset]) -> Result<(Amount, u32), String> {
-    let budget: Amount = if reply.is_empty() { DEFAULT_BUDGET } else { reply }
-        .parse()
-        .map_err(|fault| format!("the budget {fault}"))?;
-    let callers =
-        if let [writer, reviewer, ..] = chosen { vec![*writer, *reviewer, *writer] } else { chosen.to_vec() };
-    // Each call also reads what the ones before it wrote.
-    let cost = |cap: u32| -> Amount {
-        callers
-            .iter()
-            .zip(0..)
-            .map(|(preset, before)| preset.price().of(TASK_TOKENS + before * u64::from(cap), cap.into()))
-            .sum()
+async fn ask_for_budget(console: &Console, templates: &[Template]) -> Result<Amount, Fault> {
+    let needed =
+        |cap| templates.iter().map(|template| template.cost(cap)).max().unwrap_or_default().rounded();
+    let (least, ample) = (needed(TOKEN_CAPS[TOKEN_CAPS.len() - 1]), needed(AMPLE_TOKEN_CAP));
+    let is_ample = |budget: &&str| budget.parse().is_ok_and(|budget: Amount| budget > ample);
+    let default =
+        DEFAULT_BUDGETS.into_iter().find(is_ample).unwrap_or(DEFAULT_BUDGETS[DEFAULT_BUDGETS.len() - 1]);
+    let read = |reply: &str| match if reply.is_empty() { default } else { reply }.parse::<Amount>() {
+        Err(fault) => Err(format!("the budget {fault}")),
+        Ok(budget) if budget <= least => {
+            Err(format!("with these providers the budget must be over ${least}"))
+        }
+        Ok(budget) => Ok(budget),
     };
-    let too_small = || {
-        format!("with these providers the budget must be over ${}", cost(TOKEN_CAPS[TOKEN_CAPS.len() - 1]))
-    };
-    Ok((budget, TOKEN_CAPS.into_iter().find(|cap| cost(*cap) < budget).ok_or_else(too_small)?))
+    let budget =
+        ask(console, &format!("The most that one run may cost, in US dollars [{default}]: "), read).await?;
+    if budget <= needed(AMPLE_TOKEN_CAP / 2) {
+        console.note(format!(
+            "warning: this budget keeps max_output_tokens so low that a reasoning model may use it all up before it \
+             answers; a budget over ${ample} would avoid that"
+        ));
+    }
+    Ok(budget)
 }
 
 /// Keys are added to any `.env` that is there.

@@ -20,7 +20,7 @@ use mcp_core::config::{Config, ConfigError};
 use mcp_core::console::{Console, Exit};
 use serde::Serialize;
 
-pub use self::config::doctor;
+pub use self::config::{doctor, models_in_use};
 use self::terminal::Terminal;
 use crate::{Approver, Controls, Engine, EngineOptions, Journal, Run, Settings, SetupError, Task};
 

@@ -1,122 +1,227 @@
 //! The providers that `init` offers, and the workflows that it and `compat` build.
 
+use model_client::{Price, Vendor, WorstCase, catalogue};
 use serde_json::{Map, Value, json};
 
 use crate::Amount;
-use crate::money::Price;
 use crate::settings::{Kind, Seat};
+
+/// A reasoning model may think for thousands of tokens before it writes one.
+pub const AMPLE_TOKEN_CAP: u32 = 16_384;
+pub const TOKEN_CAPS: [u32; 8] = [32_768, AMPLE_TOKEN_CAP, 8192, 4096, 2048, 1024, 512, 256];
+/// A budget must leave room for a task of this size.
+const TASK_TOKENS: u64 = 2000;
 
 pub struct Preset {
     pub id: &'static str,
     pub name: &'static str,
-    pub variable: &'static str,
+    /// The variable that `init` writes a key to, then those that the vendor's own tools read.
+    pub variables: &'static [&'static str],
     kind: Kind,
     base_url: &'static str,
     model: &'static str,
-    /// Placeholders: US dollars for a million tokens in, and out.
-    prices: (f64, f64),
 }
 
 pub const BAYZE_API: Preset = Preset {
     id: "bayze",
     name: "Bayze API",
-    variable: "BAYZE_API_KEY",
+    variables: &["BAYZE_API_KEY"],
     kind: Kind::OpenaiCompatible,
     base_url: "https://app.lanwealth.com/v1",
-    model: "deepseek-chat",
-    prices: (0.5, 2.0),
+    model: "deepseek-flash",
 };
 
-/// In the order of bayze-mcp's menu, which scripts rely on.
-pub const MENU: [Preset; 6] = [
+/// The first six are in the order of bayze-mcp's menu, which scripts rely on.
+pub const MENU: [Preset; 9] = [
     Preset {
         id: "deepseek",
         name: "DeepSeek",
-        variable: "BAYZE_DEEPSEEK_API_KEY",
+        variables: &["BAYZE_DEEPSEEK_API_KEY", "DEEPSEEK_API_KEY"],
         kind: Kind::OpenaiCompatible,
         base_url: "https://api.deepseek.com/v1",
-        model: "deepseek-chat",
-        prices: (0.3, 1.2),
+        model: "deepseek-flash",
     },
     Preset {
         id: "dashscope",
         name: "Qwen (DashScope)",
-        variable: "BAYZE_DASHSCOPE_API_KEY",
+        variables: &["BAYZE_DASHSCOPE_API_KEY", "DASHSCOPE_API_KEY"],
         kind: Kind::OpenaiCompatible,
         base_url: "https://dashscope.aliyuncs.com/compatible-mode/v1",
-        model: "qwen-plus",
-        prices: (0.4, 1.2),
+        model: "qwen3.7-plus",
     },
     Preset {
         id: "ark",
         name: "Doubao (Volcengine Ark)",
-        variable: "BAYZE_ARK_API_KEY",
+        variables: &["BAYZE_ARK_API_KEY", "ARK_API_KEY"],
         kind: Kind::OpenaiCompatible,
         base_url: "https://ark.cn-beijing.volces.com/api/v3",
         model: "doubao-seed-2-1-pro-260915",
-        prices: (0.5, 2.5),
     },
     Preset {
         id: "anthropic",
         name: "Anthropic",
-        variable: "BAYZE_ANTHROPIC_API_KEY",
+        variables: &["BAYZE_ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY"],
         kind: Kind::Anthropic,
         base_url: "https://api.anthropic.com",
-        model: "claude-sonnet-4-6",
-        prices: (3.0, 15.0),
+        model: "claude-sonnet-5-5",
     },
     Preset {
         id: "openai",
         name: "OpenAI",
-        variable: "BAYZE_OPENAI_API_KEY",
+        variables: &["BAYZE_OPENAI_API_KEY", "OPENAI_API_KEY"],
         kind: Kind::OpenaiResponses,
         base_url: "https://api.openai.com/v1",
-        model: "gpt-5",
-        prices: (1.25, 10.0),
+        model: "gpt-6.2-sol",
     },
     BAYZE_API,
+    Preset {
+        id: "gemini",
+        name: "Gemini",
+        variables: &["BAYZE_GEMINI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"],
+        kind: Kind::Gemini,
+        base_url: "https://generativelanguage.googleapis.com",
+        model: "gemini-3.8-flash",
+    },
+    Preset {
+        id: "openrouter",
+        name: "OpenRouter",
+        variables: &["BAYZE_OPENROUTER_API_KEY", "OPENROUTER_API_KEY"],
+        kind: Kind::OpenaiCompatible,
+        base_url: "https://openrouter.ai/api/v1",
+        model: "deepseek/deepseek-v4-flash",
+    },
+    Preset {
+        id: "ollama",
+        name: "Ollama, on this machine",
+        variables: &["BAYZE_OLLAMA_API_KEY"],
+        kind: Kind::OpenaiCompatible,
+        base_url: "http://localhost:11434/v1",
+        model: "llama3.1",
+    },
 ];
 
+/// A provider, and the variable that holds its key.
+#[derive(Clone, Copy)]
+pub struct Chosen {
+    pub preset: &'static Preset,
+    pub variable: &'static str,
+}
+
 impl Preset {
-    pub fn price(&self) -> Price {
-        let amount = |dollars| Amount::try_from(dollars).unwrap_or_default();
-        Price { input: amount(self.prices.0), output: amount(self.prices.1) }
+    pub fn chosen(&'static self) -> Chosen {
+        Chosen { preset: self, variable: self.variables[0] }
     }
 
-    fn seat(&self) -> Seat {
-        Seat { provider: self.id.into(), model: self.model.into() }
+    /// It costs nothing, and ignores its key.
+    pub fn is_local(&self) -> bool {
+        self.base_url.starts_with("http://")
     }
 
-    fn provider(&self) -> Value {
-        let pricing = json!({"currency": "USD", "input_per_1m_tokens": self.prices.0, "output_per_1m_tokens": self.prices.1});
-        json!({
-            "kind": self.kind,
-            "mode": if self.id == BAYZE_API.id { "bayze_api" } else { "byok" },
-            "base_url": self.base_url,
-            "api_key_ref": format!("env:{}", self.variable),
-            "models": [{"id": self.model, "pricing": pricing}],
-        })
+    fn price(&self) -> Price {
+        catalogue::find(self.base_url, self.model).and_then(|model| model.price.clone()).unwrap_or_default()
     }
 }
 
-/// The first provider writes; the second, if there is one, reviews.
-pub fn document(chosen: &[&Preset], budget: Amount, token_cap: u32) -> Value {
-    let mut workflows = Map::new();
-    if let [writer, ..] = chosen {
-        workflows.insert(
-            "quick_answer".into(),
-            one_step(&writer.seat(), json!(["non_empty"]), json!(budget), token_cap),
-        );
+impl Chosen {
+    fn seat(&self) -> Seat {
+        Seat { provider: self.preset.id.into(), model: self.preset.model.into() }
     }
-    if let [writer, reviewer, ..] = chosen {
-        workflows.insert(
-            "review_then_revise".into(),
-            review_then_revise(&writer.seat(), &reviewer.seat(), json!(budget), token_cap),
-        );
+
+    fn provider(&self) -> Value {
+        let Preset { id, kind, base_url, model, .. } = self.preset;
+        let mut provider = json!({
+            "kind": kind,
+            "mode": if *id == BAYZE_API.id { "bayze_api" } else { "byok" },
+            "base_url": base_url,
+            "api_key_ref": format!("env:{}", self.variable),
+            "models": [{"id": model, "pricing": "catalog"}],
+        });
+        if self.preset.is_local() {
+            provider["allow_insecure_base_url"] = true.into();
+            provider["models"][0]["pricing"] =
+                json!({"currency": "USD", "input_per_1m_tokens": 0, "output_per_1m_tokens": 0});
+        }
+        // Written out, so that they still hold if the address becomes a proxy's.
+        if let Some(quirks) = Vendor::at(base_url).map(Vendor::quirks).filter(|quirks| *quirks != json!({})) {
+            provider["quirks"] = quirks;
+        }
+        provider
     }
+}
+
+/// A workflow that `init` writes.
+pub struct Template {
+    id: &'static str,
+    /// Its calls: who makes each, and how many earlier answers it reads.
+    calls: Vec<(Chosen, u64)>,
+    write: fn(&[Seat], Value, u32) -> Value,
+}
+
+impl Template {
+    /// The first provider writes; the second reviews; three or more make a panel.
+    pub fn all(chosen: &[Chosen]) -> Vec<Self> {
+        let mut templates = Vec::new();
+        if let [writer, ..] = *chosen {
+            let write = |seats: &[Seat], budget, cap| one_step(&seats[0], json!(["non_empty"]), budget, cap);
+            templates.push(Self { id: "quick_answer", calls: vec![(writer, 0)], write });
+        }
+        if let [writer, reviewer, ..] = *chosen {
+            let write = |seats: &[Seat], budget, cap| review_then_revise(&seats[0], &seats[1], budget, cap);
+            templates.push(Self {
+                id: "review_then_revise",
+                calls: vec![(writer, 0), (reviewer, 1), (writer, 2)],
+                write,
+            });
+        }
+        if let [writer, _, _, ..] = *chosen {
+            let answers = chosen.iter().map(|member| (*member, 0));
+            templates.push(Self {
+                id: "panel",
+                calls: answers.chain([(writer, chosen.len() as u64)]).collect(),
+                write: panel,
+            });
+        }
+        templates
+    }
+
+    /// With every answer as long as `cap` allows.
+    pub fn cost(&self, cap: u32) -> Amount {
+        let call = |(chosen, earlier): &(Chosen, u64)| {
+            let mut worst = WorstCase::default();
+            worst.input_tokens = TASK_TOKENS + earlier * u64::from(cap);
+            worst.output_tokens = cap.into();
+            chosen.preset.price().at_most(worst)
+        };
+        self.calls.iter().map(call).sum()
+    }
+
+    /// The largest that `budget` covers.
+    pub fn token_cap(&self, budget: Amount) -> Option<u32> {
+        TOKEN_CAPS.into_iter().find(|cap| self.cost(*cap) < budget)
+    }
+}
+
+pub fn document(chosen: &[Chosen], budget: Amount) -> Value {
+    let workflow = |template: Template| {
+        let seats: Vec<_> = template.calls.iter().map(|(chosen, _)| chosen.seat()).collect();
+        let cap = template.token_cap(budget).unwrap_or(AMPLE_TOKEN_CAP);
+        (template.id.to_owned(), (template.write)(&seats, json!(budget), cap))
+    };
+    let workflows: Map<_, _> = Template::all(chosen).into_iter().map(workflow).collect();
     let providers: Map<_, _> =
-        chosen.iter().map(|preset| (preset.id.to_owned(), preset.provider())).collect();
+        chosen.iter().map(|chosen| (chosen.preset.id.to_owned(), chosen.provider())).collect();
     json!({"version": 1, "runtime": {"wait_seconds": 45}, "providers": providers, "workflows": workflows})
+}
+
+/// All but the last answer, and the last merges their answers.
+fn panel(seats: &[Seat], budget: Value, token_cap: u32) -> Value {
+    let (members, merger) = seats.split_at(seats.len() - 1);
+    let answer = |seat: &Seat| step(&seat.provider, seat, "original", json!({"evaluate": ["non_empty"]}));
+    let mut workflow = waterfall(&members.iter().map(answer).collect::<Vec<_>>(), budget, token_cap);
+    workflow["strategy"] = "moa".into();
+    workflow["aggregate"] =
+        json!({"provider": merger[0].provider, "model": merger[0].model, "timeout_ms": STEP_TIMEOUT_MS});
+    workflow
 }
 
 pub fn one_step(seat: &Seat, checks: Value, budget: Value, token_cap: u32) -> Value {
@@ -139,7 +244,7 @@ pub fn review_then_revise(writer: &Seat, reviewer: &Seat, budget: Value, token_c
     waterfall(&steps, budget, token_cap)
 }
 
-const STEP_TIMEOUT_MS: usize = 120_000;
+const STEP_TIMEOUT_MS: usize = 300_000;
 
 fn step(name: &str, seat: &Seat, input: &str, more: Value) -> Value {
     let mut step = json!({"name": name, "provider": seat.provider, "model": seat.model, "input": input, "timeout_ms": STEP_TIMEOUT_MS});

@@ -105,7 +105,9 @@ struct Providers<'a> {
 impl Providers<'_> {
     fn price(&self, provider: &str, model: &str) -> String {
         match self.settings.price(&Seat { provider: provider.into(), model: model.into() }) {
-            Some(price) => format!("{} in, {} out", dollars(Some(price.input)), dollars(Some(price.output))),
+            Some(price) => {
+                format!("{} in, {} out", dollars(Some(price.rates.input)), dollars(Some(price.rates.output)))
+            }
             None => "unknown".into(),
         }
     }

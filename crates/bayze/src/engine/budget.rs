@@ -6,14 +6,15 @@ use std::time::Duration;
 use mcp_core::lock;
 
 use super::ledger::{Hold, Ledger, LedgerError};
+use super::plan::Plan;
 use crate::Amount;
-use crate::settings::Limits;
 
 /// How long a run waits for the ledger to take a cost.
 const SETTLING_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Budget<'e> {
     limit: Option<Amount>,
+    approved: Option<Amount>,
     allows_unknown_price: bool,
     ledger: Option<&'e Arc<Ledger>>,
     /// Spent and reserved.
@@ -34,6 +35,10 @@ pub enum Refusal {
     UnknownPrice,
     #[error("it could cost ${estimate}, with ${committed} of the run's ${limit} spent or reserved")]
     Run { estimate: Amount, committed: Amount, limit: Amount },
+    #[error(
+        "it could cost ${estimate}, which would take the run past the ${approved} that it may cost without a further approval"
+    )]
+    Unapproved { estimate: Amount, approved: Amount },
     #[error("it could cost ${estimate}, which is more than is left of the daily budget of ${cap}")]
     Day { estimate: Amount, cap: Amount },
     #[error("the daily budget cannot be checked: {0}")]
@@ -41,10 +46,11 @@ pub enum Refusal {
 }
 
 impl<'e> Budget<'e> {
-    pub fn new(limits: &Limits, ledger: Option<&'e Arc<Ledger>>) -> Self {
+    pub fn new(plan: &Plan, ledger: Option<&'e Arc<Ledger>>) -> Self {
         Self {
-            limit: limits.max_cost_usd,
-            allows_unknown_price: limits.allow_unknown_price,
+            limit: plan.limits.max_cost_usd,
+            approved: plan.approved_cost,
+            allows_unknown_price: plan.limits.allow_unknown_price,
             ledger,
             committed: Mutex::default(),
         }
@@ -66,11 +72,14 @@ impl<'e> Budget<'e> {
             if let Some(limit) = self.limit.filter(|limit| *committed + estimate >= *limit) {
                 return Err(Refusal::Run { estimate, committed: *committed, limit });
             }
+            if let Some(approved) = self.approved.filter(|approved| *committed + estimate > *approved) {
+                return Err(Refusal::Unapproved { estimate, approved });
+            }
             *committed = *committed + estimate;
         }
         let Some(ledger) = self.ledger else { return Ok(Reservation { estimate, hold: None }) };
         let refusal = match ledger.clone().reserve(estimate, time_limit).await {
-            Ok(Some(hold)) => return Ok(Reservation { estimate, hold: Some(hold) }),
+            Ok(Some(hold)) => return Ok(Reservation { estimate, hold: Some(hold.in_use()) }),
             Ok(None) => Refusal::Day { estimate, cap: ledger.cap },
             Err(error) => error.into(),
         };

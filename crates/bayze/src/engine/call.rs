@@ -1,20 +1,19 @@
 //! The one way in which a strategy calls a model: reserve, attempt with retries inside the deadline, settle,
 //! check, record, report.
 
-use std::time::Duration;
-
 use mcp_core::lock;
-use model_client::{Completion, Error, ErrorKind, Event, Request, WebSearch};
+use model_client::{Completion, ErrorKind, JsonOutput, Request, WebSearch, WorstCase};
 
+use super::attempts::Setback;
 use super::budget::Refusal;
-use super::estimate;
+use super::plan::Plan;
 use super::session::Session;
 use crate::checks::Check;
 use crate::prompts::Prompt;
-use crate::providers::Line;
-use crate::run::known_sum;
 use crate::settings::{Role, Seat, StepPlan};
-use crate::{CheckId, CheckResult, Citation, Step, StepStatus, StopReason, Usage, word};
+use crate::{CheckId, CheckResult, Citation, Settings, Step, StepStatus, StopReason, word};
+
+const DEFAULT_MAX_SEARCHES: u32 = 5;
 
 pub struct Call<'p> {
     pub id: String,
@@ -22,10 +21,11 @@ pub struct Call<'p> {
     pub purpose: Purpose,
     /// Default: the workflow's.
     pub retries: Option<u32>,
-    seat: &'p Seat,
-    timeout_ms: u64,
-    web_search: bool,
-    checks: &'p [Check],
+    pub(super) seat: &'p Seat,
+    pub(super) timeout_ms: u64,
+    /// None if it may not search.
+    max_searches: Option<u32>,
+    pub(super) checks: &'p [Check],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,11 +53,6 @@ pub enum Failure {
     Rejected(CheckId, String),
 }
 
-enum Setback {
-    Refused(Refusal),
-    Failed(Error),
-}
-
 impl<'p> Call<'p> {
     /// The configured step at `index`.
     pub fn step(index: usize, step: &'p StepPlan, purpose: Purpose) -> Self {
@@ -68,7 +63,7 @@ impl<'p> Call<'p> {
             retries: step.max_retries,
             seat: &step.seat,
             timeout_ms: step.timeout_ms,
-            web_search: step.web_search,
+            max_searches: step.web_search.then(|| step.max_searches.unwrap_or(DEFAULT_MAX_SEARCHES)),
             checks: &step.evaluate,
         }
     }
@@ -81,13 +76,41 @@ impl<'p> Call<'p> {
             retries: None,
             seat: &role.seat,
             timeout_ms: role.timeout_ms.unwrap_or(default_timeout_ms),
-            web_search: false,
+            max_searches: None,
             checks: role.checks(),
         }
     }
 
     pub fn skip(self, session: &Session<'_>) {
         session.skip(self.id, self.name, self.seat);
+    }
+
+    pub(super) fn request(&self, settings: &Settings, plan: &Plan, prompt: Prompt) -> Request {
+        let asked = plan
+            .task
+            .max_answer_tokens
+            .filter(|_| matches!(self.purpose, Purpose::Answer | Purpose::LastWord));
+        let possible = settings.model(self.seat).and_then(|model| model.max_output_tokens);
+        let mut request = Request::default();
+        request.model = self.seat.model.clone();
+        request.system = prompt.system;
+        request.turns = prompt.turns;
+        request.json = prompt.schema.map(|schema| JsonOutput::unchecked("verdict", schema));
+        request.max_output_tokens =
+            [Some(plan.limits.max_output_tokens), asked, possible].into_iter().flatten().min();
+        request.web_search = self.max_searches.map(|most| {
+            let mut search = WebSearch::default();
+            search.max_searches = Some(most);
+            search
+        });
+        request
+    }
+
+    pub(super) fn worst_case(&self, settings: &Settings, request: &Request) -> WorstCase {
+        WorstCase::of(
+            request,
+            settings.provider(self.seat).map_or(0, |provider| provider.quirks.uncapped_reasoning_tokens),
+        )
     }
 }
 
@@ -100,15 +123,17 @@ impl Session<'_> {
         self.call(call, prompt, inspect).await.map(|(text, ())| text)
     }
 
-    /// Calls for a verdict. `read` gives it with the detail of the check `id`, or names the fault.
+    /// Calls for a verdict. `read` takes the reply and the material that the model was given, and gives
+    /// the verdict with the detail of the check `id`, or names the fault.
     pub async fn decide<T>(
         &self,
         call: Call<'_>,
         prompt: Prompt,
         id: CheckId,
-        read: impl FnOnce(&str) -> Result<(T, String), String>,
+        read: impl FnOnce(&str, &str) -> Result<(T, String), String>,
     ) -> Result<T, Failure> {
-        let inspect = |text: &str| match read(text) {
+        let material: String = prompt.turns.iter().map(|turn| turn.text.as_str()).collect();
+        let inspect = |text: &str| match read(text, &material) {
             Ok((verdict, detail)) => (vec![CheckResult::new(id, true, Some(detail))], Some(verdict)),
             Err(fault) => (vec![CheckResult::new(id, false, Some(fault))], None),
         };
@@ -152,116 +177,6 @@ impl Session<'_> {
         outcome
     }
 
-    async fn attempts(
-        &self,
-        call: &Call<'_>,
-        prompt: Prompt,
-        step: &mut Step,
-        has_spoken: &mut bool,
-    ) -> Result<Completion, Setback> {
-        let settings = &self.engine.settings;
-        let unknown = || Error::new(ErrorKind::InvalidRequest, "There is no such provider.");
-        let line = settings
-            .provider(call.seat)
-            .ok_or_else(unknown)
-            .and_then(|provider| Line::open(provider, settings));
-        let line = line.map_err(Setback::Failed)?;
-        let (price, cap) = (settings.price(call.seat), self.token_cap(call));
-        let estimate =
-            price.map(|price| estimate::call(price, prompt.quarter_tokens(), cap, call.web_search));
-        let request = self.request(call, prompt, cap);
-        let mut retry = self.retry;
-        retry.max_retries = call.retries.unwrap_or(self.plan.limits.max_retries_per_step);
-        let mut retries_made = 0;
-        loop {
-            let time_limit = || Duration::from_millis(call.timeout_ms).min(retry.time_left());
-
-            let reservation =
-                self.within(retry.time_left(), self.budget.reserve(estimate, time_limit())).await;
-            let reservation =
-                reservation.ok_or_else(|| Setback::Failed(never_sent()))?.map_err(Setback::Refused)?;
-            let outcome = self.attempt(&line, &request, time_limit(), has_spoken).await;
-
-            let (usage, may_be_billed) = match &outcome {
-                Ok(completion) => (completion.usage, true),
-                Err(error) => (error.usage, error.interrupted),
-            };
-            let usage = usage
-                .map(|usage| Usage { input_tokens: usage.input_tokens, output_tokens: usage.output_tokens });
-            let cost = match usage {
-                Some(usage) => price.map(|price| price.of(usage.input_tokens, usage.output_tokens)),
-                None => estimate.filter(|_| may_be_billed),
-            };
-            step.usage = known_sum([step.usage, usage]);
-            step.estimated_cost = known_sum([step.estimated_cost, cost]);
-            if !self.budget.settle(reservation, cost.unwrap_or_default()).await {
-                self.warn(format!(
-                    "The daily budget's ledger has not yet taken the cost of step {}.",
-                    call.name
-                ));
-            }
-
-            let mut error = match outcome {
-                Ok(completion) => return Ok(completion),
-                Err(error) => error,
-            };
-            error.retryable &= error.kind != ErrorKind::Timeout;
-            let pause = retry.pause_after(error, retries_made).map_err(Setback::Failed)?;
-            self.within(retry.time_left(), tokio::time::sleep(pause))
-                .await
-                .ok_or_else(|| Setback::Failed(never_sent()))?;
-            retries_made += 1;
-        }
-    }
-
-    async fn attempt(
-        &self,
-        line: &Line,
-        request: &Request,
-        time_limit: Duration,
-        has_spoken: &mut bool,
-    ) -> Result<Completion, Error> {
-        if self.interruption().is_some() {
-            return Err(never_sent());
-        }
-        let sink = self.controls.on_text.as_ref().filter(|_| request.text_is_final);
-        let mut listener = |event: Event<'_>| {
-            if let (Event::Text(text), Some(sink)) = (event, sink) {
-                *has_spoken = true;
-                sink(text);
-            }
-        };
-        let attempt = self.within(time_limit, line.attempt(&self.engine.client, request, &mut listener));
-        attempt.await.unwrap_or_else(|| Err(Error::timed_out(time_limit)))
-    }
-
-    /// None if the time runs out or the run is cancelled first.
-    async fn within<T>(&self, time_limit: Duration, work: impl Future<Output = T>) -> Option<T> {
-        self.controls.cancel.run_until_cancelled(tokio::time::timeout(time_limit, work)).await?.ok()
-    }
-
-    fn token_cap(&self, call: &Call<'_>) -> u32 {
-        let asked = self
-            .plan
-            .task
-            .max_answer_tokens
-            .filter(|_| matches!(call.purpose, Purpose::Answer | Purpose::LastWord));
-        self.plan.limits.max_output_tokens.min(asked.unwrap_or(u32::MAX))
-    }
-
-    fn request(&self, call: &Call<'_>, Prompt { system, turns }: Prompt, cap: u32) -> Request {
-        let mut request = Request::default();
-        (request.model, request.system, request.turns) = (call.seat.model.clone(), system, turns);
-        request.max_output_tokens = Some(cap);
-        request.web_search = call.web_search.then(WebSearch::default);
-        // A check on length could still reject the text, which then must not have gone out.
-        request.text_is_final = self.controls.on_text.is_some()
-            && call.purpose == Purpose::LastWord
-            && call.checks.iter().all(|check| *check == Check::NonEmpty);
-        request.stream = request.text_is_final;
-        request
-    }
-
     fn check<T>(
         &self,
         call: &Call<'_>,
@@ -276,13 +191,6 @@ impl Session<'_> {
             self.warn(format!("{seat} reported no usage, so its cost is the estimate."));
         }
         step.truncated = completion.truncated;
-        if completion.truncated && call.purpose == Purpose::Verdict {
-            let cut = Error::new(
-                ErrorKind::Incomplete,
-                "The token cap cut the verdict short; raise max_output_tokens.",
-            );
-            return Err(self.explain(call, Setback::Failed(cut), step));
-        }
         let (checks, value) = inspect(&completion.text);
         step.checks = checks;
         if let Some(CheckResult { check_id, detail, .. }) = step.checks.iter().find(|check| !check.passed) {
@@ -290,8 +198,16 @@ impl Session<'_> {
             self.warn(format!("Step {name} ({seat}) failed the check {}{detail}.", word(check_id)));
             return Err(Failure::Rejected(*check_id, completion.text));
         }
-        if completion.truncated {
-            self.warn(format!("The token cap cut the text of step {name} short."));
+        match (completion.truncated, completion.unusual_finish) {
+            (false, None) => {}
+            (true, None) => self.warn(format!("The token cap cut the text of step {name} short.")),
+            (true, word) => {
+                self.warn_quoting(format!("The provider cut the text of step {name} short."), word)
+            }
+            (false, word) => self.warn_quoting(
+                format!("Step {name} ended for an unknown reason, so its text may not be whole."),
+                word,
+            ),
         }
         let citations = &mut lock(&self.log).citations;
         for cited in completion.citations {
@@ -307,23 +223,29 @@ impl Session<'_> {
             Setback::Failed(error) => error,
             Setback::Refused(refusal) => {
                 self.warn(format!("Step {name} ({seat}) was refused: {refusal}."));
+                lock(&self.log).ledger_failed |= matches!(refusal, Refusal::Ledger(_));
                 return Failure::Stopped(StopReason::BudgetExceeded);
             }
         };
         step.error_code = Some(error.kind);
+        step.http_status = error.status;
+        let may_be_shown = !error.partial_text.trim().is_empty() && error.kind != ErrorKind::ContentBlocked;
+        step.partial_output = may_be_shown.then(|| error.partial_text.to_string());
         if let Some(reason) = self.interruption().filter(|_| error.kind == ErrorKind::Timeout) {
             let cause = if reason == StopReason::Cancelled { "was cancelled" } else { "ran out of time" };
             self.warn(format!("Step {name} ({seat}) was interrupted: the run {cause}."));
             return Failure::Stopped(reason);
         }
+        let ours = error.our_words();
+        let quoted = error.message[ours.len()..].trim_start_matches([':', ' ']);
+        let stop = if ours.ends_with('.') { "" } else { "." };
+        let is_out_of_tokens = error.kind == ErrorKind::Incomplete && ours.contains("token limit");
+        let remedy = if is_out_of_tokens { " Raise max_output_tokens." } else { "" };
+        step.error = Some(format!("{ours}{stop}"));
         self.warn_quoting(
-            format!("Step {name} ({seat}) failed: {}.", error.kind.code()),
-            Some(error.message),
+            format!("Step {name} ({seat}) failed: {}. {ours}{stop}{remedy}", error.kind.code()),
+            (!quoted.is_empty()).then(|| quoted.to_owned()),
         );
         Failure::Provider(error.kind)
     }
-}
-
-fn never_sent() -> Error {
-    Error::new(ErrorKind::Timeout, "The run ended before the request was sent.")
 }

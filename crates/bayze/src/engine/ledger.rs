@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_core::config::{create_private_dir, data_dir, private_file};
-use sqlx::SqlitePool;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
+use sqlx::{SqliteConnection, SqlitePool};
 use tokio::sync::OnceCell;
 use tokio::task::JoinHandle;
 
@@ -21,7 +21,8 @@ const TABLES: &str = "
         id INTEGER PRIMARY KEY AUTOINCREMENT, day TEXT NOT NULL, amount INTEGER NOT NULL, lapses_at INTEGER NOT NULL
     );
     PRAGMA user_version = 1;";
-/// A hold lapses this long after its attempt must have ended, which frees that of a process that crashed.
+/// This long after its attempt must have ended, a hold is booked as spent: its process has died, and the
+/// provider may have billed all of it.
 const GRACE: Duration = Duration::from_secs(5);
 const SETTLING_RETRIES: u32 = 30;
 
@@ -31,22 +32,33 @@ pub struct Ledger {
     pool: OnceCell<SqlitePool>,
 }
 
-/// Counts towards the day on which it was made, however late it is settled. Dropped, it is settled at nothing.
-pub struct Hold(Option<(Arc<Ledger>, Entry)>);
+/// Counts towards the day on which it was made, however late it is settled.
+pub struct Hold {
+    held: Option<(Arc<Ledger>, Entry)>,
+    /// What it is settled at if it is dropped.
+    fallback: Amount,
+}
 
 struct Entry {
     id: i64,
     day: String,
+    estimate: Amount,
 }
 
 impl Hold {
+    /// From now on a call may be made, so dropping it books its whole estimate.
+    pub fn in_use(mut self) -> Self {
+        self.fallback = self.held.as_ref().map(|(_, entry)| entry.estimate).unwrap_or_default();
+        self
+    }
+
     /// Goes on, and tries again, whether or not the result is awaited.
     pub fn settle(mut self, cost: Amount) -> Option<JoinHandle<Result<(), LedgerError>>> {
         self.start_settling(cost)
     }
 
     fn start_settling(&mut self, cost: Amount) -> Option<JoinHandle<Result<(), LedgerError>>> {
-        let ((ledger, entry), runtime) = (self.0.take()?, tokio::runtime::Handle::try_current().ok()?);
+        let ((ledger, entry), runtime) = (self.held.take()?, tokio::runtime::Handle::try_current().ok()?);
         Some(runtime.spawn(async move {
             for _ in 0..SETTLING_RETRIES {
                 match ledger.settle(&entry, cost).await {
@@ -62,7 +74,7 @@ impl Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        self.start_settling(Amount::ZERO);
+        self.start_settling(self.fallback);
     }
 }
 
@@ -88,15 +100,23 @@ impl Ledger {
         time_limit: Duration,
     ) -> Result<Option<Hold>, LedgerError> {
         // A task of its own: abandoned during its commit, it would leave a hold that nobody has.
-        let reserving =
-            async move { Ok(self.enter(estimate, time_limit).await?.map(|entry| Hold(Some((self, entry))))) };
+        let reserving = async move {
+            Ok(self
+                .enter(estimate, time_limit)
+                .await?
+                .map(|entry| Hold { held: Some((self, entry)), fallback: Amount::ZERO }))
+        };
         tokio::spawn(reserving).await.map_err(io::Error::from)?
     }
 
     async fn enter(&self, estimate: Amount, time_limit: Duration) -> Result<Option<Entry>, LedgerError> {
         let mut tx = self.pool().await?.begin_with("BEGIN IMMEDIATE").await?;
         let now = Time::now();
-        sqlx::query("DELETE FROM holds WHERE lapses_at < $1").bind(now.second()).execute(&mut *tx).await?;
+        let lapsed =
+            sqlx::query_as("DELETE FROM holds WHERE lapses_at < $1 RETURNING day, amount").bind(now.second());
+        for (day, amount) in lapsed.fetch_all(&mut *tx).await? as Vec<(String, i64)> {
+            book(&mut tx, &day, amount).await?;
+        }
         let id = sqlx::query_scalar(
             "INSERT INTO holds (day, amount, lapses_at) SELECT $1, $2, $3
              WHERE $2 + COALESCE((SELECT spent FROM days WHERE day = $1), 0)
@@ -110,20 +130,27 @@ impl Ledger {
         .fetch_all(&mut *tx)
         .await?;
         tx.commit().await?;
-        Ok(id.first().map(|&id| Entry { id, day: now.date() }))
+        Ok(id.first().map(|&id| Entry { id, day: now.date(), estimate }))
     }
 
     async fn settle(&self, entry: &Entry, cost: Amount) -> Result<(), LedgerError> {
         let mut tx = self.pool().await?.begin_with("BEGIN IMMEDIATE").await?;
-        sqlx::query("DELETE FROM holds WHERE id = $1").bind(entry.id).execute(&mut *tx).await?;
-        let add = "INSERT INTO days VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET spent = spent + $2";
-        sqlx::query(add).bind(&entry.day).bind(cost.billionths()).execute(&mut *tx).await?;
+        let released =
+            sqlx::query("DELETE FROM holds WHERE id = $1").bind(entry.id).execute(&mut *tx).await?;
+        // A hold that has lapsed is booked already.
+        let unbooked = if released.rows_affected() > 0 { cost } else { cost - entry.estimate };
+        book(&mut tx, &entry.day, unbooked.billionths()).await?;
         Ok(tx.commit().await?)
     }
 
     async fn pool(&self) -> Result<&SqlitePool, LedgerError> {
         self.pool.get_or_try_init(|| open(self.dir.clone())).await
     }
+}
+
+async fn book(connection: &mut SqliteConnection, day: &str, billionths: i64) -> sqlx::Result<()> {
+    let add = "INSERT INTO days VALUES ($1, $2) ON CONFLICT (day) DO UPDATE SET spent = spent + $2";
+    sqlx::query(add).bind(day).bind(billionths).execute(connection).await.map(drop)
 }
 
 async fn open(dir: Option<PathBuf>) -> Result<SqlitePool, LedgerError> {
@@ -154,7 +181,7 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn the_hold_of_a_crashed_process_lapses_and_a_new_day_starts_empty() {
+    async fn the_hold_of_a_crashed_process_is_booked_and_a_new_day_starts_empty() {
         let (dir, amount) = (tempfile::tempdir().unwrap(), |text: &str| text.parse::<Amount>().unwrap());
         let ledger = Ledger::new(amount("1"), Some(dir.path().into()));
         let reserve = async |text| ledger.enter(amount(text), Duration::from_secs(60)).await.unwrap();
@@ -162,7 +189,8 @@ mod tests {
         assert!(reserve("0.6").await.is_some() && reserve("0.4").await.is_none());
 
         execute("UPDATE holds SET lapses_at = lapses_at - 70").await;
-        ledger.settle(&reserve("0.9").await.unwrap(), amount("0.7")).await.unwrap();
+        assert!(reserve("0.4").await.is_none());
+        ledger.settle(&reserve("0.3").await.unwrap(), amount("0.1")).await.unwrap();
         assert!(reserve("0.3").await.is_none());
 
         execute("UPDATE days SET day = '2020-01-01'").await;

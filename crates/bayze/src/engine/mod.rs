@@ -1,5 +1,6 @@
 //! Admitting, running and recording.
 
+mod attempts;
 mod budget;
 pub mod call;
 pub mod estimate;
@@ -170,7 +171,10 @@ impl Engine {
         let patience = task.approval_wait.or(self.patience(None)).unwrap_or_default();
         let mut plan = Plan::new(self.settings(), task, controls.run_id.unwrap_or_else(RunId::random))?;
         let take_place = || self.0.places.clone().try_acquire_owned().map_err(|_| SetupError::Overloaded);
-        let Some(question) = approval::question(&plan, self.settings()) else {
+        let question = approval::question(&plan, self.settings());
+        plan.approved_cost =
+            question.as_ref().map_or(plan.limits.approval_threshold_usd, |question| question.estimate);
+        let Some(question) = question else {
             return Ok(Clearance::Granted(Cleared { place: take_place()?, plan }.into()));
         };
         let mut decision = approval::nobody_to_ask();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::checks::Check;
 use crate::settings::{JsonVerdict, Limits, Seat, Strategy, Workflow};
-use crate::{RunId, Settings, SetupError, Task, text};
+use crate::{Amount, RunId, Settings, SetupError, Task, text};
 
 pub const MAX_INPUT_CHARS: u64 = 100_000;
 pub const MAX_CONTEXT_CHARS: u64 = 10_000;
@@ -19,6 +19,8 @@ pub struct Plan {
     pub warnings: Vec<String>,
     /// What people wrote when they were asked to approve it.
     pub comments: Vec<String>,
+    /// What it may cost without a further approval, if its workflow has a threshold.
+    pub approved_cost: Option<Amount>,
 }
 
 impl Plan {
@@ -31,6 +33,7 @@ impl Plan {
             workflow,
             warnings: Vec::new(),
             comments: Vec::new(),
+            approved_cost: None,
         };
         plan.check_input()?;
         plan.check_capabilities(settings)?;

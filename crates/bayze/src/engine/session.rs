@@ -18,7 +18,6 @@ use crate::time::milliseconds;
 use crate::{Citation, Controls, Mode, Run, Step, StepStatus, StopReason, Time, word};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub struct Session<'e> {
     pub plan: Plan,
@@ -37,6 +36,7 @@ pub(super) struct Log {
     pub citations: Vec<Citation>,
     /// Text went out to the caller and then its call failed, so no other text can be the answer.
     pub broke_off: bool,
+    pub ledger_failed: bool,
     warnings: Vec<Warning>,
 }
 
@@ -50,13 +50,13 @@ struct Warning {
 impl<'e> Session<'e> {
     pub fn new(engine: &'e Shared, mut plan: Plan, controls: Controls) -> Self {
         let mut retry = Retry::new(0, Duration::from_millis(plan.limits.total_timeout_ms));
-        (retry.first_backoff, retry.longest_pause) = (FIRST_BACKOFF, LONGEST_PAUSE);
+        retry.first_backoff = FIRST_BACKOFF;
         let comments =
             plan.comments.drain(..).map(|text| Warning { ours: COMMENT.into(), quoted: Some(text) });
         let warnings =
             comments.chain(plan.warnings.drain(..).map(|ours| Warning { ours, quoted: None })).collect();
         Self {
-            budget: Budget::new(&plan.limits, engine.ledger.as_ref()),
+            budget: Budget::new(&plan, engine.ledger.as_ref()),
             log: Mutex::new(Log { warnings, ..Log::default() }),
             started: Instant::now(),
             plan,
@@ -115,7 +115,11 @@ impl<'e> Session<'e> {
             checks: Vec::new(),
             usage: None,
             estimated_cost: None,
+            cost_is_estimate: false,
             error_code: None,
+            error: None,
+            http_status: None,
+            partial_output: None,
             truncated: false,
         }
     }
@@ -137,7 +141,8 @@ impl<'e> Session<'e> {
                 "The Bayze API bills its calls in points; the true charge is at {BILLING_URL}"
             ));
         }
-        let Log { steps, citations, broke_off, warnings } = std::mem::take(&mut *lock(&self.log));
+        let Log { steps, citations, broke_off, ledger_failed, warnings } =
+            std::mem::take(&mut *lock(&self.log));
         run.end(match reason {
             _ if self.is_cancelled() => StopReason::Cancelled,
             StopReason::Completed if broke_off => {
@@ -146,7 +151,9 @@ impl<'e> Session<'e> {
             reason => reason,
         });
         run.estimated_cost = known_sum(steps.iter().map(|step| step.estimated_cost));
-        (run.steps, run.citations) = (steps, citations);
+        run.steps = steps;
+        run.citations = citations;
+        run.ledger_failed = ledger_failed;
         let in_full = |Warning { ours, quoted }: &Warning| {
             quoted.as_ref().map_or(ours.clone(), |quoted| format!("{ours} {quoted}"))
         };

@@ -47,8 +47,14 @@ pub struct StepRecord {
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub estimated_cost: Option<Amount>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cost_is_estimate: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_code: Option<ErrorKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
 }
 
 impl Record {
@@ -93,7 +99,10 @@ impl From<&Step> for StepRecord {
             duration_ms: step.duration_ms,
             usage: step.usage,
             estimated_cost: step.estimated_cost,
+            cost_is_estimate: step.cost_is_estimate,
             error_code: step.error_code,
+            error: step.error.clone(),
+            http_status: step.http_status,
         }
     }
 }

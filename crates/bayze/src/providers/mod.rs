@@ -18,9 +18,9 @@ impl Line {
     pub fn open(provider: &Provider, settings: &Settings) -> Result<Self, Error> {
         let mut line = Self { endpoint: None, mode: provider.mode };
         if let (Some((format, url)), Some(reference)) = (provider.address(), &provider.api_key_ref) {
-            let missing =
-                || line.advise(Error::new(ErrorKind::Auth, format!("{} is not set.", reference.variable())));
-            let mut endpoint = Endpoint::new(format, url, Some(settings.key(reference).ok_or_else(missing)?));
+            let unusable =
+                |cause| line.advise(Error::new(ErrorKind::Auth, format!("{cause}, so nothing was sent.")));
+            let mut endpoint = Endpoint::new(format, url, Some(settings.key(reference).map_err(unusable)?));
             endpoint.quirks = provider.quirks.clone();
             line.endpoint = Some(endpoint);
         }

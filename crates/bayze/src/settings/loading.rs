@@ -61,39 +61,14 @@ impl Settings {
         let mut broken_rules = rules::issues(&reading.document);
         broken_rules.retain(|broken| reading.issues.iter().all(|known| known.path != broken.path));
         reading.issues.extend(broken_rules);
-        let Some(document) = reading.settings.filter(|_| reading.issues.is_empty()) else {
+        let Some(mut document) = reading.settings.filter(|_| reading.issues.is_empty()) else {
             return Err(section.error(reading.issues));
         };
+        let usd_per_yuan = document.runtime.fx.as_ref().map(|fx| fx.rate_to_usd);
+        for (id, provider) in &mut document.providers {
+            provider.resolve(&reading.document["providers"][id]["quirks"], usd_per_yuan);
+        }
         let file = section.file().map(Path::to_owned);
         Ok(Self { document, file, secrets: Secrets::default() })
-    }
-
-    /// What is allowed, but probably not meant.
-    pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        for (id, workflow) in &self.document.workflows {
-            let is_candidate = |model: &str| workflow.steps.iter().any(|step| step.seat.model == model);
-            if let Some(judge) = workflow.judge.as_ref().filter(|judge| is_candidate(&judge.seat.model)) {
-                warnings.push(format!(
-                    "workflows.{id}.judge: {} is also a candidate, and may favour its own text",
-                    judge.seat
-                ));
-            }
-            let limits = &workflow.limits;
-            let has_budget = limits.max_cost_usd.or(self.document.runtime.daily_budget_usd).is_some();
-            for seat in workflow.seats().into_iter().filter(|seat| self.price(seat).is_none()) {
-                let unknown = format!("{seat} has no known price");
-                if limits.approval_threshold_usd.is_some() {
-                    warnings.push(format!(
-                        "workflows.{id}.limits.approval_threshold_usd: {unknown}, so every run needs approval"
-                    ));
-                }
-                if has_budget && !limits.allow_unknown_price {
-                    warnings
-                        .push(format!("workflows.{id}.limits: {unknown}, so the budget refuses its calls"));
-                }
-            }
-        }
-        warnings
     }
 }

@@ -3,13 +3,15 @@
 mod loading;
 mod provider;
 mod rules;
+mod warnings;
 mod workflow;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use mcp_core::config::{KeyRef, Secrets};
+use mcp_core::config::{KeyError, KeyRef, Secrets};
+use model_client::Price;
 use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -20,8 +22,7 @@ pub use self::loading::{KEY_FILE, default_file, section};
 
 pub use self::provider::{BILLING_URL, JsonVerdict, Kind, Mode, Model, Provider, SIGN_UP_URL};
 pub use self::workflow::{Input, Limits, Profile, Role, RunIf, Seat, StepPlan, Strategy, Workflow};
-use crate::SetupError;
-use crate::money::{Amount, Price};
+use crate::{Amount, SetupError};
 
 /// A configuration that has passed every rule.
 #[derive(Clone, Debug)]
@@ -144,28 +145,17 @@ impl Settings {
             .map_or(Mode::Byok, |provider| provider.mode)
     }
 
-    /// None if the model has no price, or one in a currency that cannot be converted.
-    pub(crate) fn price(&self, seat: &Seat) -> Option<Price> {
-        let pricing = self.model(seat)?.pricing.as_ref()?;
-        let price = Price { input: pricing.input_per_1m_tokens, output: pricing.output_per_1m_tokens };
-        if pricing.currency.eq_ignore_ascii_case("USD") {
-            return Some(price);
-        }
-        let fx =
-            self.document.runtime.fx.as_ref().filter(|_| pricing.currency.eq_ignore_ascii_case("CNY"))?;
-        Some(Price {
-            input: price.input.converted(fx.rate_to_usd),
-            output: price.output.converted(fx.rate_to_usd),
-        })
+    pub(crate) fn price(&self, seat: &Seat) -> Option<&Price> {
+        self.model(seat)?.price.as_ref()
     }
 
     /// From the environment, else from the `.env` beside the file.
-    pub(crate) fn key(&self, reference: &KeyRef) -> Option<SecretString> {
-        self.secrets.get(reference.variable())
+    pub(crate) fn key(&self, reference: &KeyRef) -> Result<SecretString, KeyError> {
+        self.secrets.key(reference.variable())
     }
 
-    /// The variable that a provider needs and that is not set.
-    pub(crate) fn missing_key<'p>(&self, provider: &'p Provider) -> Option<&'p str> {
-        provider.api_key_ref.as_ref().filter(|reference| self.key(reference).is_none()).map(KeyRef::variable)
+    /// What is wrong with the key that a provider needs.
+    pub(crate) fn key_error(&self, provider: &Provider) -> Option<KeyError> {
+        self.key(provider.api_key_ref.as_ref()?).err()
     }
 }

@@ -1,9 +1,10 @@
 //! Providers and their models.
 
 use mcp_core::config::KeyRef;
-use model_client::{Format, Quirks};
+use model_client::{Format, Price, Quirks, Rates, Vendor, catalogue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::Amount;
 
@@ -25,6 +26,7 @@ pub struct Provider {
     #[serde(default)]
     #[expect(dead_code, reason = "read by the rules, before there are types")]
     pub allow_insecure_base_url: bool,
+    /// At a vendor that is known by its host, the ones that it needs are the default.
     #[serde(default)]
     pub quirks: Quirks,
     #[schemars(length(min = 1))]
@@ -56,7 +58,7 @@ pub struct Model {
     /// As the provider knows it.
     #[schemars(length(min = 1))]
     pub id: String,
-    /// Without it the price is unknown.
+    /// `catalog`, for the price in mcpd's own table, or your own. Without it the price is unknown.
     pub pricing: Option<Pricing>,
     /// A note for readers; it has no effect.
     #[serde(default)]
@@ -64,15 +66,40 @@ pub struct Model {
     pub capabilities_hint: Vec<Hint>,
     #[serde(default)]
     pub capabilities: Capabilities,
+    /// What `pricing` comes to, in US dollars.
+    #[serde(skip)]
+    pub price: Option<Price>,
+    /// From the catalogue, for a model that is priced by it.
+    #[serde(skip)]
+    pub max_output_tokens: Option<u32>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-pub struct Pricing {
+#[serde(untagged)]
+pub enum Pricing {
+    Named(PriceSource),
+    Own(OwnPrice),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum PriceSource {
+    Catalog,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct OwnPrice {
     /// USD, or CNY with `runtime.fx`. Any other makes the price unknown.
     #[schemars(length(min = 3, max = 3))]
     pub currency: String,
     pub input_per_1m_tokens: Amount,
     pub output_per_1m_tokens: Amount,
+    /// Default: the price of input.
+    pub cached_input_per_1m_tokens: Option<Amount>,
+    /// Default: 1.25 times the price of input.
+    pub cache_write_per_1m_tokens: Option<Amount>,
+    /// The fee for one web search. Default: $0.01, unless the model is free.
+    pub per_search: Option<Amount>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
@@ -109,5 +136,69 @@ impl Provider {
             Kind::Gemini => (Format::Gemini, "https://generativelanguage.googleapis.com"),
         };
         Some((format, self.base_url.as_deref().unwrap_or(default_url)))
+    }
+
+    /// What the catalogue knows of one of its models.
+    pub fn catalogued(&self, model: &Model) -> Option<&'static catalogue::Model> {
+        catalogue::find(self.address().map_or("", |(_, url)| url), &model.id)
+    }
+
+    /// Fills in what follows from the file. `own_quirks` are as the file has them.
+    pub(super) fn resolve(&mut self, own_quirks: &Value, usd_per_yuan: Option<Amount>) {
+        let base_url = self.address().map_or("", |(_, url)| url).to_owned();
+        if let Some(Value::Object(mut quirks)) = Vendor::at(&base_url).map(Vendor::quirks) {
+            quirks.extend(own_quirks.as_object().cloned().unwrap_or_default());
+            self.quirks = serde_json::from_value(quirks.into()).unwrap_or_else(|_| self.quirks.clone());
+        }
+        for model in &mut self.models {
+            match &model.pricing {
+                None => {}
+                Some(Pricing::Own(own)) => model.price = own.in_dollars(usd_per_yuan),
+                Some(Pricing::Named(PriceSource::Catalog)) => {
+                    let listed = catalogue::find(&base_url, &model.id);
+                    model.price = listed.and_then(|listed| listed.price.clone());
+                    model.max_output_tokens = listed.and_then(|listed| listed.max_output_tokens);
+                }
+            }
+        }
+    }
+}
+
+impl OwnPrice {
+    /// None if its currency cannot be converted.
+    fn in_dollars(&self, usd_per_yuan: Option<Amount>) -> Option<Price> {
+        let rate = match self.currency.to_uppercase().as_str() {
+            "USD" => None,
+            "CNY" => Some(usd_per_yuan?),
+            _ => return None,
+        };
+        let dollars = |amount: Amount| rate.map_or(amount, |rate| amount.converted(rate));
+        let mut rates = Rates::new(dollars(self.input_per_1m_tokens), dollars(self.output_per_1m_tokens));
+        rates.cached_input = self.cached_input_per_1m_tokens.map(dollars);
+        rates.cache_write = self.cache_write_per_1m_tokens.map(dollars);
+        let mut price = Price::new(rates);
+        price.per_search = self.per_search.map(dollars);
+        Some(price)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use model_client::TokenCapField::{MaxCompletionTokens, MaxTokens};
+    use serde_json::json;
+
+    #[test]
+    fn a_known_host_has_its_quirks_unless_the_file_says_otherwise() {
+        for (base_url, quirks, field) in [
+            ("https://ark.cn-beijing.volces.com/api/v3", json!({"stream": true}), MaxCompletionTokens),
+            ("https://ark.cn-beijing.volces.com/api/v3", json!({"token_cap_field": "max_tokens"}), MaxTokens),
+            ("https://ark.volces.com.example/v1", json!({}), MaxTokens),
+        ] {
+            let document =
+                testkit::workflows::config("", json!({"w": testkit::workflows::one_step("m", json!({}))}));
+            let patch = json!({"providers": {"fake": {"base_url": base_url, "quirks": quirks}}});
+            let settings = crate::Settings::from_value(testkit::workflows::patched(document, patch)).unwrap();
+            assert_eq!(settings.document.providers["fake"].quirks.token_cap_field, field);
+        }
     }
 }

@@ -69,12 +69,12 @@ pub struct Limits {
     /// For the whole run, not counting its time in the queue.
     #[schemars(range(min = 1))]
     pub total_timeout_ms: u64,
-    /// The token cap of every call.
+    /// The token cap of every call. Reasoning counts towards it.
     #[schemars(range(min = 1))]
     pub max_output_tokens: u32,
     /// No call starts that could bring the run to this amount.
     pub max_cost_usd: Option<Amount>,
-    /// A run whose estimate is this or more, or unknown, waits for a person's approval.
+    /// A run that could cost this or more, or whose price is unknown, waits for a person's approval.
     pub approval_threshold_usd: Option<Amount>,
     /// Under a budget, count an unknown price as 0 instead of refusing the call.
     #[serde(default)]
@@ -127,6 +127,9 @@ pub struct StepPlan {
     /// Let the model search the web; for a provider of kind `openai-responses`.
     #[serde(default)]
     pub web_search: bool,
+    /// With `web_search`. Budgets reserve the fee and 25,000 input tokens for each. Default: 5.
+    #[schemars(range(min = 1))]
+    pub max_searches: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -1,10 +1,11 @@
 //! The step that turns several texts into one answer.
 
 use crate::engine::call::{Call, Failure, Purpose, Text};
+use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::prompts::{self, Prompt};
 use crate::settings::Role;
-use crate::{CheckId, StopReason};
+use crate::{Amount, CheckId, StopReason};
 
 const TIMEOUT_MS: u64 = 90_000;
 
@@ -17,14 +18,41 @@ pub async fn write(session: &Session<'_>, name: &str, role: &Role, prompt: Promp
             (outcome, _) => return outcome,
         };
     let retry_name = format!("{name}-retry");
-    let mut call = Call::role(&retry_name, role, TIMEOUT_MS, Purpose::LastWord);
-    call.retries = Some(0);
-    let text = session.write(call, prompts::shortening(&session.plan.task, &long, limit)).await?;
+    let text = session
+        .write(shortening(&retry_name, role), prompts::shortening(&session.plan.task, &long, limit))
+        .await?;
     // bayze-mcp lists an aggregator's successful retry before the first attempt.
     if name == "aggregate" {
         session.amend(|steps| steps.last_chunk_mut::<2>().map(|pair| pair.reverse()));
     }
     Ok(text)
+}
+
+fn shortening<'p>(name: &'p str, role: &'p Role) -> Call<'p> {
+    let mut call = Call::role(name, role, TIMEOUT_MS, Purpose::LastWord);
+    call.retries = Some(0);
+    call
+}
+
+pub fn ceiling(
+    estimator: &Estimator<'_>,
+    role: &Role,
+    prompt: Prompt,
+    earlier_texts: usize,
+) -> Option<Amount> {
+    let first =
+        estimator.call(&Call::role("", role, TIMEOUT_MS, Purpose::LastWord), prompt, earlier_texts)?;
+    if role.checks().iter().all(|check| check.max_chars().is_none()) {
+        return Some(first);
+    }
+    Some(
+        first
+            + estimator.call(
+                &shortening("", role),
+                prompts::shortening(&estimator.plan.task, "", u64::MAX),
+                1,
+            )?,
+    )
 }
 
 /// The texts that were paid for remain the output. The run still succeeds, unless its own limits stopped it.

@@ -5,8 +5,10 @@ use futures::future::join_all;
 use super::{closing, fan_out};
 use crate::agreement::agreement;
 use crate::engine::call::{Call, Purpose, Text};
+use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
-use crate::{Exchange, Run, StopReason, prompts};
+use crate::settings::Workflow;
+use crate::{Amount, Exchange, Run, StopReason, prompts};
 
 struct Speech {
     side: usize,
@@ -56,8 +58,7 @@ pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
 /// What was said, in order. `Err` if neither side could open.
 async fn argue(session: &Session<'_>) -> Result<Vec<Speech>, StopReason> {
     let (task, workflow) = (&session.plan.task, &session.plan.workflow);
-    let stance =
-        |side: usize| workflow.stances.as_ref().and_then(|stances| stances.get(side)).map(String::as_str);
+    let stance = |side| stance(workflow, side);
     let mut speeches = Vec::new();
     for round in 0..=workflow.rounds as usize {
         let positions = position(&speeches, 0).zip(position(&speeches, 1)).map(<[_; 2]>::from);
@@ -88,6 +89,29 @@ async fn argue(session: &Session<'_>) -> Result<Vec<Speech>, StopReason> {
         }
     }
     Ok(speeches)
+}
+
+pub fn ceiling(estimator: &Estimator<'_>) -> Option<Amount> {
+    let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
+    let speeches: Vec<_> =
+        (0..=workflow.rounds).flat_map(|_| [(0, "opening", ""), (1, "opening", "")]).collect();
+    let mut total = closing::ceiling(
+        estimator,
+        workflow.judge.as_ref()?,
+        prompts::ruling(task, &speeches),
+        speeches.len(),
+    )?;
+    for (side, step) in workflow.steps.iter().enumerate() {
+        let call = Call::step(side, step, Purpose::Material);
+        let opening = estimator.call(&call, prompts::opening(task, stance(workflow, side)), 0)?;
+        let rebuttal = estimator.call(&call, prompts::rebuttal(task, stance(workflow, side), "", ""), 2)?;
+        total = total + opening + rebuttal.times(workflow.rounds.into());
+    }
+    Some(total)
+}
+
+fn stance(workflow: &Workflow, side: usize) -> Option<&str> {
+    workflow.stances.as_ref()?.get(side).map(String::as_str)
 }
 
 /// A side's latest speech.

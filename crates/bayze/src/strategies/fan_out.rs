@@ -5,8 +5,10 @@ use rand::seq::SliceRandom;
 
 use crate::agreement::agreement;
 use crate::engine::call::{Call, Failure, Purpose, Text};
+use crate::engine::estimate::Estimator;
+use crate::engine::plan::Plan;
 use crate::engine::session::Session;
-use crate::{Candidate, Run, StopReason, prompts};
+use crate::{Amount, Candidate, Run, StopReason, prompts};
 
 /// Sets the run's candidates and their agreement, and delivers them side by side until something better
 /// comes. `Err` if there is none.
@@ -38,6 +40,12 @@ pub async fn gather(session: &Session<'_>, run: &mut Run, purpose: Purpose) -> R
         run.candidates.iter().map(|c| (format!("{}/{}", c.step_name, c.model_id), c.content.as_str()));
     run.deliver(side_by_side(blocks), run.candidates.iter().any(|candidate| candidate.truncated));
     Ok(())
+}
+
+pub fn ceiling(estimator: &Estimator<'_>, purpose: Purpose) -> Option<Amount> {
+    let Plan { workflow, task, .. } = estimator.plan;
+    let calls = workflow.steps.iter().enumerate().map(|(index, step)| Call::step(index, step, purpose));
+    calls.map(|call| estimator.call(&call, prompts::original(task), 0)).sum()
 }
 
 pub fn usable(reply: Result<Text, Failure>) -> Option<Text> {

@@ -2,8 +2,9 @@
 
 use super::{closing, fan_out};
 use crate::engine::call::{Failure, Purpose};
+use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
-use crate::{CheckId, CheckResult, Run, StopReason, prompts};
+use crate::{Amount, CheckId, CheckResult, Run, StopReason, prompts};
 
 pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
     if let Err(reason) = fan_out::gather(session, run, Purpose::Material).await {
@@ -30,4 +31,11 @@ pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
             )
         }
     }
+}
+
+pub fn ceiling(estimator: &Estimator<'_>) -> Option<Amount> {
+    let workflow = &estimator.plan.workflow;
+    let prompt = prompts::merger(&estimator.plan.task, &vec![""; workflow.steps.len()]);
+    let merging = closing::ceiling(estimator, workflow.aggregate.as_ref()?, prompt, workflow.steps.len())?;
+    Some(fan_out::ceiling(estimator, Purpose::Material)? + merging)
 }

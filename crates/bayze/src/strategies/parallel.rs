@@ -2,8 +2,9 @@
 
 use super::{closing, fan_out};
 use crate::engine::call::{Call, Purpose};
+use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
-use crate::{CheckId, JudgeSummary, Run, StopReason, prompts, verdicts, word};
+use crate::{Amount, CheckId, JudgeSummary, Run, StopReason, prompts, verdicts, word};
 
 const JUDGE_TIMEOUT_MS: u64 = 60_000;
 
@@ -22,8 +23,8 @@ pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
         run.candidates[index].label = Some(verdicts::label(place));
     }
     let texts: Vec<_> = order.iter().map(|&index| run.candidates[index].content.as_str()).collect();
-    let read = |reply: &str| {
-        let selection = verdicts::selection(reply, order.len()).map_err(|fault| word(&fault))?;
+    let read = |reply: &str, material: &str| {
+        let selection = verdicts::selection(reply, material, order.len()).map_err(|fault| word(&fault))?;
         let winner = run.candidates[order[selection.place]].clone();
         let detail = format!("winner={}", winner.step_name);
         Ok(((winner, selection.reason), detail))
@@ -44,4 +45,13 @@ pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
             closing::fall_back(session, &failure, "No winner was chosen, so the output is every candidate.")
         }
     }
+}
+
+pub fn ceiling(estimator: &Estimator<'_>) -> Option<Amount> {
+    let workflow = &estimator.plan.workflow;
+    let candidates = fan_out::ceiling(estimator, Purpose::Answer)?;
+    let Some(judge) = &workflow.judge else { return Some(candidates) };
+    let call = Call::role("judge", judge, JUDGE_TIMEOUT_MS, Purpose::Verdict);
+    let prompt = prompts::selection(&estimator.plan.task, &vec![""; workflow.steps.len()]);
+    Some(candidates + estimator.call(&call, prompt, workflow.steps.len())?)
 }

@@ -2,10 +2,11 @@
 //! again while revisions remain, and after those a stronger model may have one more try.
 
 use crate::engine::call::{Call, Failure, Purpose};
+use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::prompts::{self, Prompt};
 use crate::settings::{Input, RunIf, StepPlan};
-use crate::{CheckId, ErrorKind, Run, StopReason, Verdict, verdicts, word};
+use crate::{Amount, CheckId, ErrorKind, Review, Run, StopReason, Task, Verdict, verdicts, word};
 
 const ESCALATION_TIMEOUT_MS: u64 = 60_000;
 
@@ -22,6 +23,58 @@ pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
         missed_review: false,
     };
     waterfall.flow().await.err().unwrap_or_else(|| waterfall.outcome())
+}
+
+/// Every step once, those from the first review on again for each further revision, and the escalation; of
+/// these, the dearest that `max_steps` allows.
+pub fn ceiling(estimator: &Estimator<'_>) -> Option<Amount> {
+    let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
+    let review = Review { verdict: Verdict::Revise, reasons: Vec::new() };
+    let cost = |call: Call<'_>, input, rubric| {
+        let earlier_texts = match input {
+            Input::Original => 0,
+            Input::OriginalAndPrevious | Input::ReviewTemplate => 1,
+            Input::RevisionTemplate => 2,
+        };
+        estimator.call(&call, prompt(task, input, rubric, Some(""), Some(&review))?, earlier_texts)
+    };
+    let first_gate = workflow.steps.iter().position(|step| step.gate.is_some()).unwrap_or(usize::MAX);
+    let mut calls = Vec::new();
+    for (index, step) in workflow.steps.iter().enumerate() {
+        let times = if index < first_gate { 1 } else { workflow.limits.max_revisions.into() };
+        calls.push((
+            cost(Call::step(index, step, Purpose::Material), step.input, step.rubric.as_deref())?,
+            times,
+        ));
+    }
+    if let Some(role) = &workflow.escalate_to {
+        let call = Call::role("escalate", role, ESCALATION_TIMEOUT_MS, Purpose::LastWord);
+        calls.push((cost(call, Input::RevisionTemplate, None)?, 1));
+    }
+    calls.sort();
+    let mut steps_left = workflow.limits.max_steps as u64;
+    let allowed = calls.into_iter().rev().map(|(cost, times)| {
+        let times = steps_left.min(times);
+        steps_left -= times;
+        cost.times(times)
+    });
+    Some(allowed.sum())
+}
+
+/// None if `input` needs an output or a review that is not there.
+fn prompt(
+    task: &Task,
+    input: Input,
+    rubric: Option<&[String]>,
+    output: Option<&str>,
+    review: Option<&Review>,
+) -> Option<Prompt> {
+    Some(match input {
+        Input::Original => prompts::original(task),
+        Input::OriginalAndPrevious => prompts::follow_on(task, output?),
+        Input::ReviewTemplate => prompts::review(task, output?, rubric),
+        Input::RevisionTemplate => prompts::revision(task, output?, review?),
+    })
 }
 
 struct Waterfall<'r> {
@@ -54,7 +107,12 @@ impl Waterfall<'_> {
         self.pass(0).await?;
         while self.has_unreviewed_revision() && self.may_review_again(self.revisions, self.executions) {
             self.session.warn(format!("Revision {} goes back to the reviewer.", self.revisions));
+            let revisions = self.revisions;
             self.pass(self.last_gate).await?;
+            // Its steps' conditions may have let none of them run.
+            if self.revisions == revisions {
+                break;
+            }
         }
         let max_revisions = self.session.plan.limits.max_revisions;
         if self.has_unreviewed_revision() && self.revisions >= max_revisions {
@@ -112,19 +170,20 @@ impl Waterfall<'_> {
     }
 
     fn prompt(&self, input: Input, rubric: Option<&[String]>) -> Option<Prompt> {
-        let (task, output) = (&self.session.plan.task, self.run.final_output.as_deref());
-        Some(match input {
-            Input::Original => prompts::original(task),
-            Input::OriginalAndPrevious => prompts::follow_on(task, output?),
-            Input::ReviewTemplate => prompts::review(task, output?, rubric),
-            Input::RevisionTemplate => prompts::revision(task, output?, self.run.review_summary.as_ref()?),
-        })
+        prompt(
+            &self.session.plan.task,
+            input,
+            rubric,
+            self.run.final_output.as_deref(),
+            self.run.review_summary.as_ref(),
+        )
     }
 
     async fn review(&mut self, index: usize, step: &StepPlan, call: Call<'_>, prompt: Prompt) -> Flow {
         self.executions += 1;
-        let read = |reply: &str| {
-            let review = verdicts::review(reply, step.needs_reasons()).map_err(|fault| word(&fault))?;
+        let read = |reply: &str, material: &str| {
+            let review =
+                verdicts::review(reply, material, step.needs_reasons()).map_err(|fault| word(&fault))?;
             let detail = format!("verdict={}", word(&review.verdict));
             Ok((review, detail))
         };

@@ -124,7 +124,7 @@ async fn a_refused_candidate_makes_no_request_and_the_others_go_on() {
     lab.models.script("m", [Reply::text("yes")]);
     // Exactly three reservations, and reaching the limit is refused.
     let run =
-        lab.run(workflow("parallel", panel(&["m"; 3]), json!({"limits": {"max_cost_usd": 0.306}}))).await;
+        lab.run(workflow("parallel", panel(&["m"; 3]), json!({"limits": {"max_cost_usd": 0.339}}))).await;
     assert_ends(&run, "succeeded", "completed", "1.s1:succeeded 2.s2:succeeded 3.s3:budget_exceeded");
     assert_eq!(lab.models.calls().len(), 2);
 }

@@ -186,8 +186,8 @@ async fn steps_are_in_flight_together_and_cancelling_closes_them_and_records_the
         cancel.cancel();
         lab.models.in_flight(0).await;
     });
-    assert_has(&json!(run.unwrap()), json!({"status": "cancelled", "estimatedCost": 0.324}));
-    let costs = json!([{"estimatedCost": 0.12}, {"estimatedCost": 0.102}, {"estimatedCost": 0.102}, {"status": "skipped"}]);
+    assert_has(&json!(run.unwrap()), json!({"status": "cancelled", "estimatedCost": 0.346}));
+    let costs = json!([{"estimatedCost": 0.12}, {"estimatedCost": 0.113}, {"estimatedCost": 0.113}, {"status": "skipped"}]);
     assert_has(
         &serde_json::from_str(&lab.journal()).unwrap(),
         json!({"status": "cancelled", "steps": costs}),

@@ -1,6 +1,7 @@
 //! The library, as an embedder uses it.
 #![allow(clippy::unwrap_used)]
 
+mod bill;
 mod budget;
 mod fan_out;
 mod journal;
@@ -27,18 +28,19 @@ impl Lab {
     }
 
     /// With `workflow` as `w`, and `patch` laid over the whole configuration.
-    fn engine(&self, workflow: Value, patch: Value) -> Engine {
+    fn settings(&self, workflow: Value, patch: Value) -> Settings {
         let file = self.dir.path().join("config.yaml");
         std::fs::write(&file, patched(config(self.models.url(), json!({"w": workflow})), patch).to_string())
             .unwrap();
         std::fs::write(self.dir.path().join(".env"), key_file()).unwrap();
+        Settings::load(&Config::new(Some(file), &["bayze"]).for_domain("bayze")).unwrap()
+    }
+
+    fn engine(&self, workflow: Value, patch: Value) -> Engine {
         let mut options = EngineOptions::default();
         options.journal = Some(Journal::at(self.dir.path().join("journal.jsonl")));
         options.data_dir = Some(self.dir.path().into());
-        Engine::new(
-            Settings::load(&Config::new(Some(file), &["bayze"]).for_domain("bayze")).unwrap(),
-            options,
-        )
+        Engine::new(self.settings(workflow, patch), options)
     }
 
     async fn run(&self, workflow: Value) -> Value {

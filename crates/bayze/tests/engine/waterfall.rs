@@ -177,7 +177,7 @@ async fn a_step_has_its_time_and_the_run_its_deadline() {
     let run = on_mocks(definition.clone(), json!({})).await;
     assert_has(
         &run,
-        json!({"status": "succeeded", "steps": [{"durationMs": 1000, "errorCode": "timeout", "estimatedCost": 0.102}, {}]}),
+        json!({"status": "succeeded", "steps": [{"durationMs": 1000, "errorCode": "timeout", "estimatedCost": 0.113}, {}]}),
     );
     let run = on_mocks(definition, json!({"total_timeout_ms": 400})).await;
     assert_ends(&run, "timed_out", "timed_out", "1.primary:failed 2.fallback:skipped");

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::{ConfigError, ConfigErrorKind, Issue};
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
+pub(super) const NOT_UTF8: &str = "is not UTF-8; save the file as UTF-8";
 
 /// The folder of the user's `mcpd.yaml`.
 pub fn config_dir() -> Option<PathBuf> {
@@ -51,32 +52,51 @@ pub fn expand_home(path: &str) -> PathBuf {
     }
 }
 
-/// Reads UTF-8 or UTF-16 text, with or without a BOM, and gives it LF line endings.
+/// Reads UTF-8, or UTF-16 that has a BOM, and gives it LF line endings.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let invalid = |reason: String| io::Error::new(io::ErrorKind::InvalidData, reason);
+    let (text, is_lossy) = read_lossy(path)?;
+    match text.lines().position(|line| is_lossy && line.contains(char::REPLACEMENT_CHARACTER)) {
+        Some(index) => Err(invalid(format!("line {} {NOT_UTF8}", index + 1))),
+        None => Ok(text),
+    }
+}
+
+/// The text, and whether any of it could not be decoded. For files where that may be in a mere comment.
+pub(super) fn read_lossy(path: &Path) -> io::Result<(String, bool)> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(invalid("the file is over the limit of 8 MiB".into()));
     }
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).map_err(|_| invalid("the file is not valid UTF-16".into()))
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\0') {
+        return Err(invalid(format!("the file {NOT_UTF8}")));
+    }
+    Ok((text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"), is_lossy))
+}
+
+fn invalid(reason: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, reason)
+}
+
+/// An issue for each key or value at or below `path` that could not be decoded.
+fn undecodable(path: &str, value: &Value) -> Vec<Issue> {
+    let below = |key: &dyn std::fmt::Display, inner| {
+        undecodable(format!("{path}.{key}").trim_start_matches('.'), inner)
     };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes).map_err(|error| {
-            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = before.split(|&byte| byte == b'\n').count();
-            invalid(format!("line {line} is not UTF-8; save the file as UTF-8"))
-        })?,
-    };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let is_broken = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
+    match value {
+        _ if is_broken(path) || value.as_str().is_some_and(is_broken) => vec![Issue::new(path, NOT_UTF8)],
+        Value::Array(items) => {
+            items.iter().enumerate().flat_map(|(index, item)| below(&index, item)).collect()
+        }
+        Value::Object(fields) => fields.iter().flat_map(|(key, field)| below(key, field)).collect(),
+        _ => Vec::new(),
+    }
 }
 
 pub(super) fn read_yaml(path: &Path) -> Result<Map<String, Value>, ConfigError> {
-    let text = read_text(path).map_err(|error| match error.kind() {
+    let (text, is_lossy) = read_lossy(path).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => ConfigError::new(ConfigErrorKind::NotFound, path, "there is no such file"),
         _ => ConfigError::new(ConfigErrorKind::ReadFailed, path, error),
     })?;
@@ -84,12 +104,15 @@ pub(super) fn read_yaml(path: &Path) -> Result<Map<String, Value>, ConfigError> 
     // An excerpt could show a secret on a neighbouring line.
     options.with_snippet = false;
     options.strict_booleans = true;
-    match serde_saphyr::from_str_with_options(&text, options) {
-        Ok(Value::Object(document)) => Ok(document),
-        Ok(Value::Null) => Ok(Map::new()),
-        Ok(_) => {
-            Err(ConfigError::invalid(Some(path.into()), vec![Issue::new("", "must be `key: value` lines")]))
-        }
-        Err(error) => Err(ConfigError::new(ConfigErrorKind::ParseFailed, path, error)),
+    let document: Value = serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
+        let hint = if is_lossy { format!("; the file also {NOT_UTF8}") } else { String::new() };
+        ConfigError::new(ConfigErrorKind::ParseFailed, path, format!("{error}{hint}"))
+    })?;
+    let issues = if is_lossy { undecodable("", &document) } else { Vec::new() };
+    match document {
+        _ if !issues.is_empty() => Err(ConfigError::invalid(Some(path.into()), issues)),
+        Value::Object(document) => Ok(document),
+        Value::Null => Ok(Map::new()),
+        _ => Err(ConfigError::invalid(Some(path.into()), vec![Issue::new("", "must be `key: value` lines")])),
     }
 }

@@ -17,7 +17,7 @@ pub use self::error::{ConfigError, ConfigErrorKind};
 pub use self::files::{
     config_dir, create_private_dir, data_dir, data_dir_override, expand_home, private_file, read_text,
 };
-pub use self::secrets::{ENV_FILE, Secrets};
+pub use self::secrets::{ENV_FILE, KeyError, Secrets};
 pub use self::section::{Reading, Section};
 pub use self::values::{KeyRef, parse_http_url, secret_from_env};
 pub use crate::schema::Issue;

@@ -12,7 +12,7 @@ use axum::response::Response;
 use futures::FutureExt;
 use http_body_util::BodyExt;
 
-use super::limits::{Limits, Permit};
+use super::limits::{Limits, Permit, WorkPermit};
 use super::{Authenticator, HttpSettings, Refusal, RenderRefusal, Shutdown, Site, auth, site};
 use crate::{Caller, Server, rpc};
 
@@ -20,6 +20,8 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 /// A client that is still sending sees a reset rather than the 413, so this much more is read and dropped.
 const MAX_DRAINED_BYTES: usize = 16 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+
+type Permits = (Option<Permit>, Option<WorkPermit>);
 
 pub(super) struct Admission {
     pub server: Server,
@@ -61,7 +63,7 @@ pub(super) async fn admit(State(door): State<Door>, request: Request, next: Next
 }
 
 impl Admission {
-    async fn check(&self, request: Request, entry: Entry) -> Result<(Request, Option<Permit>), Refusal> {
+    async fn check(&self, request: Request, entry: Entry) -> Result<(Request, Permits), Refusal> {
         let (mut parts, body) = request.into_parts();
         site::check_names(&parts, &self.settings)?;
         if entry != Entry::Mcp {
@@ -70,7 +72,7 @@ impl Admission {
         if entry == Entry::Page {
             let site = Site::of(&parts, &self.settings);
             parts.extensions.insert(site);
-            return Ok((Request::from_parts(parts, read_body(body).await?.into()), None));
+            return Ok((Request::from_parts(parts, read_body(body).await?.into()), (None, None)));
         }
         let caller = self.identify(&parts.headers).await?;
         if let Entry::Api(domain) = entry
@@ -85,8 +87,9 @@ impl Admission {
             Err(_) if entry == Entry::Mcp && is_cancellation(&body) => None,
             Err(refusal) => return Err(refusal),
         };
+        let work = matches!(entry, Entry::Api(_)).then(|| self.limits.acquire_work(&caller)).transpose()?;
         parts.extensions.insert(caller);
-        Ok((Request::from_parts(parts, body.into()), permit))
+        Ok((Request::from_parts(parts, body.into()), (permit, work)))
     }
 
     async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {
@@ -148,7 +151,7 @@ fn is_cancellation(body: &[u8]) -> bool {
 }
 
 /// A streamed reply is a call that is still running, so it keeps its place.
-fn hold_until_sent(response: Response, permit: Option<Permit>) -> Response {
+fn hold_until_sent(response: Response, permit: Permits) -> Response {
     if response.body().size_hint().exact().is_some() {
         return response;
     }

@@ -51,7 +51,7 @@ impl Endpoint {
         Self {
             server: server.clone(),
             rmcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config),
-            lifetime: Lifetime::new(shutdown),
+            lifetime: Lifetime::new(shutdown, Some(limits.clone())),
             cancellations: Arc::default(),
             limits,
         }

@@ -13,7 +13,7 @@ use crate::{Caller, lock};
 /// Past this many known callers, the idle ones are forgotten.
 const CALLERS_REMEMBERED: usize = 10_000;
 
-pub(super) struct Limits {
+pub(crate) struct Limits {
     max_in_flight: usize,
     max_per_caller: usize,
     rate: Option<Quota>,
@@ -28,11 +28,20 @@ struct Usage {
 
 struct CallerUsage {
     in_flight: usize,
+    /// Jobs, and calls of a domain's API. They have a count of their own, so that a caller whose jobs are at
+    /// the limit can still collect and cancel them.
+    working: usize,
     rate: Option<DefaultDirectRateLimiter>,
 }
 
 /// One call's place, given back on drop.
 pub(super) struct Permit {
+    limits: Arc<Limits>,
+    caller: Caller,
+}
+
+/// Counts one piece of work against its caller, until it is dropped.
+pub(crate) struct WorkPermit {
     limits: Arc<Limits>,
     caller: Caller,
 }
@@ -51,20 +60,15 @@ impl Limits {
         lock(&self.usage).in_flight
     }
 
-    pub fn acquire(self: &Arc<Self>, caller: &Caller) -> Result<Permit, Refusal> {
-        let refuse = |setting: &str| {
-            let message = format!("Too many calls: the limit http.{setting} is reached. Try again shortly.");
-            Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message))
-        };
+    pub(super) fn acquire(self: &Arc<Self>, caller: &Caller) -> Result<Permit, Refusal> {
         let mut usage = lock(&self.usage);
         if usage.in_flight >= self.max_in_flight {
             return refuse("max_calls_in_flight");
         }
         if usage.callers.len() > CALLERS_REMEMBERED + usage.in_flight {
-            usage.callers.retain(|_, caller| caller.in_flight > 0);
+            usage.callers.retain(|_, caller| caller.in_flight + caller.working > 0);
         }
-        let fresh = || CallerUsage { in_flight: 0, rate: self.rate.map(RateLimiter::direct) };
-        let own = usage.callers.entry(caller.id().to_owned()).or_insert_with(fresh);
+        let own = self.usage_of(caller, &mut usage);
         if own.in_flight >= self.max_per_caller {
             return refuse("max_calls_per_caller");
         }
@@ -74,6 +78,34 @@ impl Limits {
         own.in_flight += 1;
         usage.in_flight += 1;
         Ok(Permit { limits: self.clone(), caller: caller.clone() })
+    }
+
+    pub fn acquire_work(self: &Arc<Self>, caller: &Caller) -> Result<WorkPermit, Refusal> {
+        let mut usage = lock(&self.usage);
+        let own = self.usage_of(caller, &mut usage);
+        if own.working >= self.max_per_caller {
+            return refuse("max_calls_per_caller");
+        }
+        own.working += 1;
+        Ok(WorkPermit { limits: self.clone(), caller: caller.clone() })
+    }
+
+    fn usage_of<'u>(&self, caller: &Caller, usage: &'u mut Usage) -> &'u mut CallerUsage {
+        let fresh = || CallerUsage { in_flight: 0, working: 0, rate: self.rate.map(RateLimiter::direct) };
+        usage.callers.entry(caller.id().to_owned()).or_insert_with(fresh)
+    }
+}
+
+fn refuse<T>(setting: &str) -> Result<T, Refusal> {
+    let message = format!("Too many calls: the limit http.{setting} is reached. Try again shortly.");
+    Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message))
+}
+
+impl Drop for WorkPermit {
+    fn drop(&mut self) {
+        if let Some(own) = lock(&self.limits.usage).callers.get_mut(self.caller.id()) {
+            own.working -= 1;
+        }
     }
 }
 

@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 use self::admission::{Admission, Door, Entry};
 pub use self::auth::{AuthUnavailable, Authenticator, Token, bearer};
 use self::endpoint::Endpoint;
-use self::limits::Limits;
+pub(crate) use self::limits::{Limits, WorkPermit};
 pub use self::listen::serve;
 pub use self::refusal::{Refusal, RenderRefusal};
 pub use self::settings::HttpSettings;

@@ -133,7 +133,12 @@ impl Connection {
         let id = call.id.clone();
         if self.tasks.len() >= MAX_CALLS_IN_FLIGHT {
             let busy = ToolError::new("overloaded", "Too many calls are running. Try again shortly.");
-            return Some(rpc::tool_result(&id, &Err(busy), call.stateless_era));
+            return Some(rpc::tool_result(
+                &id,
+                &Err(busy),
+                call.tool.has_structured_errors(),
+                call.stateless_era,
+            ));
         }
         let user = LocalUser { questions: self.questions.clone(), output: self.output.clone() };
         let mut call = RunningCall::start(&self.rmcp.service().0, call, self.lifetime.clone(), Some(user));

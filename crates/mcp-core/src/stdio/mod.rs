@@ -44,7 +44,7 @@ impl Server {
         options: StdioOptions,
         shutdown: CancellationToken,
     ) -> io::Result<()> {
-        let lifetime = Lifetime::new(shutdown);
+        let lifetime = Lifetime::new(shutdown, None);
         let framing = Arc::new(Mutex::new(Framing::Lines));
         let (sender, messages) = mpsc::channel(OUTPUT_BACKLOG);
         let reading = async {

@@ -67,9 +67,9 @@ async fn an_answer_has_its_citations_in_order_without_twins_or_commentary() {
         client.call("answer", json!({"query": "And now?", "max_results": 2, "recency_days": 7})).await;
     assert_has(
         &consulted["citations"],
-        json!([{"url": "https://a.example/"}, {"url": "https://c.example/", "title": null}]),
+        json!([{"url": "https://a.example/"}, {"url": "https://c.example/", "title": null}, {}]),
     );
-    assert_says(&fake.calls()[1].body["input"], "recency_days=7");
+    assert_says(&fake.calls()[1].body["input"], "recency_days=7, max_results=2");
 }
 
 #[tokio::test]
@@ -120,12 +120,7 @@ async fn failures_name_their_cause_and_cost_no_more_requests_than_they_must() {
         assert_says(error, cause);
     }
     let (world, fake) = start("", [Reply::Hang]).await;
-    for arguments in [
-        json!({}),
-        json!({"query": " "}),
-        json!({"query": "Q", "domains": ["a b"]}),
-        json!({"query": "Q", "stray": 1}),
-    ] {
+    for arguments in [json!({}), json!({"query": " "}), json!({"query": "Q", "domains": ["a b"]})] {
         assert_eq!(
             world.stdio("responses").try_call("answer", arguments).await.unwrap_err()["code"],
             "invalid_arguments"
@@ -295,4 +290,62 @@ async fn the_originals_flags_and_variables_work() {
             .await;
         assert_eq!(client.receive().await.unwrap()["result"], json!({}));
     }
+}
+
+#[tokio::test]
+async fn what_the_original_took_is_taken_with_a_warning() {
+    let twelve: Vec<_> = (0..12).map(|number| cite(&format!("https://{number}.example/"))).collect();
+    for (most, arguments, warning) in [
+        (8, json!({}), None),
+        (12, json!({"max_results": 20}), Some("max_results")),
+        (8, json!({"max_results": 0}), Some("max_results")),
+        (8, json!({"stray": {"a": 1}, "max_results": 2.5}), Some("stray")),
+    ] {
+        let yaml = format!("policy: {{max_citations: {most}}}\nsearch: {{defaults: {{max_results: 0}}}}");
+        let (world, _fake) = start(&yaml, [cited("A", twelve.clone(), json!([]))]).await;
+        let mut client = world.stdio("responses");
+        let answer =
+            client.call("answer", testkit::workflows::patched(json!({"query": "Q"}), arguments)).await;
+        assert_eq!(answer["citations"].as_array().unwrap().len(), most);
+        assert!(
+            warning
+                .map_or(answer["warnings"].is_null(), |word| answer["warnings"].to_string().contains(word)),
+            "{answer}"
+        );
+        assert_eq!(client.close().await.1.stderr.contains("max_citations: should be"), most == 12);
+    }
+}
+
+#[tokio::test]
+async fn an_incomplete_answer_is_an_error_that_carries_what_was_paid_for() {
+    let answer = Answer {
+        ending: Ending::CutShort,
+        annotations: vec![cite("https://a.example/")],
+        ..Answer::new("Half")
+    };
+    let mut other_cause = testkit::models::Wire::Responses.whole(&answer);
+    other_cause["incomplete_details"]["reason"] = "max_messages".into();
+    let (world, _fake) = start("", [answer.into(), Reply::raw(200, other_cause)]).await;
+    let mut client = world.stdio("responses");
+    for cause in ["by a token limit", "cut off: max_messages"] {
+        let error = client.try_call("answer", json!({"query": "Q"})).await.unwrap_err();
+        assert_has(
+            &error,
+            json!({"code": "incomplete", "usage": {"output_tokens": 20}, "citations": [{"url": "https://a.example/"}]}),
+        );
+        assert!(text(&error["partial_answer"]).starts_with("Half"));
+        assert_says(&error["message"], cause);
+    }
+}
+
+#[tokio::test]
+async fn get_answer_says_running_when_the_server_is_told_to_stop() {
+    let (world, fake) = start("", [Reply::Hang]).await;
+    let mut client = world.stdio("responses");
+    let id = client.call("answer", json!({"query": "Q", "wait_seconds": 0})).await["response_id"].take();
+    fake.in_flight(1).await;
+    client.begin_call("get_answer", json!({"response_id": id})).await;
+    client.request("ping", json!({})).await;
+    client.process.signal("TERM");
+    assert_eq!(testkit::outcome(&client.receive().await.unwrap()).unwrap()["status"], "running");
 }

@@ -2,27 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::{count, items, word};
-use crate::reader::{Finish, Reply};
-use crate::{Quirks, Request, TokenCapField, Usage};
+use super::{Draft, annotation, items, openai_usage, source, word};
+use crate::finish::Finish;
+use crate::reader::Reply;
+use crate::{Error, TokenCapField};
 
-pub fn write(request: &Request, quirks: &Quirks, stream: bool) -> Value {
-    let described = request.json.as_ref().filter(|_| !quirks.json_schema);
-    let shape =
-        described.map(|json| format!("Reply with one JSON object that fits this schema: {}", json.schema));
-    let system = request
-        .system
-        .clone()
-        .into_iter()
-        .chain(shape)
-        .reduce(|first, second| format!("{first}\n\n{second}"));
+pub(super) fn write(Draft { request, system, schema, stream }: Draft<'_>, cap: TokenCapField) -> Value {
     let system = system.map(|text| json!({"role": "system", "content": text}));
     let turns = request.turns.iter().map(|turn| json!({"role": turn.role, "content": turn.text}));
-    let response_format = request.json.as_ref().map(|json| match quirks.json_schema {
-        true => json!({"type": "json_schema", "json_schema": {"name": json.name, "strict": true, "schema": json.schema}}),
-        false => json!({"type": "json_object"}),
+    let response_format = request.json.as_ref().map(|_| match schema {
+        Some(json) => json!({"type": "json_schema", "json_schema": {"name": json.name, "strict": true, "schema": json.schema}}),
+        None => json!({"type": "json_object"}),
     });
-    let cap = match quirks.token_cap_field {
+    let cap = match cap {
         TokenCapField::MaxTokens => "max_tokens",
         TokenCapField::MaxCompletionTokens => "max_completion_tokens",
     };
@@ -38,31 +30,38 @@ pub fn write(request: &Request, quirks: &Quirks, stream: bool) -> Value {
     })
 }
 
-pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) {
-    let (choice, usage) = (&json["choices"][0], &json["usage"]);
-    let message = &choice[if is_event { "delta" } else { "message" }];
+pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) -> Result<(), Error> {
+    let choice = &json["choices"][0];
+    let message = choice.get("delta").filter(|_| is_event).unwrap_or(&choice["message"]);
     reply.text(&message["content"]);
     items(&message["content"])
         .filter(|part| part["type"] == "text")
         .for_each(|part| reply.text(&part["text"]));
     reply.refusal += word(&message["refusal"]).unwrap_or_default();
-    if let (Some(input_tokens), Some(output_tokens)) =
-        (usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64())
-    {
-        let cached_input_tokens = count(&usage["prompt_tokens_details"]["cached_tokens"])
-            .max(count(&usage["prompt_cache_hit_tokens"]));
-        let reasoning_tokens = count(&usage["completion_tokens_details"]["reasoning_tokens"]);
-        reply.completion.usage =
-            Some(Usage { input_tokens, cached_input_tokens, output_tokens, reasoning_tokens });
+    read_citations(json, message, reply);
+    reply.completion.usage = openai_usage(&json["usage"], reply.endpoint).or(reply.completion.usage);
+    if choice["error"].is_object() {
+        return Err(reply.error(choice));
     }
-    reply.finish = Some(match word(&choice["finish_reason"]) {
-        Some("length") => Finish::CutShort,
-        Some(reason @ "content_filter") => Finish::Refused(reason.into()),
-        Some(reason @ ("error" | "aborted" | "insufficient_system_resource")) => {
-            Finish::Failed(reason.into())
-        }
-        Some(_) => Finish::Done,
-        None if !is_event && message.is_object() => Finish::Done,
-        None => return,
-    });
+    reply.finish_with(word(&choice["finish_reason"]).and_then(Finish::named));
+    // A gateway may put `stop` for a word of the vendor's that it does not know.
+    let native = word(&choice["native_finish_reason"]).and_then(Finish::named);
+    reply.finish_with(native.filter(|native| !matches!(native, Finish::Unknown(_))));
+    reply.finish_with((!is_event && message.is_object()).then_some(Finish::Done));
+    Ok(())
+}
+
+fn read_citations(json: &Value, message: &Value, reply: &mut Reply<'_>) {
+    let completion = &mut reply.completion;
+    // These two lists come whole in every chunk.
+    if json["search_results"].is_array() {
+        completion.sources = items(&json["search_results"]).filter_map(source).collect();
+    }
+    if let Some(listed) =
+        [&json["citations"], &message["citations"]].into_iter().find(|list| list.get(0).is_some())
+    {
+        completion.citations = items(listed).filter_map(source).collect();
+    }
+    completion.citations.extend(items(&message["annotations"]).filter_map(annotation));
+    completion.searched |= !completion.citations.is_empty() || !completion.sources.is_empty();
 }

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{count, items, word};
-use crate::reader::{Finish, Reply};
-use crate::{Request, Role, Usage};
+use super::{Draft, count, items, number, source, word};
+use crate::finish::Finish;
+use crate::reader::Reply;
+use crate::{Role, Usage};
 
-pub fn write(request: &Request) -> Value {
+pub(super) fn write(Draft { request, system, schema, .. }: Draft<'_>) -> Value {
     let settings = [
         ("maxOutputTokens", request.max_output_tokens.map(Value::from)),
         ("temperature", request.temperature.map(Value::from)),
@@ -15,12 +16,12 @@ pub fn write(request: &Request) -> Value {
             request.reasoning_effort.as_ref().map(|effort| json!({"thinkingLevel": effort.to_uppercase()})),
         ),
         ("responseMimeType", request.json.as_ref().map(|_| "application/json".into())),
-        ("responseJsonSchema", request.json.as_ref().map(|json| json.schema.clone())),
+        ("responseJsonSchema", schema.map(|json| json.schema.clone())),
     ];
     let role = |role| if role == Role::User { "user" } else { "model" };
     json!({
         "contents": request.turns.iter().map(|turn| json!({"role": role(turn.role), "parts": [{"text": turn.text}]})).collect::<Value>(),
-        "systemInstruction": request.system.as_ref().map(|text| json!({"parts": [{"text": text}]})),
+        "systemInstruction": system.map(|text| json!({"parts": [{"text": text}]})),
         "generationConfig": settings.into_iter().filter_map(|(key, value)| Some((key, value?))).collect::<Value>(),
     })
 }
@@ -30,24 +31,33 @@ pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) {
     items(&candidate["content"]["parts"])
         .filter(|part| part["thought"] != true)
         .for_each(|part| reply.text(&part["text"]));
-    if let Some(input_tokens) = counts["promptTokenCount"].as_u64() {
-        // Thoughts are billed on top of the candidates.
+    let grounding = &candidate["groundingMetadata"];
+    reply
+        .completion
+        .citations
+        .extend(items(&grounding["groundingChunks"]).filter_map(|chunk| source(&chunk["web"])));
+    if let Some(prompt) = number(&counts["promptTokenCount"]) {
+        // What tools read is billed on top of the prompt, and thoughts on top of the candidates.
+        let input_tokens = prompt.saturating_add(count(&counts["toolUsePromptTokenCount"]));
         let reasoning_tokens = count(&counts["thoughtsTokenCount"]);
-        let output_tokens = count(&counts["candidatesTokenCount"]).saturating_add(reasoning_tokens);
-        let cached_input_tokens = count(&counts["cachedContentTokenCount"]);
-        reply.completion.usage =
-            Some(Usage { input_tokens, cached_input_tokens, output_tokens, reasoning_tokens });
-    }
-    reply.finish =
-        Some(match (word(&json["promptFeedback"]["blockReason"]), word(&candidate["finishReason"])) {
-            (Some(reason), _)
-            | (_, Some(reason @ ("SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII"))) => {
-                Finish::Refused(reason.into())
-            }
-            (_, Some("MAX_TOKENS" | "CONTINUATION")) => Finish::CutShort,
-            (_, Some("STOP")) => Finish::Done,
-            (_, None) if !is_event && candidate.is_object() => Finish::Done,
-            (_, None | Some("FINISH_REASON_UNSPECIFIED")) => return,
-            (_, Some(reason)) => Finish::Failed(reason.into()),
+        let written = count(&counts["candidatesTokenCount"]).saturating_add(reasoning_tokens);
+        let searched_before = reply.completion.usage.map_or(0, |usage| usage.searches);
+        reply.completion.usage = Some(Usage {
+            input_tokens,
+            output_tokens: written.max(count(&counts["totalTokenCount"]).saturating_sub(input_tokens)),
+            reasoning_tokens,
+            cached_input_tokens: count(&counts["cachedContentTokenCount"]),
+            searches: searched_before.max(items(&grounding["webSearchQueries"]).count() as u64),
+            ..Usage::default()
         });
+    }
+    reply.finish_with(
+        word(&json["promptFeedback"]["blockReason"]).map(|reason| Finish::Refused(reason.into())),
+    );
+    reply.finish_with(match word(&candidate["finishReason"]).and_then(Finish::named) {
+        // Gemini has one word for a clean stop.
+        Some(Finish::Unknown(word)) => Some(Finish::Failed(word)),
+        None if !is_event && candidate.is_object() => Some(Finish::Done),
+        finish => finish,
+    });
 }

@@ -8,22 +8,33 @@ mod responses;
 use serde_json::Value;
 
 use crate::reader::Reply;
-use crate::{Endpoint, Error, Format, Request};
+use crate::{Citation, Endpoint, Error, Format, JsonOutput, Request, Usage};
+
+/// The Responses API refuses a lower one.
+pub const LEAST_TOKEN_CAP: u32 = 16;
 
 /// The URL and the body.
 pub fn write(endpoint: &Endpoint, request: &Request) -> (String, Value) {
-    let (base, stream) = (&endpoint.base_url, request.stream || endpoint.quirks.stream);
-    let versioned = |version: &str| format!("{}{version}", base.strip_suffix(version).unwrap_or(base));
-    let (url, mut body) = match endpoint.format {
-        Format::OpenAiChat => {
-            (format!("{base}/chat/completions"), chat::write(request, &endpoint.quirks, stream))
-        }
-        Format::OpenAiResponses => (format!("{base}/responses"), responses::write(request, stream)),
-        Format::Anthropic => (format!("{}/messages", versioned("/v1")), anthropic::write(request, stream)),
+    let quirks = &endpoint.quirks;
+    let stream = request.stream || quirks.stream;
+    let described = request.json.as_ref().filter(|_| !quirks.json_schema).map(|json| json.instruction());
+    let system = request
+        .system
+        .clone()
+        .into_iter()
+        .chain(described)
+        .reduce(|first, second| format!("{first}\n\n{second}"));
+    let draft =
+        Draft { request, system, schema: request.json.as_ref().filter(|_| quirks.json_schema), stream };
+    let version = endpoint.missing_version();
+    let (path, mut body) = match endpoint.format {
+        Format::OpenAiChat => ("/chat/completions".into(), chat::write(draft, quirks.token_cap_field)),
+        Format::OpenAiResponses => ("/responses".into(), responses::write(draft)),
+        Format::Anthropic => (format!("{version}/messages"), anthropic::write(draft)),
         Format::Gemini => {
             let method = if stream { "streamGenerateContent?alt=sse" } else { "generateContent" };
             let model = request.model.trim_start_matches("models/");
-            (format!("{}/models/{model}:{method}", versioned("/v1beta")), gemini::write(request))
+            (format!("{version}/models/{model}:{method}"), gemini::write(draft))
         }
     };
     if let Some(fields) = body.as_object_mut() {
@@ -32,17 +43,32 @@ pub fn write(endpoint: &Endpoint, request: &Request) -> (String, Value) {
             fields.entry(key).or_insert_with(|| value.clone());
         }
     }
-    (url, body)
+    (endpoint.url(&path), body)
+}
+
+/// A request, with what the endpoint's quirks make of it.
+struct Draft<'r> {
+    request: &'r Request,
+    system: Option<String>,
+    /// If the server is to enforce it.
+    schema: Option<&'r JsonOutput>,
+    stream: bool,
+}
+
+pub fn is_error(json: &Value) -> bool {
+    let has_error = json["error"].is_object() || word(&json["error"]).is_some();
+    (has_error && json["status"] != "failed") || json["type"] == "error" || json["object"] == "error"
 }
 
 /// Reads one event of a stream, or a whole plain reply.
 pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) -> Result<(), Error> {
-    let has_error = json["error"].is_object() || word(&json["error"]).is_some();
-    if (has_error && json["status"] != "failed") || json["type"] == "error" || json["object"] == "error" {
-        return Err(Error::classify(None, json, reply.endpoint));
-    }
+    // A server may send its whole reply after comments that keep the connection open.
+    let is_event = is_event
+        && json["type"] != "message"
+        && json["object"] != "response"
+        && json["object"] != "chat.completion";
     match (reply.endpoint.format, is_event) {
-        (Format::OpenAiChat, _) => chat::read(json, is_event, reply),
+        (Format::OpenAiChat, _) => return chat::read(json, is_event, reply),
         (Format::OpenAiResponses, true) => return responses::read_event(json, reply),
         (Format::OpenAiResponses, false) => return responses::read_response(json, reply),
         (Format::Anthropic, true) => anthropic::read_event(json, reply),
@@ -57,8 +83,69 @@ fn word(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.is_empty())
 }
 
+/// Some servers write counts as fractions or strings.
+fn number(value: &Value) -> Option<u64> {
+    value.as_u64().or_else(|| Some(value.as_f64().or_else(|| value.as_str()?.parse().ok())?.ceil() as u64))
+}
+
 fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0)
+    number(value).unwrap_or(0)
+}
+
+/// The counts of either OpenAI format, which call them `input` and `output`, or `prompt` and `completion`.
+fn openai_usage(counts: &Value, endpoint: &Endpoint) -> Option<Usage> {
+    let either = |chat: &str, responses: &str| {
+        counts.get(chat).filter(|value| !value.is_null()).unwrap_or(&counts[responses])
+    };
+    let input_tokens = number(either("prompt_tokens", "input_tokens"))?;
+    let written = number(either("completion_tokens", "output_tokens"))?;
+    let input = either("prompt_tokens_details", "input_tokens_details");
+    let output = either("completion_tokens_details", "output_tokens_details");
+    let most = |places: &[&Value]| places.iter().map(|place| count(place)).max().unwrap_or_default();
+    let reasoning_tokens = most(&[&output["reasoning_tokens"], &counts["reasoning_tokens"]]);
+    // xAI counts reasoning beside the completion, and shows it only in the total.
+    let with_reasoning =
+        if reasoning_tokens > written { written.saturating_add(reasoning_tokens) } else { written };
+    Some(Usage {
+        input_tokens,
+        output_tokens: with_reasoning.max(count(&counts["total_tokens"]).saturating_sub(input_tokens)),
+        reasoning_tokens,
+        cached_input_tokens: most(&[
+            &input["cached_tokens"],
+            &counts["prompt_cache_hit_tokens"],
+            &counts["cached_tokens"],
+        ]),
+        cache_write_tokens: most(&[
+            &input["cache_write_tokens"],
+            &input["cache_creation_input_tokens"],
+            &counts["cache_creation_input_tokens"],
+        ]),
+        searches: most(&[&counts["server_tool_use"]["web_search_requests"], &counts["num_search_queries"]]),
+        billed: counts["cost"]
+            .as_f64()
+            .filter(|_| endpoint.quirks.reports_cost)
+            .and_then(|cost| cost.try_into().ok()),
+    })
+}
+
+/// A citation of a web page, flat or nested.
+fn annotation(note: &Value) -> Option<Citation> {
+    let note = note.get("url_citation").unwrap_or(note);
+    source(note).filter(|_| note["url"].is_string())
+}
+
+fn source(source: &Value) -> Option<Citation> {
+    let field = |keys: &[&str]| keys.iter().find_map(|key| word(&source[key])).map(str::to_owned);
+    let (url, title) = match word(source).map(str::to_owned).or_else(|| field(&["url", "link", "uri"])) {
+        Some(url) => (url, field(&["title", "name"])),
+        None => (field(&["name"])?, field(&["type"])),
+    };
+    Some(Citation {
+        url,
+        title,
+        published_at: field(&["published_at", "published_date", "date"]),
+        span: None,
+    })
 }
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {

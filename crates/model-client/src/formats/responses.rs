@@ -2,32 +2,34 @@
 
 use serde_json::{Value, json};
 
-use super::{count, items, word};
-use crate::reader::{Finish, Reply};
-use crate::{Citation, Error, Event, Request, Role, Turn, Usage, WebSearch};
+use super::{Draft, LEAST_TOKEN_CAP, annotation, items, number, openai_usage, source, word};
+use crate::finish::Finish;
+use crate::reader::Reply;
+use crate::{Citation, Error, Event, Role, Turn, Usage, WebSearch, markers};
 
-pub fn write(request: &Request, stream: bool) -> Value {
+pub(super) fn write(Draft { request, system, schema, stream }: Draft<'_>) -> Value {
     let turn = |turn: &Turn| match turn.role {
         Role::User => json!({"role": "user", "content": [{"type": "input_text", "text": turn.text}]}),
         Role::Assistant => {
-            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": turn.text}]})
+            json!({"type": "message", "role": "assistant", "phase": "final_answer", "content": [{"type": "output_text", "text": turn.text}]})
         }
     };
     let mut text = Value::Null;
     if let Some(verbosity) = &request.verbosity {
         text["verbosity"] = json!(verbosity);
     }
-    if let Some(json) = &request.json {
+    if let Some(json) = schema {
         text["format"] =
             json!({"type": "json_schema", "name": json.name, "strict": true, "schema": json.schema});
     }
     json!({
         "model": request.model,
-        "instructions": request.system,
+        "instructions": system,
         "input": request.turns.iter().map(turn).collect::<Value>(),
         "tools": request.web_search.as_ref().map(|search| [search_tool(search)]),
         "include": request.web_search.as_ref().map(|_| ["web_search_call.action.sources"]),
-        "max_output_tokens": request.max_output_tokens,
+        "max_tool_calls": request.web_search.as_ref().and_then(|search| search.max_searches),
+        "max_output_tokens": request.max_output_tokens.map(|cap| cap.max(LEAST_TOKEN_CAP)),
         "temperature": request.temperature,
         "reasoning": request.reasoning_effort.as_ref().map(|effort| json!({"effort": effort})),
         "text": text,
@@ -39,12 +41,13 @@ pub fn write(request: &Request, stream: bool) -> Value {
 }
 
 fn search_tool(search: &WebSearch) -> Value {
-    let mut tool = json!({"type": "web_search"});
+    // Without a location the search is taken to be made in the US.
+    let mut tool = json!({"type": "web_search", "user_location": {"type": "approximate"}});
     if !search.allowed_domains.is_empty() {
         tool["filters"] = json!({"allowed_domains": search.allowed_domains});
     }
     if let Some(zone) = &search.time_zone {
-        tool["user_location"] = json!({"type": "approximate", "timezone": zone});
+        tool["user_location"]["timezone"] = json!(zone);
     }
     tool
 }
@@ -81,26 +84,26 @@ pub fn read_event(event: &Value, reply: &mut Reply<'_>) -> Result<(), Error> {
 
 /// A plain reply, or the last event of a stream, which holds the whole response again.
 pub fn read_response(response: &Value, reply: &mut Reply<'_>) -> Result<(), Error> {
-    let counts = &response["usage"];
-    if let (Some(input_tokens), Some(output_tokens)) =
-        (counts["input_tokens"].as_u64(), counts["output_tokens"].as_u64())
-    {
-        let cached_input_tokens = count(&counts["input_tokens_details"]["cached_tokens"]);
-        let reasoning_tokens = count(&counts["output_tokens_details"]["reasoning_tokens"]);
-        reply.completion.usage =
-            Some(Usage { input_tokens, cached_input_tokens, output_tokens, reasoning_tokens });
-    }
+    // Opening a page is a call too, but has no fee.
+    let is_search = |item: &&Value| {
+        item["type"] == "web_search_call"
+            && word(&item["action"]["type"]).is_none_or(|action| action == "search")
+    };
+    let searches = number(&response["tool_usage"]["web_search"]["num_requests"]);
+    let searches = searches.unwrap_or_else(|| items(&response["output"]).filter(is_search).count() as u64);
+    reply.completion.usage = openai_usage(&response["usage"], reply.endpoint)
+        .map(|usage| Usage { searches: searches.max(usage.searches), ..usage });
     reply.completion.id = word(&response["id"]).map(Into::into);
     read_output(&response["output"], reply);
-    let reason = word(&response["incomplete_details"]["reason"]).unwrap_or_default();
-    reply.finish = match word(&response["status"]) {
-        Some("incomplete") if reason == "content_filter" => Some(Finish::Refused(reason.into())),
-        Some("incomplete") => Some(Finish::CutShort),
-        Some("completed") => Some(Finish::Done),
-        Some(status) => Some(Finish::Failed(format!("the response is {status}"))),
-        None => response["output"].is_array().then_some(Finish::Done),
+    let reason = word(&response["incomplete_details"]["reason"]).unwrap_or("no reason given");
+    reply.finish = match (word(&response["status"]), Finish::named(reason)) {
+        (Some("incomplete"), Some(known @ (Finish::Refused(_) | Finish::TokenLimit))) => Some(known),
+        (Some("incomplete"), _) => Some(Finish::CutShort(reason.into())),
+        (Some("completed"), _) => Some(Finish::Done),
+        (Some(status), _) => Some(Finish::Failed(format!("the response is {status}"))),
+        (None, _) => response["output"].is_array().then_some(Finish::Done),
     };
-    if response["error"].is_object() { Err(Error::classify(None, response, reply.endpoint)) } else { Ok(()) }
+    if response["error"].is_object() { Err(reply.error(response)) } else { Ok(()) }
 }
 
 fn read_output(output: &Value, reply: &mut Reply<'_>) {
@@ -116,11 +119,10 @@ fn read_output(output: &Value, reply: &mut Reply<'_>) {
             refusal += word(&part["refusal"]).unwrap_or_default();
             let text = part["text"].as_str().filter(|_| part["type"] == "output_text").unwrap_or_default();
             // Offsets count characters within their own part, and may lie beyond it.
+            let offsets =
+                if part["annotations"].get(0).is_some() { markers::offsets(text) } else { Vec::new() };
             let byte = |offset: &Value| {
-                Some(
-                    whole.len()
-                        + text.char_indices().nth(offset.as_u64()? as usize).map_or(text.len(), |(at, _)| at),
-                )
+                Some(whole.len() + offsets.get(offset.as_u64()? as usize).or(offsets.last())?)
             };
             for note in items(&part["annotations"]) {
                 let note = note.get("url_citation").unwrap_or(note);
@@ -129,15 +131,17 @@ fn read_output(output: &Value, reply: &mut Reply<'_>) {
                     .map(|(start, end)| start.min(end)..end);
                 citations.extend(annotation(note).map(|citation| Citation { span, ..citation }));
             }
-            whole += text;
+            whole += &markers::without(text);
         }
     }
     if reply.completion.text.is_empty() {
         reply.restart_text();
         reply.text(&whole.as_str().into());
     } else if let Some(rest) = whole.strip_prefix(&reply.completion.text) {
+        reply.forget_open_marker();
         reply.text(&rest.into());
     }
+    reply.release_open_marker();
     if reply.completion.text != whole {
         citations.iter_mut().for_each(|citation| citation.span = None);
     }
@@ -150,11 +154,6 @@ fn read_output(output: &Value, reply: &mut Reply<'_>) {
     reply.completion.searched |= !reply.completion.citations.is_empty();
 }
 
-fn annotation(note: &Value) -> Option<Citation> {
-    let note = note.get("url_citation").unwrap_or(note);
-    source(note).filter(|_| note["url"].is_string())
-}
-
 fn read_search(call: &Value, reply: &mut Reply<'_>) {
     reply.completion.searched = true;
     let action = &call["action"];
@@ -165,18 +164,4 @@ fn read_search(call: &Value, reply: &mut Reply<'_>) {
         .completion
         .sources
         .extend(items(&action["sources"]).chain(items(&call["results"])).chain(opened).filter_map(source));
-}
-
-fn source(source: &Value) -> Option<Citation> {
-    let field = |keys: &[&str]| keys.iter().find_map(|key| word(&source[key])).map(str::to_owned);
-    let (url, title) = match word(source).map(str::to_owned).or_else(|| field(&["url", "link"])) {
-        Some(url) => (url, field(&["title", "name"])),
-        None => (field(&["name"])?, field(&["type"])),
-    };
-    Some(Citation {
-        url,
-        title,
-        published_at: field(&["published_at", "published_date", "date"]),
-        span: None,
-    })
 }

@@ -36,6 +36,9 @@ struct State {
 
 #[derive(Clone, Debug)]
 pub struct Call {
+    pub wire: Wire,
+    /// With its query.
+    pub path: String,
     pub model: String,
     pub headers: HeaderMap,
     pub body: Value,
@@ -48,7 +51,7 @@ pub enum Reply {
     Raw {
         status: u16,
         headers: Vec<(&'static str, &'static str)>,
-        body: String,
+        body: Vec<u8>,
     },
     /// Never answers.
     Hang,
@@ -60,6 +63,10 @@ pub enum Reply {
 pub struct Answer {
     pub text: String,
     pub ending: Ending,
+    /// Replaces the usual counts, in the format's own shape.
+    pub usage: Option<Value>,
+    /// Replaces the format's word for `ending`.
+    pub finish: Option<&'static str>,
     /// Responses only.
     pub annotations: Vec<Value>,
     /// Responses only: with these there is a search, and commentary before the answer.
@@ -112,7 +119,11 @@ impl Reply {
     }
 
     pub fn raw(status: u16, body: impl ToString) -> Self {
-        Self::Raw { status, headers: Vec::new(), body: body.to_string() }
+        Self::Raw { status, headers: Vec::new(), body: body.to_string().into() }
+    }
+
+    pub fn bytes(body: Vec<u8>) -> Self {
+        Self::Raw { status: 200, headers: Vec::new(), body }
     }
 
     pub fn header(mut self, name: &'static str, value: &'static str) -> Self {
@@ -191,7 +202,7 @@ async fn handle(extract::State(state): extract::State<Watched<State>>, request: 
     if !wire.has_key(&parts.headers) {
         return plain(401, &[], json!({"error": {"message": "Incorrect API key"}}).to_string());
     }
-    let call = Call { model, headers: parts.headers, body, at: Instant::now() };
+    let call = Call { wire, path: path.to_owned(), model, headers: parts.headers, body, at: Instant::now() };
     let mut reply = state.update(|state| {
         state.in_flight += 1;
         state.calls.push(call.clone());

@@ -20,6 +20,8 @@ impl Wire {
         headers: &HeaderMap,
         body: &Value,
     ) -> Result<(Self, String, bool), String> {
+        // As at Azure.
+        let path = path.trim_end_matches("api-version=1").trim_end_matches(['?', '&']);
         let gemini = path.strip_prefix("/v1beta/models/").and_then(|rest| rest.split_once(':'));
         let (wire, required, optional) = match (path, gemini) {
             ("/v1/chat/completions", _) => (
@@ -30,7 +32,7 @@ impl Wire {
             ("/v1/responses", _) => (
                 Self::Responses,
                 "model input",
-                "instructions tools include max_output_tokens temperature reasoning text store previous_response_id stream",
+                "instructions tools include max_tool_calls max_output_tokens temperature reasoning text store previous_response_id stream",
             ),
             ("/v1/messages", _) if headers.contains_key("anthropic-version") => (
                 Self::Anthropic,
@@ -63,6 +65,9 @@ impl Wire {
         {
             return Err(format!("invalid {turns} or domains: {body}"));
         }
+        if body["max_output_tokens"].as_u64().is_some_and(|cap| cap < 16) {
+            return Err("max_output_tokens is under 16".into());
+        }
         if !body["stream_options"].is_null() && body["stream"] != true {
             return Err("stream_options without stream".into());
         }
@@ -81,22 +86,30 @@ impl Wire {
         headers.get(name).is_some_and(|given| *given == expected)
     }
 
-    fn finish(self, ending: Ending) -> &'static str {
+    fn finish(self, answer: &Answer) -> &'static str {
         let [done, cut_short, refused] = match self {
             Self::Chat => ["stop", "length", "content_filter"],
             Self::Responses => ["completed", "incomplete", "completed"],
             Self::Anthropic => ["end_turn", "max_tokens", "refusal"],
             Self::Gemini => ["STOP", "MAX_TOKENS", "SAFETY"],
         };
-        match ending {
+        answer.finish.unwrap_or(match answer.ending {
             Ending::CutShort => cut_short,
             Ending::Refused => refused,
             _ => done,
-        }
+        })
     }
 
-    pub(super) fn whole(self, answer: &Answer) -> Value {
-        let (text, finish) = (&answer.text, self.finish(answer.ending));
+    pub fn whole(self, answer: &Answer) -> Value {
+        let mut whole = self.with_usual_usage(answer);
+        if let Some(usage) = &answer.usage {
+            whole[if self == Self::Gemini { "usageMetadata" } else { "usage" }] = usage.clone();
+        }
+        whole
+    }
+
+    fn with_usual_usage(self, answer: &Answer) -> Value {
+        let (text, finish) = (&answer.text, self.finish(answer));
         match self {
             Self::Chat => json!({
                 "choices": [{"index": 0, "message": {"role": "assistant", "content": (!text.is_empty()).then_some(text)}, "finish_reason": finish}],
@@ -140,7 +153,7 @@ impl Wire {
             Some(kind) => format!("event: {kind}\ndata: {event}\n\n"),
             None => format!("data: {event}\n\n"),
         };
-        let (whole, finish) = (self.whole(answer), self.finish(answer.ending));
+        let (whole, finish) = (self.whole(answer), self.finish(answer));
         let delta = |text: String| match self {
             Self::Chat => json!({"choices": [{"delta": {"content": text}, "finish_reason": null}]}),
             Self::Responses => json!({"type": "response.output_text.delta", "delta": text}),
@@ -173,7 +186,7 @@ impl Wire {
                     json!({"type": "ping"}),
                 ],
                 vec![
-                    json!({"type": "message_delta", "delta": {"stop_reason": finish}, "usage": {"output_tokens": 20}}),
+                    json!({"type": "message_delta", "delta": {"stop_reason": finish}, "usage": {"output_tokens": whole["usage"]["output_tokens"]}}),
                     json!({"type": "message_stop"}),
                 ],
                 json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),

@@ -194,7 +194,7 @@ async fn a_silent_stage_has_heartbeats_and_a_disconnect_cancels_the_run() {
         user.models.in_flight(0).await;
         assert_has(
             &user.first_record().await,
-            json!({"status": "cancelled", "steps": [{"estimatedCost": 0.102}]}),
+            json!({"status": "cancelled", "steps": [{"estimatedCost": 0.113}]}),
         );
     }
 }
@@ -213,11 +213,11 @@ async fn of_64_runs_in_two_processes_only_those_start_that_the_daily_cap_covers(
         statuses.update(|statuses| statuses.push(status));
     }));
     tokio::join!(runs, async {
-        statuses.until("the refusals", |statuses| (statuses.len() == 55).then_some(())).await;
+        statuses.until("the refusals", |statuses| (statuses.len() == 56).then_some(())).await;
         release.cancel();
     });
-    assert_eq!(statuses.read(Clone::clone), [vec![402; 55], vec![200; 9]].concat());
-    assert_eq!((user.models.calls().len(), user.journal().await.as_array().unwrap().len()), (9, 64));
+    assert_eq!(statuses.read(Clone::clone), [vec![402; 56], vec![200; 8]].concat());
+    assert_eq!((user.models.calls().len(), user.journal().await.as_array().unwrap().len()), (8, 64));
 }
 
 #[tokio::test]
@@ -243,7 +243,7 @@ async fn bayze_serve_takes_its_own_token_and_records_a_run_that_a_shutdown_ends(
     );
     assert!(plain.status() == 503 && plain.headers()["x-should-retry"] == "false");
     assert_says(streamed, "event: error");
-    assert_has(&called, json!({"status": "cancelled", "estimatedCost": 0.102}));
+    assert_has(&called, json!({"status": "cancelled", "estimatedCost": 0.113}));
     assert_has(
         &user.journal().await,
         json!([{"status": "cancelled"}, {"status": "cancelled"}, {"status": "cancelled"}]),

@@ -10,8 +10,8 @@ use super::{TOKEN, User, chat, hello};
 /// The estimate of `w` on `hello` is exactly its threshold.
 async fn guarded(patch: Value) -> User {
     let workflows = json!({
-        "w": one_step("m", json!({"approval_threshold_usd": 0.102})),
-        "cheap": one_step("mock-a", json!({"approval_threshold_usd": 0.103})),
+        "w": one_step("m", json!({"approval_threshold_usd": 0.113})),
+        "cheap": one_step("mock-a", json!({"approval_threshold_usd": 0.114})),
         "unknown": one_step("mock-unpriced", json!({"approval_threshold_usd": 100})),
     });
     let user = User::with(workflows, patch).await;
@@ -61,7 +61,7 @@ async fn the_local_user_is_asked_for_each_run_in_the_handshake_era() {
     ] {
         client.begin_call("run_workflow", hello(json!({}))).await;
         let question = client.receive().await.unwrap();
-        assert_says(&question["params"]["message"], "about $0.102");
+        assert_says(&question["params"]["message"], "at most $0.113");
         assert_eq!(user.models.calls().len(), calls_before);
         assert_eq!(
             client.call("run_workflow", hello(json!({"workflow": "cheap"}))).await["status"],
@@ -114,7 +114,7 @@ async fn run_asks_the_terminal_and_never_standard_input() {
     );
     assert!(user.models.calls().is_empty());
     let screen = typing("script", &["-qec", &line, "/dev/null"], "y\n").await.exits(0).stdout;
-    ["for about $0.102? [y/N]", "step s1: succeeded", "paid for"]
+    ["for at most $0.113? [y/N]", "step s1: succeeded", "paid for"]
         .iter()
         .for_each(|phrase| assert_says(&screen, phrase));
 }
@@ -132,9 +132,9 @@ async fn a_yes_in_telegram_buys_exactly_one_run_of_exactly_that() {
     assert_has(&asked, pending());
     assert_eq!(
         run(json!({})).await["approval"],
-        json!({"requestId": asked["approval"]["requestId"], "estimatedCostUsd": 0.102})
+        json!({"requestId": asked["approval"]["requestId"], "estimatedCostUsd": 0.113})
     );
-    let message = bot.message(1, "Run workflow w for about $0.102?").await;
+    let message = bot.message(1, "Run workflow w for at most $0.113?").await;
     assert!(
         message.text.contains("Caller: token")
             && message.text.contains("fake/m")

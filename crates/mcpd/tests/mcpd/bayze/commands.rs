@@ -56,7 +56,11 @@ async fn config_commands_say_where_and_what() {
     for example in ["mock", "mainland", "international", "bayze-api", "local"] {
         let file = format!("{EXAMPLES}/bayze/{example}.yaml");
         let checked = world.run(&format!("bayze config check --config '{file}'")).await.exits(0);
-        assert!(checked.stdout.starts_with("config OK\n") && checked.stderr.is_empty(), "{checked:?}");
+        let comes_with_time = |warning: &str| warning.contains("retired") || warning.contains("stale");
+        assert!(
+            checked.stdout.starts_with("config OK\n") && checked.stderr.lines().all(comes_with_time),
+            "{checked:?}"
+        );
         assert_eq!(checked.stdout.contains("auth/login"), example == "bayze-api");
         assert_eq!(
             world.run(&format!("bayze export --config '{file}'")).await.stdout,

@@ -2,6 +2,8 @@ mod api;
 mod approval;
 mod commands;
 mod dashboard;
+mod models;
+mod money;
 mod released;
 mod setup;
 mod tools;

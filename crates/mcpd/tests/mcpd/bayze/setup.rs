@@ -34,7 +34,7 @@ async fn what_init_writes_runs_within_its_budget_with_every_preset() {
 #[tokio::test]
 async fn init_refuses_what_could_not_work_and_keeps_keys_private() {
     let world = crate::plain_world();
-    for (answers, code) in [("", 2), ("7\n", 2), ("1\n\n", 1), ("4\nkey\n0.001\n", 2), ("1\nkey\nlots\n", 2)]
+    for (answers, code) in [("", 2), ("10\n", 2), ("1\n\n", 1), ("4\nkey\n0.001\n", 2), ("1\nkey\nlots\n", 2)]
     {
         world.run_with_input("bayze init --dir here", answers).await.exits(code);
         assert!(!world.path("here").exists());
@@ -77,4 +77,27 @@ async fn clients_are_registered_only_when_told() {
     assert_has(&read(cursor), json!({"mcpServers": {"mine": {"command": "x"}, "bayze-mcp": entry}}));
     assert_has(&read(code), json!({"servers": {"bayze-mcp": entry}}));
     assert!(world.read(".cursor/mcp.json.bak") == before && world.read(claude).contains("a comment"));
+}
+
+#[tokio::test]
+async fn init_takes_keys_from_the_environment_and_three_make_a_panel_with_room_to_reason() {
+    let (mut world, models) = (crate::plain_world(), FakeModels::start().await);
+    world.set("ARK_API_KEY", KEY).set("ANTHROPIC_API_KEY", KEY).set("GEMINI_API_KEY", KEY);
+    let output = world.run_with_input("bayze init", "\n\n\n\n\n").await.exits(0);
+    assert!(
+        output.stderr.contains("(ARK_API_KEY is set)") && !output.stderr.contains("warning"),
+        "{output:?}"
+    );
+    assert!(!world.read(".config/bayze/.env").contains(KEY));
+    let written = world.run("bayze export --json").await.json();
+    for (id, path) in [("ark", "/v1"), ("anthropic", ""), ("gemini", "")] {
+        assert_eq!(written["providers"][id]["models"][0]["pricing"], "catalog");
+        models.script(text(&written["providers"][id]["models"][0]["id"]), [Reply::text("text")]);
+        world.set(&format!("MCPD_BAYZE__PROVIDERS__{id}__BASE_URL"), &format!("{}{path}", models.url()));
+        world.set(&format!("MCPD_BAYZE__PROVIDERS__{id}__ALLOW_INSECURE_BASE_URL"), "true");
+    }
+    world.run("bayze run --workflow panel --input hello").await.exits(0);
+    let calls = models.calls();
+    assert_eq!(calls.len(), 4);
+    assert!(calls[3].body["max_completion_tokens"].as_u64().unwrap() >= 16_000);
 }

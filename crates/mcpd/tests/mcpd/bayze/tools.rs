@@ -57,7 +57,8 @@ async fn setup_errors_are_tool_errors() {
         ("get_run_result", json!({"run_id": "x"}), "not_found"),
         ("cancel_run", json!({"run_id": "x"}), "not_found"),
     ] {
-        assert_eq!(client.try_call(tool, arguments).await.unwrap_err()["code"], code);
+        let reply = client.request("tools/call", json!({"name": tool, "arguments": arguments})).await;
+        assert_has(&reply["result"], json!({"isError": true, "structuredContent": {"code": code}}));
     }
     assert!(user.models.calls().is_empty());
 }
@@ -82,7 +83,7 @@ async fn a_run_outlives_its_call_and_is_collected_or_cancelled() {
     user.models.in_flight(1).await;
     assert_has(
         &client.call("cancel_run", json!({"run_id": running["runId"]})).await,
-        json!({"status": "cancelled", "estimatedCost": 0.102}),
+        json!({"status": "cancelled", "estimatedCost": 0.113}),
     );
     user.models.in_flight(0).await;
 

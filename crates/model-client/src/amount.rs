@@ -6,8 +6,8 @@ use std::iter::Sum;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 
-use rust_decimal::Decimal;
 use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
+use rust_decimal::{Decimal, RoundingStrategy};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
@@ -21,26 +21,30 @@ const NOT_AN_AMOUNT: &str = "must be a number, 0 or more";
 impl Amount {
     pub const ZERO: Self = Self(Decimal::ZERO);
 
-    pub(crate) fn times(self, count: u64) -> Self {
+    pub fn from_billionths(billionths: u64) -> Self {
+        Self(Decimal::ONE).times(billionths).share(1_000_000_000)
+    }
+
+    pub fn times(self, count: u64) -> Self {
         Self(self.0.saturating_mul(count.into()))
     }
 
     /// One of `count` equal parts.
-    pub(crate) fn share(self, count: u64) -> Self {
+    pub fn share(self, count: u64) -> Self {
         Self(self.0.checked_div(count.into()).unwrap_or_default())
     }
 
-    pub(crate) fn converted(self, rate: Self) -> Self {
+    pub fn converted(self, rate: Self) -> Self {
         Self(self.0.saturating_mul(rate.0))
     }
 
-    /// To a millionth, for people.
-    pub(crate) fn rounded(self) -> Self {
-        Self(self.0.round_dp(6))
+    /// Up to the next millionth, for people.
+    pub fn rounded(self) -> Self {
+        Self(self.0.round_dp_with_strategy(6, RoundingStrategy::AwayFromZero))
     }
 
     /// In billionths, rounded up, and small enough that a database can add many.
-    pub(crate) fn billionths(self) -> i64 {
+    pub fn billionths(self) -> i64 {
         const LARGEST: i64 = i64::MAX >> 12;
         self.times(1_000_000_000).0.ceil().to_i64().unwrap_or(LARGEST).min(LARGEST)
     }
@@ -109,19 +113,6 @@ impl JsonSchema for Amount {
     }
 }
 
-/// US dollars for a million tokens.
-#[derive(Clone, Copy, Debug)]
-pub struct Price {
-    pub input: Amount,
-    pub output: Amount,
-}
-
-impl Price {
-    pub fn of(self, input_tokens: u64, output_tokens: u64) -> Amount {
-        (self.input.times(input_tokens) + self.output.times(output_tokens)).share(1_000_000)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -130,8 +121,7 @@ mod tests {
     fn sums_are_exact_and_extremes_do_not_panic() {
         let amount = |text: &str| text.parse::<Amount>().unwrap();
         assert_eq!(serde_json::to_string(&(amount("0.1") + amount("0.2"))).unwrap(), "0.3");
-        let dearest = Price { input: amount("1e300"), output: amount("1e300") };
-        assert!(dearest.of(u64::MAX, u64::MAX).billionths() > 1_000_000_000_000);
+        assert!(amount("1e300").times(u64::MAX).billionths() > 1_000_000_000_000);
         assert_eq!(amount("0.0000000001").billionths(), 1);
         assert!(["-1", "NaN", "inf", "1,5"].iter().all(|text| text.parse::<Amount>().is_err()));
     }

@@ -1,6 +1,11 @@
 //! Every format against the strict fake, and what real providers are known to do.
 #![allow(clippy::unwrap_used)]
 
+mod errors;
+mod parameters;
+mod replies;
+mod usage;
+
 use std::time::Duration;
 
 use model_client::ErrorKind::{
@@ -9,10 +14,11 @@ use model_client::ErrorKind::{
 };
 use model_client::{Client, Completion, Endpoint, Error, Format, JsonOutput, Request, Retry, TokenCapField};
 use serde_json::{Value, json};
-use testkit::models::{Answer, Ending, FakeModels, KEY, Reply};
+use testkit::models::{Answer, Ending, FakeModels, KEY, Reply, Wire};
 use testkit::{assert_has, assert_says};
 
 const FORMATS: [Format; 4] = [Format::OpenAiChat, Format::OpenAiResponses, Format::Anthropic, Format::Gemini];
+const WIRES: [Wire; 4] = [Wire::Chat, Wire::Responses, Wire::Anthropic, Wire::Gemini];
 
 struct Case {
     fake: FakeModels,
@@ -251,6 +257,13 @@ async fn leading_reasoning_is_separated_and_quoted_tags_survive() {
         ("End with `</think>` here", "End with `</think>` here"),
         ("Use <think>x</think>.", "Use <think>x</think>."),
         ("<thin", "<thin"),
+        ("<thinking>Hm.</thinking>Yes", "Yes"),
+        ("<thought>Hm.</thought>\nYes", "Yes"),
+        ("[THINK]Hm.[/THINK]Yes", "Yes"),
+        ("◁think▷Hm.◁/think▷Yes", "Yes"),
+        ("<seed:think>Hm.</seed:think>Yes", "Yes"),
+        ("<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes", "Yes"),
+        ("[THINKING aloud] Yes", "[THINKING aloud] Yes"),
     ] {
         for mut case in Case::all(&[Reply::text(said)]).await {
             assert_eq!(case.run().await.unwrap().text, answer, "{:?}", case.endpoint.format);
@@ -300,8 +313,10 @@ async fn a_refused_parameter_is_changed_once_and_remembered() {
         (case.request.temperature, case.request.json) = (Some(0.2), verdict());
         case.run().await.unwrap();
         assert_says(case.run().await.unwrap_err(), refusal);
+        // A server that refuses plain JSON mode too is asked once more, without it.
+        assert_eq!(case.bodies().len(), if refusal.contains("response_format") { 4 } else { 3 });
         assert_has(
-            &case.bodies().into(),
+            &case.bodies()[..3].into(),
             json!([{"temperature": 0.2, "max_tokens": 50, "stream": false}, changed, changed]),
         );
     }

@@ -1,0 +1,65 @@
+//! What a configuration may say, but probably does not mean.
+
+use model_client::catalogue;
+
+use super::Settings;
+use super::provider::{Kind, Pricing};
+
+impl Settings {
+    /// What is allowed, but probably not meant.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.model_warnings();
+        for (id, workflow) in &self.document.workflows {
+            let is_candidate = |model: &str| workflow.steps.iter().any(|step| step.seat.model == model);
+            if let Some(judge) = workflow.judge.as_ref().filter(|judge| is_candidate(&judge.seat.model)) {
+                warnings.push(format!(
+                    "workflows.{id}.judge: {} is also a candidate, and may favour its own text",
+                    judge.seat
+                ));
+            }
+            let limits = &workflow.limits;
+            let has_budget = limits.max_cost_usd.or(self.document.runtime.daily_budget_usd).is_some();
+            for seat in workflow.seats().into_iter().filter(|seat| self.price(seat).is_none()) {
+                let unknown = format!("{seat} has no known price");
+                if limits.approval_threshold_usd.is_some() {
+                    warnings.push(format!(
+                        "workflows.{id}.limits.approval_threshold_usd: {unknown}, so every run needs approval"
+                    ));
+                }
+                if has_budget && !limits.allow_unknown_price {
+                    warnings
+                        .push(format!("workflows.{id}.limits: {unknown}, so the budget refuses its calls"));
+                }
+            }
+        }
+        warnings
+    }
+
+    fn model_warnings(&self) -> Vec<String> {
+        let today = catalogue::today();
+        let mut warnings = Vec::new();
+        let mut uses_catalogue = false;
+        for (id, provider) in &self.document.providers {
+            for model in &provider.models {
+                let is_catalogued = matches!(model.pricing, Some(Pricing::Named(_)));
+                uses_catalogue |= is_catalogued;
+                if is_catalogued && model.price.is_none() {
+                    warnings.push(format!(
+                        "providers.{id}: the catalogue has no price for {}, so it is unknown",
+                        model.id
+                    ));
+                }
+                if provider.kind == Kind::Mock {
+                    continue;
+                }
+                let retires = provider.catalogued(model).and_then(|listed| listed.retires);
+                let retirement = retires.and_then(|date| catalogue::retirement(date, today));
+                warnings.extend(
+                    retirement.map(|retirement| format!("providers.{id}: {} {retirement}", model.id)),
+                );
+            }
+        }
+        warnings.extend(uses_catalogue.then(|| catalogue::staleness(today)).flatten());
+        warnings
+    }
+}

@@ -1,0 +1,81 @@
+//! Reading what reviewers and judges reply.
+
+mod finding;
+mod statements;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::finding::{Finding, Question};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    Accept,
+    Revise,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Review {
+    pub verdict: Verdict,
+    pub reasons: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Selection {
+    /// The winner's place among the labels.
+    pub place: usize,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unreadable {
+    Unparseable,
+    /// It gives two verdicts, or one that may only be a quotation.
+    Ambiguous,
+    InvalidVerdict,
+    InvalidReasons,
+    InvalidWinner,
+    InvalidReason,
+}
+
+/// `material` is what the reviewer was given, which it may quote.
+pub fn review(reply: &str, material: &str, needs_reasons: bool) -> Result<Review, Unreadable> {
+    let verdict = |word: &str| match word.replace(['_', '-'], " ").as_str() {
+        "accept" | "accepted" => Some(Verdict::Accept),
+        "revise" | "revision" | "needs revision" => Some(Verdict::Revise),
+        _ => None,
+    };
+    let question = Question { key: "verdict", read: &verdict, invalid: Unreadable::InvalidVerdict };
+    let Finding { value: verdict, reasons } = question.answer_in(reply, material)?;
+    match needs_reasons {
+        true if reasons.is_empty() => Err(Unreadable::InvalidReasons),
+        true => Ok(Review { verdict, reasons }),
+        false => Ok(Review { verdict, reasons: Vec::new() }),
+    }
+}
+
+pub fn selection(reply: &str, material: &str, candidates: usize) -> Result<Selection, Unreadable> {
+    let place = |words: &str| {
+        let named = ["candidate", "answer", "response"].iter().find_map(|noun| words.strip_prefix(noun));
+        let named = named.unwrap_or(words).trim_start_matches([' ', '_']);
+        (0..candidates).find(|place| label(*place).eq_ignore_ascii_case(named))
+    };
+    let question = Question { key: "winner", read: &place, invalid: Unreadable::InvalidWinner };
+    match question.answer_in(reply, material)? {
+        Finding { reasons, .. } if reasons.is_empty() => Err(Unreadable::InvalidReason),
+        Finding { value, reasons } => Ok(Selection { place: value, reason: reasons.join(" ") }),
+    }
+}
+
+/// `A` to `Z`, then `AA`.
+pub fn label(place: usize) -> String {
+    let earlier = if place < 26 { String::new() } else { label(place / 26 - 1) };
+    format!("{earlier}{}", char::from(b'A' + (place % 26) as u8))
+}
+
+#[cfg(test)]
+mod tests;
