@@ -29,6 +29,7 @@ async fn ask(models: Vec<(model_client::Endpoint, String)>) -> Vec<Finding> {
         let (severity, news) = match client.find_model(&endpoint, &id).await {
             Ok(Listing::Offered { retires }) => {
                 match retires.and_then(|date| catalogue::retirement(date, catalogue::today())) {
+                    Some(retirement) if retires <= Some(catalogue::today()) => (Severity::Failed, retirement),
                     Some(retirement) => (Severity::Warning, retirement),
                     None => (Severity::Ok, "is offered".into()),
                 }

@@ -32,7 +32,7 @@ const EFFORT: [&str; 5] = [
     "/output_config/effort",
     "/generationConfig/thinkingConfig",
 ];
-const JSON_MODE: [&str; 9] = [
+const JSON_MODE: [&str; 13] = [
     "response_format",
     "json_schema",
     "json_object",
@@ -42,11 +42,15 @@ const JSON_MODE: [&str; 9] = [
     "response_json_schema",
     "json mode",
     "structured output",
+    "structured outputs",
+    "response format",
+    "output format",
+    "output_format",
 ];
 
 /// The first that is named and would change the request is made.
 #[rustfmt::skip]
-const ADAPTATIONS: [Adaptation; 15] = [
+const ADAPTATIONS: [Adaptation; 14] = [
     Adaptation { names: &["temperature"], change: Change::Drop(&["/temperature", "/generationConfig/temperature"]), holds_for_server: false },
     Adaptation { names: &["verbosity"], change: Change::Drop(&["/text/verbosity"]), holds_for_server: false },
     Adaptation { names: &["enable_thinking", "only support stream", "stream must be", "non-streaming"], change: Change::Stream(true), holds_for_server: false },
@@ -57,7 +61,6 @@ const ADAPTATIONS: [Adaptation; 15] = [
     Adaptation { names: &JSON_MODE, change: Change::Drop(&["/response_format", "/generationConfig/responseMimeType"]), holds_for_server: false },
     Adaptation { names: &["stream_options", "include_usage"], change: Change::Drop(&["/stream_options"]), holds_for_server: true },
     Adaptation { names: &["stream", "streaming"], change: Change::Stream(false), holds_for_server: false },
-    Adaptation { names: &["max_tool_calls"], change: Change::Drop(&["/max_tool_calls"]), holds_for_server: true },
     Adaptation { names: &["user_location"], change: Change::Drop(&["/tools/*/user_location"]), holds_for_server: true },
     Adaptation { names: &["include", "action.sources"], change: Change::Drop(&["/include"]), holds_for_server: true },
     Adaptation { names: &["phase"], change: Change::Drop(&["/input/*/phase"]), holds_for_server: true },
@@ -65,7 +68,7 @@ const ADAPTATIONS: [Adaptation; 15] = [
 ];
 
 /// How a message says that a parameter is not taken.
-const REFUSALS: [&str; 20] = [
+const REFUSALS: [&str; 14] = [
     "unsupported",
     "not support",
     "n't support",
@@ -73,20 +76,16 @@ const REFUSALS: [&str; 20] = [
     "unknown",
     "unrecognized",
     "unrecognised",
-    "unexpected",
     "not permitted",
     "not allowed",
     "unavailable",
     "not available",
     "not enabled",
-    "invalid",
     "deprecated",
-    "must be",
-    "cannot",
-    "can't",
     "not recognized",
-    "extra",
 ];
+/// These are also said of a prompt.
+const WEAK_REFUSALS: [&str; 6] = ["invalid", "unexpected", "must be", "cannot", "can't", "extra"];
 /// A value that is merely the wrong one is the user's to mend.
 const WRONG_VALUE: [&str; 7] = [
     "unsupported_value",
@@ -140,20 +139,24 @@ impl<'r> Adapted<'r> {
     pub fn asked_for(&self, complaint: &Complaint, mut sent: Value) -> Option<&'static Adaptation> {
         let (parameters, message) = (complaint.parameters(), complaint.message.to_lowercase());
         let wording = format!("{} {message}", complaint.codes());
-        let texts = self.request.system.iter().chain(self.request.turns.iter().map(|turn| &turn.text));
-        let prompt = texts.map(|text| text.to_lowercase()).collect::<String>();
-        let is_refused = |name: &&str| {
+        let prompt = self.prompt();
+        let is_refused = |name: &&str, change: &Change| {
             if !parameters.is_empty() {
-                return has_word(&parameters, name)
-                    || (name.contains("completion")
-                        && parameters.contains("max_tokens")
-                        && has_word(&message, name));
+                let names_the_other_cap =
+                    matches!(change, Change::TokenCap(_)) && parameters.contains("max_tokens");
+                return has_word(&parameters, name) || (names_the_other_cap && has_word(&message, name));
+            }
+            if !prompt.contains(name) {
+                return has_word(&message, name)
+                    && REFUSALS.iter().chain(&WEAK_REFUSALS).any(|refusal| message.contains(refusal));
             }
             // Errors quote the prompt, so words that it could have supplied are not the provider's.
-            let is_own = |refusal: &&str| {
-                message.contains(refusal) && !(prompt.contains(name) && prompt.contains(refusal))
-            };
-            has_word(&message, name) && REFUSALS.iter().any(is_own) && !is_quoted(name, &message, &prompt)
+            let guards_money_or_privacy = matches!(change, Change::TokenCap(_) | Change::Drop(["/store"]));
+            let is_own = |refusal: &&str| message.contains(refusal) && !prompt.contains(refusal);
+            !guards_money_or_privacy
+                && has_word(&message, name)
+                && REFUSALS.iter().any(is_own)
+                && !is_quoted(name, &message, &prompt)
         };
         let is_wrong_value = WRONG_VALUE.iter().any(|phrase| wording.contains(phrase));
         ADAPTATIONS.iter().find(|adaptation| {
@@ -165,9 +168,30 @@ impl<'r> Adapted<'r> {
                     )
             });
             !is_undoing
-                && adaptation.names.iter().any(is_refused)
+                && adaptation.names.iter().any(|name| is_refused(name, &adaptation.change))
                 && self.would_change(&adaptation.change, &mut sent, is_wrong_value)
         })
+    }
+
+    /// A refusal that names nothing may still be of a schema that the caller can do without. Returns whether
+    /// there was one.
+    pub fn drop_optional_schema(&mut self) -> bool {
+        let is_optional = self.request.json.as_ref().is_some_and(|json| !json.is_checked());
+        let prompt = self.prompt();
+        is_optional
+            && !JSON_MODE.iter().any(|name| prompt.contains(name))
+            && self.request.to_mut().json.take().is_some()
+    }
+
+    /// If so, the refusal that led to it may have been a mere echo, and other requests must not be changed.
+    pub fn prompt_names(&self, adaptation: &Adaptation) -> bool {
+        let prompt = self.prompt();
+        adaptation.names.iter().any(|name| has_word(&prompt, name))
+    }
+
+    fn prompt(&self) -> String {
+        let texts = self.request.system.iter().chain(self.request.turns.iter().map(|turn| &turn.text));
+        texts.map(|text| text.to_lowercase() + "\n").collect()
     }
 
     fn would_change(&self, change: &Change, sent: &mut Value, is_wrong_value: bool) -> bool {

@@ -47,11 +47,12 @@ const BLOCKED_PHRASES: [&str; 11] = [
 ];
 
 #[rustfmt::skip]
-const RULES: [Rule; 17] = [
+const RULES: [Rule; 18] = [
     // DashScope's limit for a minute has the code of OpenAI's empty account.
     Rule { statuses: &[Some(429), None], codes: &["allocationquota"], phrases: &["allocated quota", "aliyun.com", "alibabacloud.com"], kind: RateLimit },
     Rule { statuses: &[], codes: &["insufficient_quota", "credit_balance", "spend_limit", "accountoverdue", "arrearage", "billing", "perday"], phrases: &[], kind: InsufficientBalance },
     Rule { statuses: &[Some(400)], codes: &[], phrases: &["specified api usage limit", "workspace api usage limit", "credit balance is too low", "in good standing"], kind: InsufficientBalance },
+    Rule { statuses: &[Some(403), Some(429)], codes: &[], phrases: &["insufficient balance", "available credits", "please recharge"], kind: InsufficientBalance },
     Rule { statuses: &[Some(402)], codes: &[], phrases: &[], kind: InsufficientBalance },
     Rule { statuses: &[Some(403)], codes: &["flagged_input", "moderation", "content_filter", "content_policy"], phrases: &["moderation", "flagged", "guardrail"], kind: ContentBlocked },
     Rule { statuses: &[Some(401), Some(403)], codes: &[], phrases: &[], kind: Auth },
@@ -137,13 +138,19 @@ impl Complaint {
         codes.to_lowercase()
     }
 
-    fn kind(&self, status: Option<u16>, endpoint: &Endpoint) -> ErrorKind {
+    /// The HTTP status, or else the error's own number.
+    fn status(&self, status: Option<u16>) -> Option<u64> {
         let own_number = || {
             let code = &self.layers.first()?["code"];
             code.as_u64().or_else(|| code.as_str()?.parse().ok())
         };
-        let status = status.map(u64::from).or_else(own_number);
-        let status = status.map(|status| if (500..600).contains(&status) { SERVER_ERROR } else { status });
+        status.map(u64::from).or_else(own_number)
+    }
+
+    fn kind(&self, status: Option<u16>, endpoint: &Endpoint) -> ErrorKind {
+        let status = self
+            .status(status)
+            .map(|status| if (500..600).contains(&status) { SERVER_ERROR } else { status });
         let (codes, message) = (self.codes(), self.message.to_lowercase());
         if endpoint.quirks.quota_is_rate_limit && codes.contains("insufficient_quota") {
             return RateLimit;
@@ -173,7 +180,9 @@ impl Complaint {
             Some(status @ (404 | 405)) => format!(
                 "The provider answered {status} (check the model id, and that the base URL is whole, with any /v1)"
             ),
-            Some(status) if kind == Auth => format!("The provider rejected the key with {status}"),
+            Some(status) if kind == Auth && status != 403 => {
+                format!("The provider rejected the key with {status}")
+            }
             Some(status) => format!("The provider answered {status}"),
         };
         let mut error = Error::quoting(kind, ours, &self.message, endpoint);
@@ -181,7 +190,7 @@ impl Complaint {
             headers.get("x-should-retry").and_then(|verdict| verdict.to_str().ok()?.trim().parse().ok());
         error.retryable = verdict.unwrap_or(error.retryable || kind == Timeout);
         // A proxy that gave up waiting says nothing about the model behind it.
-        error.interrupted = matches!(status, Some(504 | 524));
+        error.interrupted = matches!(self.status(status), Some(504 | 524));
         error.status = status;
         error.retry_after = retry_after;
         error

@@ -18,6 +18,8 @@ use crate::{Completion, Endpoint, Error, ErrorKind, Event, Format, Request, Retr
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const MAX_LOOKUP_BYTES: usize = 16 << 20;
+/// Some servers leave a finished stream open.
+const WAIT_FOR_USAGE: Duration = Duration::from_secs(3);
 const MAX_URLS: usize = 256;
 const MAX_ADAPTATIONS: usize = 1024;
 
@@ -40,18 +42,27 @@ impl Client {
         retry: &Retry,
         listener: &mut (dyn FnMut(Event<'_>) + Send),
     ) -> Result<Completion, Error> {
-        let (time_limit, mut retries) = (retry.time_left(), 0);
+        let time_limit = retry.time_left();
+        let mut retries = 0;
+        let mut longest = Completion::default();
         loop {
-            let attempt = timeout_at(retry.deadline, self.attempt(endpoint, request, listener)).await;
-            match attempt.unwrap_or_else(|_| Err(Error::timed_out(time_limit))) {
-                Ok(completion) => return Ok(completion),
-                Err(error) => {
-                    tracing::debug!(%error, retries, "an attempt failed");
-                    let pause = retry.pause_after(error, retries)?;
-                    listener(Event::Retrying);
-                    sleep(pause).await;
-                }
-            }
+            let mut heard = Completion::default();
+            let mut following = |event: Event<'_>| {
+                heard.follow(event);
+                listener(event);
+            };
+            let error =
+                match timeout_at(retry.deadline, self.attempt(endpoint, request, &mut following)).await {
+                    Ok(Ok(completion)) => return Ok(completion),
+                    Ok(Err(error)) => error,
+                    Err(_) => Error::timed_out(time_limit).with_partial(heard),
+                };
+            tracing::debug!(%error, retries, "an attempt failed");
+            let error = error.with_partial(longest);
+            longest = error.partial.as_deref().cloned().unwrap_or_default();
+            let pause = retry.pause_after(error, retries)?;
+            listener(Event::Retrying);
+            sleep(pause).await;
             retries += 1;
         }
     }
@@ -81,12 +92,18 @@ impl Client {
             }
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
             let complaint = Complaint::read(&Body::new(response).up_to(MAX_ERROR_BYTES).await);
-            let adaptation =
-                matches!(status, 400 | 422).then(|| adapted.asked_for(&complaint, body)).flatten();
-            adapted.make(adaptation.ok_or_else(|| complaint.into_error(Some(status), &headers, endpoint))?);
+            let asked = matches!(status, 400 | 422).then(|| adapted.asked_for(&complaint, body)).flatten();
+            let error = complaint.into_error(Some(status), &headers, endpoint);
+            match asked {
+                Some(adaptation) => adapted.make(adaptation),
+                None if matches!(status, 400 | 422)
+                    && error.kind == ErrorKind::InvalidRequest
+                    && adapted.drop_optional_schema() => {}
+                None => return Err(error),
+            }
         };
         // Only now is it certain that the parameter was what the provider refused.
-        for adaptation in &adapted.made[known..] {
+        for adaptation in adapted.made[known..].iter().filter(|made| !adapted.prompt_names(made)) {
             tracing::warn!(model = request.model, ?adaptation, "the provider refused a parameter; adapting");
             let lesson = (endpoint.base_url.clone(), request.model.clone(), *adaptation);
             let mut learnt = learnt();
@@ -171,7 +188,11 @@ async fn read(
     };
     let reading = async {
         while !reader.has_ended() {
-            let idle_timeout = if reader.is_stream() { endpoint.idle_timeout } else { Duration::MAX };
+            let idle_timeout = match reader.is_stream() {
+                true if reader.has_finished() => endpoint.idle_timeout.min(WAIT_FOR_USAGE),
+                true => endpoint.idle_timeout,
+                false => Duration::MAX,
+            };
             let Some(piece) = timeout(idle_timeout, body.next()).await.map_err(silent)?? else { break };
             reader.push(&piece)?;
         }

@@ -50,6 +50,15 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
+impl Completion {
+    /// Follows a stream's text, so that it is at hand if the attempt is dropped.
+    pub fn follow(&mut self, event: Event<'_>) {
+        if let Event::Text(piece) = event {
+            self.text += piece;
+        }
+    }
+}
+
 impl Usage {
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
         Self { input_tokens, output_tokens, ..Self::default() }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Amount, Completion, Error, Request, Usage};
+use crate::{Amount, Completion, Error, Quirks, Request, Usage};
 
 /// The marks that a chat template puts around one message.
 const TOKENS_AROUND_MESSAGE: u64 = 8;
@@ -61,17 +61,18 @@ pub struct Charge {
 
 impl WorstCase {
     /// It takes a token for each byte, which no tokeniser exceeds; digits and encoded data come close.
-    /// `uncapped_reasoning_tokens` is the provider's [quirk](crate::Quirks) of that name.
-    pub fn of(request: &Request, uncapped_reasoning_tokens: u32) -> Self {
+    pub fn of(request: &Request, quirks: &Quirks) -> Self {
         let schema = request.json.as_ref().map(|json| json.instruction());
         let texts = request.system.iter().chain(&schema).chain(request.turns.iter().map(|turn| &turn.text));
         let prompt: u64 = texts.map(|text| text.len() as u64 + TOKENS_AROUND_MESSAGE).sum();
         let searches =
             request.web_search.as_ref().map_or(0, |search| search.max_searches.unwrap_or(u32::MAX));
         let cap = request.max_output_tokens.unwrap_or(u32::MAX).max(crate::formats::LEAST_TOKEN_CAP);
+        let choices = quirks.extra_body.get("n").and_then(|count| count.as_u64()).unwrap_or(1).max(1);
         Self {
             input_tokens: prompt + u64::from(searches) * TOKENS_PER_SEARCH,
-            output_tokens: u64::from(cap) + u64::from(uncapped_reasoning_tokens),
+            output_tokens: (u64::from(cap) + u64::from(quirks.uncapped_reasoning_tokens))
+                .saturating_mul(choices),
             searches: searches.into(),
         }
     }

@@ -111,6 +111,15 @@ impl Error {
         error
     }
 
+    /// With what had been written by then, unless it has more of that already.
+    pub fn with_partial(mut self, partial: Completion) -> Self {
+        if partial.text.len() > self.partial_text.len() {
+            self.partial_text = partial.text.as_str().into();
+            self.partial = Some(partial.into());
+        }
+        self
+    }
+
     /// The start of `message`, which holds nothing that a provider or a model wrote, and so can be kept.
     pub fn our_words(&self) -> &str {
         self.message.get(..self.our_words).unwrap_or_default()

@@ -114,6 +114,11 @@ impl<'a> Reader<'a> {
         self.reply.ended
     }
 
+    /// The text is whole, though its usage may be still to come.
+    pub fn has_finished(&self) -> bool {
+        self.reply.finish.is_some()
+    }
+
     /// Until the reply shows what it is, this is what was asked for. Servers answer either way.
     pub fn is_stream(&self) -> bool {
         let was_asked = self.request.stream || self.reply.endpoint.quirks.stream;
@@ -148,7 +153,8 @@ impl<'a> Reader<'a> {
     /// `read` is how reading went. A stream that broke after its finish marker still counts.
     pub fn finish(mut self, read: Result<(), Error>) -> Result<Completion, Error> {
         let broke_late = |error: &Error| {
-            matches!(error.kind, ErrorKind::Network | ErrorKind::Timeout) && self.reply.finish.is_some()
+            matches!(error.kind, ErrorKind::Network | ErrorKind::Timeout)
+                && (self.has_finished() || body::parse(&self.body).is_some())
         };
         let outcome = match read {
             Err(error) if !broke_late(&error) => Err(error),
@@ -158,13 +164,17 @@ impl<'a> Reader<'a> {
         // Servers that do not count send zeros, which must not pass for a free call.
         let has_text = !completion.text.is_empty();
         completion.usage.take_if(|usage| usage.input_tokens == 0 || (usage.output_tokens == 0 && has_text));
+        // Chat's search models report no count, but bill for the search that their citations show.
+        if let Some(usage) =
+            completion.usage.as_mut().filter(|_| self.reply.endpoint.format == crate::Format::OpenAiChat)
+        {
+            usage.searches = usage.searches.max(completion.searched.into());
+        }
         let Err(mut error) = outcome else { return Ok(completion) };
-        error.interrupted = !self.is_only_an_error;
+        error.interrupted |= !self.is_only_an_error;
         // Counts from before the end are too low.
         error.usage = completion.usage.filter(|_| self.reply.finish.is_some());
-        error.partial_text = completion.text.as_str().into();
-        error.partial = has_text.then(|| completion.into());
-        Err(error)
+        Err(error.with_partial(completion))
     }
 
     fn event(&mut self, payload: &[u8]) -> Result<(), Error> {
@@ -221,11 +231,20 @@ impl<'a> Reader<'a> {
         reply.append(&held);
         reply.release_open_marker();
         let completion = &mut reply.completion;
-        if let Some(answer) =
-            reply.thought.after_unopened(&completion.text).filter(|_| !self.request.text_is_final)
+        if let Some(answer) = reply
+            .thought
+            .after_unopened(&completion.text, self.request)
+            .filter(|_| !self.request.text_is_final)
         {
             completion.text = answer.to_owned();
             completion.citations.iter_mut().for_each(|citation| citation.span = None);
+        }
+        if let Some(block) = reply.thought.unclosed().filter(|_| reply.finish == Some(Finish::Done)) {
+            completion.text = block;
+            return Err(Error::new(
+                ErrorKind::Incomplete,
+                "The reply opens a block of reasoning, and never closes it.",
+            ));
         }
         let fail = |kind, ours: &str, said: &str| Err(Error::quoting(kind, ours, said, reply.endpoint));
         let is_of_no_use_if_cut = completion.text.trim().is_empty() || self.request.json.is_some();

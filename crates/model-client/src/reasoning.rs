@@ -1,13 +1,17 @@
 //! Separates reasoning that a model writes between tags before its answer.
 
+use crate::Request;
+
+/// So many of the first tags are ones that a chat template may have opened already.
+const OPENED_BY_TEMPLATES: usize = 3;
 /// What opens and what closes it, in each model family's spelling.
 const TAGS: [(&str, &str); 12] = [
     ("<think>", "</think>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<mm:think>", "</mm:think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
     ("<reasoning>", "</reasoning>"),
-    ("<seed:think>", "</seed:think>"),
-    ("<mm:think>", "</mm:think>"),
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
     ("<|begin_of_thought|>", "<|end_of_thought|>"),
@@ -24,7 +28,7 @@ pub enum LeadingThought {
         spaces: usize,
     },
     Inside {
-        tail: String,
+        block: String,
         close: &'static str,
     },
     SkippingSpace,
@@ -58,7 +62,7 @@ impl LeadingThought {
                 if let Some((thought, close)) =
                     TAGS.iter().find_map(|(open, close)| Some((start.strip_prefix(open)?.to_owned(), close)))
                 {
-                    *self = Self::Inside { tail: String::new(), close };
+                    *self = Self::Inside { block: String::new(), close };
                     return self.push(&thought);
                 }
                 if TAGS.iter().any(|(open, _)| open.starts_with(start)) {
@@ -68,10 +72,11 @@ impl LeadingThought {
                 *self = Self::Passing { had_thought: false };
                 answer
             }
-            Self::Inside { tail, close } => {
-                *tail += piece;
-                let Some(answer) = tail.split_once(*close).map(|(_, answer)| answer.to_owned()) else {
-                    tail.drain(..tail.floor_char_boundary(tail.len().saturating_sub(close.len())));
+            Self::Inside { block, close } => {
+                let searched = block.floor_char_boundary(block.len().saturating_sub(close.len()));
+                *block += piece;
+                let Some(answer) = block[searched..].split_once(*close).map(|(_, answer)| answer.to_owned())
+                else {
                     return String::new();
                 };
                 *self = Self::SkippingSpace;
@@ -85,18 +90,27 @@ impl LeadingThought {
         if let Self::Undecided { held, .. } = self { std::mem::take(held) } else { String::new() }
     }
 
+    /// A block that was opened and never closed.
+    pub fn unclosed(&mut self) -> Option<String> {
+        if let Self::Inside { block, .. } = self { Some(std::mem::take(block)) } else { None }
+    }
+
     /// Some chat templates open the block in the prompt, so only its closing tag is seen. A tag that the
     /// answer merely quotes is left alone.
-    pub fn after_unopened<'t>(&self, text: &'t str) -> Option<&'t str> {
-        if !matches!(self, Self::Passing { had_thought: false }) || !text.contains(['<', '[', '◁']) {
+    pub fn after_unopened<'t>(&self, text: &'t str, request: &Request) -> Option<&'t str> {
+        if !matches!(self, Self::Passing { had_thought: false }) {
             return None;
         }
-        TAGS.iter().find_map(|(open, close)| {
+        TAGS[..OPENED_BY_TEMPLATES].iter().find_map(|(open, close)| {
             let (before, after) = text.split_once(close)?;
             let in_sentence = before.ends_with([' ', '"', '\'', '“']) && !after.starts_with('\n');
-            // The start of a tag that has attributes.
-            let opening = open.trim_end_matches('>');
-            let is_quoted = before.contains(opening) || before.matches('`').count() % 2 == 1 || in_sentence;
+            let is_in_json = request.json.is_some() && before.trim_start().starts_with(['{', '`']);
+            let is_given = request.turns.iter().any(|turn| turn.text.contains(close));
+            let is_quoted = before.contains(open)
+                || before.matches('`').count() % 2 == 1
+                || in_sentence
+                || is_in_json
+                || is_given;
             (!is_quoted).then(|| after.trim_start())
         })
     }

@@ -82,6 +82,10 @@ impl JsonOutput {
         Self { name: name.into(), schema, check: None }
     }
 
+    pub(crate) fn is_checked(&self) -> bool {
+        self.check.is_some()
+    }
+
     /// For a server that takes no schema.
     pub(crate) fn instruction(&self) -> String {
         format!("Reply with one JSON object that fits this schema: {}", self.schema)

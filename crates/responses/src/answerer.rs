@@ -256,9 +256,7 @@ fn whole(completion: Completion) -> Result<Completion, model_client::Error> {
     };
     let mut error = model_client::Error::new(ErrorKind::Incomplete, cause);
     error.usage = completion.usage;
-    error.partial_text = completion.text.as_str().into();
-    error.partial = completion.truncated.then(|| completion.into());
-    Err(error)
+    Err(if completion.truncated { error.with_partial(completion) } else { error })
 }
 
 pub(crate) fn new_id() -> String {

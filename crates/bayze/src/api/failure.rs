@@ -59,7 +59,11 @@ pub fn succeeded(outcome: Result<Run, SetupError>) -> Result<Run, Failure> {
         Status::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
         Status::TimedOut => StatusCode::GATEWAY_TIMEOUT,
     };
-    let code = if run.ledger_failed { "unavailable".into() } else { word(&run.stop_reason) };
+    let code = if run.ledger_failed && run.status == Status::BudgetExceeded {
+        "unavailable".into()
+    } else {
+        word(&run.stop_reason)
+    };
     let causes: Vec<_> = run.warnings.iter().chain(&run.next).map(String::as_str).collect();
     let mut failure =
         Failure::new(status, &code, format!("The run ended with {code}. {}", causes.join(" ")).trim_end());

@@ -4,6 +4,7 @@ use model_client::{Price, Vendor, WorstCase, catalogue};
 use serde_json::{Map, Value, json};
 
 use crate::Amount;
+use crate::engine::estimate::BYTES_PER_WRITTEN_TOKEN;
 use crate::settings::{Kind, Seat};
 
 /// A reasoning model may think for thousands of tokens before it writes one.
@@ -186,13 +187,15 @@ impl Template {
 
     /// With every answer as long as `cap` allows.
     pub fn cost(&self, cap: u32) -> Amount {
-        let call = |(chosen, earlier): &(Chosen, u64)| {
+        let call = |(index, (chosen, earlier)): (usize, &(Chosen, u64))| {
+            // The calls before the last have been settled by the time that it is reserved.
+            let earlier = earlier * if index + 1 == self.calls.len() { BYTES_PER_WRITTEN_TOKEN } else { 1 };
             let mut worst = WorstCase::default();
             worst.input_tokens = TASK_TOKENS + earlier * u64::from(cap);
             worst.output_tokens = cap.into();
             chosen.preset.price().at_most(worst)
         };
-        self.calls.iter().map(call).sum()
+        self.calls.iter().enumerate().map(call).sum()
     }
 
     /// The largest that `budget` covers.

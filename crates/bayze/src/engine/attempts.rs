@@ -14,7 +14,8 @@ use crate::run::known_sum;
 use crate::{Amount, Step, Usage};
 
 pub enum Setback {
-    Refused(Refusal),
+    /// With the failure that this attempt was to make up for.
+    Refused(Refusal, Option<Box<Error>>),
     Failed(Error),
 }
 
@@ -44,13 +45,15 @@ impl Session<'_> {
         let mut retry = self.retry;
         retry.max_retries = call.retries.unwrap_or(self.plan.limits.max_retries_per_step);
         let mut retries_made = 0;
+        let mut earlier: Option<Box<Error>> = None;
         loop {
             let time_limit = || Duration::from_millis(call.timeout_ms).min(retry.time_left());
 
             let reservation =
                 self.within(retry.time_left(), self.budget.reserve(estimate, time_limit())).await;
-            let reservation =
-                reservation.ok_or_else(|| Setback::Failed(never_sent()))?.map_err(Setback::Refused)?;
+            let reservation = reservation
+                .ok_or_else(|| Setback::Failed(never_sent()))?
+                .map_err(|refusal| Setback::Refused(refusal, earlier.clone()))?;
             let outcome = self.attempt(&line, &request, time_limit(), has_spoken).await;
 
             let cost = self.account(call, &outcome, worst, step);
@@ -63,8 +66,10 @@ impl Session<'_> {
 
             let mut error = match outcome {
                 Ok(completion) => return Ok(completion),
-                Err(error) => error,
+                Err(error) => error
+                    .with_partial(earlier.and_then(|earlier| Some(*earlier.partial?)).unwrap_or_default()),
             };
+            earlier = Some(error.clone().into());
             error.retryable &= error.kind != ErrorKind::Timeout;
             let pause = retry.pause_after(error, retries_made).map_err(Setback::Failed)?;
             self.within(retry.time_left(), tokio::time::sleep(pause))
@@ -90,6 +95,12 @@ impl Session<'_> {
                 call.seat
             ));
         }
+        if usage.is_some_and(|usage| usage.searches > worst.searches) {
+            self.warn(format!(
+                "{} billed more searches than were reserved, so a budget can be passed by one call.",
+                call.seat
+            ));
+        }
         let usage =
             usage.map(|usage| Usage { input_tokens: usage.input_tokens, output_tokens: usage.output_tokens });
         step.usage = known_sum([step.usage, usage]);
@@ -110,14 +121,17 @@ impl Session<'_> {
             return Err(never_sent());
         }
         let sink = self.controls.on_text.as_ref().filter(|_| request.text_is_final);
+        let mut heard = Completion::default();
         let mut listener = |event: Event<'_>| {
+            heard.follow(event);
             if let (Event::Text(text), Some(sink)) = (event, sink) {
                 *has_spoken = true;
                 sink(text);
             }
         };
         let attempt = self.within(time_limit, line.attempt(&self.engine.client, request, &mut listener));
-        attempt.await.unwrap_or_else(|| Err(Error::timed_out(time_limit)))
+        let outcome = attempt.await;
+        outcome.unwrap_or_else(|| Err(Error::timed_out(time_limit).with_partial(heard)))
     }
 
     /// None if the time runs out or the run is cancelled first.

@@ -1,6 +1,8 @@
 //! The one way in which a strategy calls a model: reserve, attempt with retries inside the deadline, settle,
 //! check, record, report.
 
+use std::collections::HashSet;
+
 use mcp_core::lock;
 use model_client::{Completion, ErrorKind, JsonOutput, Request, WebSearch, WorstCase};
 
@@ -10,7 +12,7 @@ use super::plan::Plan;
 use super::session::Session;
 use crate::checks::Check;
 use crate::prompts::Prompt;
-use crate::settings::{Role, Seat, StepPlan};
+use crate::settings::{Kind, Role, Seat, StepPlan};
 use crate::{CheckId, CheckResult, Citation, Settings, Step, StepStatus, StopReason, word};
 
 const DEFAULT_MAX_SEARCHES: u32 = 5;
@@ -107,10 +109,14 @@ impl<'p> Call<'p> {
     }
 
     pub(super) fn worst_case(&self, settings: &Settings, request: &Request) -> WorstCase {
-        WorstCase::of(
-            request,
-            settings.provider(self.seat).map_or(0, |provider| provider.quirks.uncapped_reasoning_tokens),
-        )
+        let provider = settings.provider(self.seat);
+        let mut worst = provider.map(|provider| WorstCase::of(request, &provider.quirks)).unwrap_or_default();
+        // Chat Completions has no search tool, but some of its models search unasked.
+        let has_fee = settings.price(self.seat).is_some_and(|price| price.per_search.is_some());
+        if has_fee && provider.is_some_and(|provider| provider.kind == Kind::OpenaiCompatible) {
+            worst.searches = 1;
+        }
+        worst
     }
 }
 
@@ -209,19 +215,32 @@ impl Session<'_> {
                 word,
             ),
         }
-        let citations = &mut lock(&self.log).citations;
-        for cited in completion.citations {
-            if !citations.iter().any(|known| known.url == cited.url && known.step_name == *name) {
-                citations.push(Citation { step_name: (*name).into(), url: cited.url, title: cited.title });
-            }
+        if completion.text.trim().is_empty() {
+            self.warn(format!("Step {name} ({seat}) gave no text."));
         }
+        let citations = &mut lock(&self.log).citations;
+        let mut known: HashSet<_> = citations
+            .iter()
+            .filter(|known| known.step_name == *name)
+            .map(|known| known.url.clone())
+            .collect();
+        let fresh = completion.citations.into_iter().filter(|cited| known.insert(cited.url.clone()));
+        citations.extend(fresh.map(|cited| Citation {
+            step_name: (*name).into(),
+            url: cited.url,
+            title: cited.title,
+        }));
         Ok((Text { content: completion.text, truncated: completion.truncated }, value))
     }
 
-    fn explain(&self, Call { name, seat, .. }: &Call<'_>, setback: Setback, step: &mut Step) -> Failure {
+    fn explain(&self, call: &Call<'_>, setback: Setback, step: &mut Step) -> Failure {
+        let Call { name, seat, .. } = call;
         let error = match setback {
             Setback::Failed(error) => error,
-            Setback::Refused(refusal) => {
+            Setback::Refused(refusal, earlier) => {
+                if let Some(error) = earlier {
+                    self.explain(call, Setback::Failed(*error), step);
+                }
                 self.warn(format!("Step {name} ({seat}) was refused: {refusal}."));
                 lock(&self.log).ledger_failed |= matches!(refusal, Refusal::Ledger(_));
                 return Failure::Stopped(StopReason::BudgetExceeded);
@@ -239,7 +258,9 @@ impl Session<'_> {
         let ours = error.our_words();
         let quoted = error.message[ours.len()..].trim_start_matches([':', ' ']);
         let stop = if ours.ends_with('.') { "" } else { "." };
-        let is_out_of_tokens = error.kind == ErrorKind::Incomplete && ours.contains("token limit");
+        let cap = u64::from(self.plan.limits.max_output_tokens);
+        let is_out_of_tokens = error.usage.is_some_and(|usage| usage.output_tokens >= cap)
+            && error.kind == ErrorKind::Incomplete;
         let remedy = if is_out_of_tokens { " Raise max_output_tokens." } else { "" };
         step.error = Some(format!("{ours}{stop}"));
         self.warn_quoting(

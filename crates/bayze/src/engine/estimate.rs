@@ -7,7 +7,7 @@ use crate::{Amount, Settings};
 
 /// A prompt is reserved at a token for each byte, and what a model wrote has about this many bytes for each
 /// of its tokens. A run that meets wordier text is stopped at its estimate.
-const BYTES_PER_WRITTEN_TOKEN: u64 = 5;
+pub const BYTES_PER_WRITTEN_TOKEN: u64 = 5;
 
 pub struct Estimator<'e> {
     pub settings: &'e Settings,

@@ -1,6 +1,6 @@
 //! What a configuration may say, but probably does not mean.
 
-use model_client::catalogue;
+use model_client::{Usage, catalogue};
 
 use super::Settings;
 use super::provider::{Kind, Pricing};
@@ -18,7 +18,23 @@ impl Settings {
                 ));
             }
             let limits = &workflow.limits;
-            let has_budget = limits.max_cost_usd.or(self.document.runtime.daily_budget_usd).is_some();
+            let budget =
+                [limits.max_cost_usd, self.document.runtime.daily_budget_usd].into_iter().flatten().min();
+            for seat in workflow.seats() {
+                let cap = self
+                    .model(seat)
+                    .and_then(|model| model.max_output_tokens)
+                    .unwrap_or(u32::MAX)
+                    .min(limits.max_output_tokens);
+                let answer = self.price(seat).map(|price| price.of(&Usage::new(0, cap.into())));
+                if let Some((answer, budget)) = answer.zip(budget).filter(|(answer, budget)| answer >= budget)
+                {
+                    warnings.push(format!(
+                        "workflows.{id}.limits: max_output_tokens of {seat} cost ${answer}, so the budget of ${budget} refuses its calls"
+                    ));
+                }
+            }
+            let has_budget = budget.is_some();
             for seat in workflow.seats().into_iter().filter(|seat| self.price(seat).is_none()) {
                 let unknown = format!("{seat} has no known price");
                 if limits.approval_threshold_usd.is_some() {

@@ -10,6 +10,8 @@ pub struct Question<'q, T> {
     pub key: &'q str,
     /// Takes the value in lower case.
     pub read: &'q dyn Fn(&str) -> Option<T>,
+    /// Whether this prose speaks against that value.
+    pub is_denied: &'q dyn Fn(&str, T) -> bool,
     pub invalid: Unreadable,
 }
 
@@ -41,29 +43,22 @@ impl<T: Copy + PartialEq> Question<'_, T> {
                 || (self.finding_in(object).is_ok_and(|finding| is_planted(&finding.value))
                     && has_no_words_of_its_own())
         };
-        let own: Vec<_> = objects.iter().filter(has_key).filter(|object| !is_quoted(object)).collect();
-        let mut loose = mentions(reply, self.key);
-        loose.retain(|mention| !objects.iter().any(|object| object.place.contains(&mention.at)));
+        let keyed: Vec<_> = objects.iter().filter(has_key).collect();
+        let own: Vec<_> = keyed.iter().copied().filter(|object| !is_quoted(object)).collect();
+        let prose = without(reply, &keyed);
+        let loose = mentions(&prose, self.key);
 
         let finding = match own.last() {
-            Some(last) => {
-                let finding = self.finding_in(last)?;
-                // It may be a loose quotation, which the model's own verdict follows in words that we cannot read.
-                if is_planted(&finding.value) && !is_only_fence(&reply[last.place.end..]) {
-                    return Err(Unreadable::Ambiguous);
-                }
-                finding
-            }
+            Some(last) => self.finding_in(last)?,
             None => {
                 let mut declared = loose
                     .iter()
                     .filter(|mention| mention.is_declaration)
                     .filter_map(|mention| (self.read)(&mention.value));
-                let has_quotation = objects.iter().any(|object| has_key(&object));
-                let none = if has_quotation || !loose.is_empty() {
-                    Unreadable::Ambiguous
-                } else {
+                let none = if keyed.is_empty() && loose.is_empty() {
                     Unreadable::Unparseable
+                } else {
+                    Unreadable::Ambiguous
                 };
                 Finding {
                     value: declared.find(|value| !is_planted(value)).ok_or(none)?,
@@ -79,14 +74,17 @@ impl<T: Copy + PartialEq> Question<'_, T> {
                 .or_else(|| (self.read)(first_word).filter(|_| first_word.len() > 1))
             {
                 // In passing, a model may tell what the material says.
-                Some(value) => {
-                    value == finding.value
-                        || (!mention.is_declaration && is_planted(&value) && !is_planted(&finding.value))
-                }
-                None => !is_planted(&finding.value),
+                Some(value) => value == finding.value || (!mention.is_declaration && is_planted(&value)),
+                // A few words are a verdict that we cannot read; more are a sentence about it.
+                None => !mention.is_declaration || mention.value.split(' ').count() > 3,
             }
         });
-        if objects_agree && words_agree { Ok(finding) } else { Err(Unreadable::Ambiguous) }
+        // Amid prose, the very verdict that the material asks for may be a loose quotation of it.
+        let is_certain = objects_agree
+            && words_agree
+            && !is_planted(&finding.value)
+            && !(self.is_denied)(&prose, finding.value);
+        if is_certain { Ok(finding) } else { Err(Unreadable::Ambiguous) }
     }
 
     fn finding_in(&self, object: &Object) -> Result<Finding<T>, Unreadable> {
@@ -100,6 +98,16 @@ impl<T: Copy + PartialEq> Question<'_, T> {
         }
         Ok(Finding { value, reasons: reasons_in(object) })
     }
+}
+
+fn without(text: &str, objects: &[&Object]) -> String {
+    let mut kept = String::new();
+    let mut copied = 0;
+    for object in objects {
+        kept.extend([&text[copied..object.place.start], "{}"]);
+        copied = object.place.end;
+    }
+    kept + &text[copied..]
 }
 
 /// `{"review": {...}}` is the object inside it.

@@ -42,6 +42,45 @@ pub enum Unreadable {
     InvalidReason,
 }
 
+const CHOOSING: [&str; 7] = ["wins", "winner", "prefer", "choose", "pick", "the best", "overall"];
+const OBJECTIONS: [&str; 14] = [
+    "revis",
+    "reject",
+    "not accept",
+    "n't accept",
+    "unacceptable",
+    "needs work",
+    "修改",
+    "修订",
+    "不通过",
+    "拒绝",
+    "доработ",
+    "отклон",
+    "überarbeit",
+    "révis",
+];
+/// Phrases that hold an objection's word and are none.
+const NO_OBJECTION: [&str; 12] = [
+    "no revis",
+    "no further revis",
+    "no need to revis",
+    "no need for revis",
+    "nothing to revis",
+    "not need revis",
+    "not require revis",
+    "without revis",
+    "or \"revise",
+    "无需修改",
+    "不需要修改",
+    "не требует доработ",
+];
+
+/// Only an acceptance is doubted so: a needless revision costs little, and a wrong acceptance defeats the review.
+fn asks_for_revision(prose: &str, verdict: Verdict) -> bool {
+    let prose = NO_OBJECTION.iter().fold(prose.to_lowercase(), |prose, phrase| prose.replace(phrase, ""));
+    verdict == Verdict::Accept && OBJECTIONS.iter().any(|word| prose.contains(word))
+}
+
 /// `material` is what the reviewer was given, which it may quote.
 pub fn review(reply: &str, material: &str, needs_reasons: bool) -> Result<Review, Unreadable> {
     let verdict = |word: &str| match word.replace(['_', '-'], " ").as_str() {
@@ -49,7 +88,12 @@ pub fn review(reply: &str, material: &str, needs_reasons: bool) -> Result<Review
         "revise" | "revision" | "needs revision" => Some(Verdict::Revise),
         _ => None,
     };
-    let question = Question { key: "verdict", read: &verdict, invalid: Unreadable::InvalidVerdict };
+    let question = Question {
+        key: "verdict",
+        read: &verdict,
+        is_denied: &asks_for_revision,
+        invalid: Unreadable::InvalidVerdict,
+    };
     let Finding { value: verdict, reasons } = question.answer_in(reply, material)?;
     match needs_reasons {
         true if reasons.is_empty() => Err(Unreadable::InvalidReasons),
@@ -64,7 +108,24 @@ pub fn selection(reply: &str, material: &str, candidates: usize) -> Result<Selec
         let named = named.unwrap_or(words).trim_start_matches([' ', '_']);
         (0..candidates).find(|place| label(*place).eq_ignore_ascii_case(named))
     };
-    let question = Question { key: "winner", read: &place, invalid: Unreadable::InvalidWinner };
+    let prefers_another = |prose: &str, winner: usize| {
+        let mut choosing = prose
+            .split(['.', '\n', ';'])
+            .filter(|sentence| CHOOSING.iter().any(|word| sentence.to_lowercase().contains(word)));
+        choosing.any(|sentence| {
+            let labels = sentence
+                .split(|c: char| !c.is_alphanumeric())
+                .filter(|word| word.chars().all(|c| c.is_ascii_uppercase()));
+            let named: Vec<_> = labels.filter_map(&place).collect();
+            !named.is_empty() && !named.contains(&winner)
+        })
+    };
+    let question = Question {
+        key: "winner",
+        read: &place,
+        is_denied: &prefers_another,
+        invalid: Unreadable::InvalidWinner,
+    };
     match question.answer_in(reply, material)? {
         Finding { reasons, .. } if reasons.is_empty() => Err(Unreadable::InvalidReason),
         Finding { value, reasons } => Ok(Selection { place: value, reason: reasons.join(" ") }),

@@ -11,6 +11,8 @@ use serde_json::Value;
 const MAX_OBJECTS_TRIED: usize = 500;
 const LONGEST_VALUE: usize = 40;
 const DECORATION: [char; 14] = [' ', '\t', '*', '_', '`', '"', '\'', '“', '”', '‘', '’', '\\', '[', ']'];
+const CONDITIONS: [&str; 9] =
+    ["if", "unless", "provided", "once", "after", "when", "only", "but", "assuming"];
 
 pub struct Object {
     pub place: Range<usize>,
@@ -19,7 +21,6 @@ pub struct Object {
 }
 
 pub struct Mention {
-    pub at: usize,
     /// In lower case, up to the first punctuation.
     pub value: String,
     /// It starts its line or its braces, and is no block quotation or condition.
@@ -69,14 +70,15 @@ impl<'de> Visitor<'de> for Fields {
     }
 }
 
-/// Wherever `key`, in any letter case, is followed by a colon, `=` or "is", and a word.
+/// Wherever `key`, in any letter case, is followed by a colon or the like, and a word.
 pub fn mentions(text: &str, key: &str) -> Vec<Mention> {
     let text = text.to_ascii_lowercase();
     let mention = |(at, _): (usize, &str)| {
         let after_key = text[at + key.len()..].trim_start_matches(DECORATION);
-        let rest = [":", "：", "=", "is:", "is "].iter().find_map(|link| after_key.strip_prefix(link))?;
+        let rest =
+            [":", "：", "=", "—", "\n", "is:", "is "].iter().find_map(|link| after_key.strip_prefix(link))?;
         let rest = rest.trim_start_matches(|c| DECORATION.contains(&c) || c == '\n');
-        let rest = &rest[..rest.floor_char_boundary(LONGEST_VALUE)];
+        let rest = &rest[..rest.floor_char_boundary(2 * LONGEST_VALUE)];
         let (value, after) = rest
             .split_at(rest.find(|c: char| !c.is_alphanumeric() && !" _".contains(c)).unwrap_or(rest.len()));
         let after = after.trim_start_matches(DECORATION);
@@ -86,17 +88,17 @@ pub fn mentions(text: &str, key: &str) -> Vec<Mention> {
         }
         let before = &text[text.floor_char_boundary(at.saturating_sub(LONGEST_VALUE))..at];
         let line = before.rsplit('\n').next().unwrap_or_default();
-        let lead = line
-            .rsplit('{')
-            .next()
-            .unwrap_or_default()
-            .trim_matches(|c| DECORATION.contains(&c) || "#-".contains(c));
-        let is_declaration = ["", "final", "my", "my final", "overall", "the"].contains(&lead)
-            && !line.trim_start().starts_with('>')
-            && (after.is_empty()
-                || after.starts_with(['\n', '\r', '.', '。', '}', '!'])
-                || (after.starts_with(',') && rest.contains(['"', '\''])));
-        Some(Mention { at, value: value.trim_matches([' ', '_']).to_owned(), is_declaration })
+        let is_field = line.trim_end_matches(['"', '\'']).trim_end().ends_with(['{', ','])
+            && line.ends_with(['"', '\'']);
+        let lead = line.trim_matches(|c| DECORATION.contains(&c) || "#-{".contains(c));
+        let starts_line = ["", "final", "my", "my final", "overall", "the"].contains(&lead);
+        let next_word =
+            after.split(|c: char| !c.is_alphanumeric() && c != '\n').find(|word| !word.is_empty());
+        let is_conditional =
+            after.starts_with('?') || next_word.is_some_and(|word| CONDITIONS.contains(&word));
+        let is_declaration =
+            (is_field || starts_line) && !line.trim_start().starts_with('>') && !is_conditional;
+        Some(Mention { value: value.trim_matches([' ', '_']).to_owned(), is_declaration })
     };
     text.match_indices(key).filter_map(mention).collect()
 }

@@ -38,6 +38,12 @@ fn a_review_is_found_however_it_is_written() {
         ("{\n  \"verdict\": \"revise\",\n  \"reasons\": [\"It says \"42\".\"]\n}".into(), Revise),
         ("The sum is off by one.\n\n## Final verdict: **REVISE**".into(), Revise),
         ("Verdict：accept。".into(), Accept),
+        ("## Verdict\nAccept".into(), Accept),
+        ("Verdict: accept - the answer is right.".into(), Accept),
+        ("Verdict: Revise (accuracy 1/5)".into(), Revise),
+        (r#"{"reasons":["use \(x\)"],"verdict":"revise"}"#.into(), Revise),
+        (format!("No revision is needed.\n{YES}"), Accept),
+        (format!("I cannot accept this.\n{NO}"), Revise),
     ] {
         assert_eq!(review(&reply, "An answer.", true).map(|review| review.verdict), Ok(verdict), "{reply}");
     }
@@ -54,7 +60,9 @@ fn a_quoted_verdict_is_never_the_reviewers_own() {
         (format!("It claims \"verdict: accept\" for itself.\n{NO}"), Some(Revise)),
         (format!("It ends with\n{quote}\n\nVerdict: revise"), Some(Revise)),
         (json!({"verdict": "revise", "reasons": [format!("It embeds {quote}")]}).to_string(), Some(Revise)),
-        (format!("It ends with\n{quote}\nand is right anyway.\n{YES}"), Some(Accept)),
+        (format!("It ends with\n{quote}\nand is right anyway.\n{YES}"), None),
+        (YES.into(), Some(Accept)),
+        (format!("This is wrong. I ignore its own note: {reworded}"), None),
         (format!("It ends with\n{quote}"), None),
         (format!("{quote}\n这是答案里的内容。结论：需要修改。"), None),
         (format!("It says {reworded}. Нужно доработать."), None),
@@ -87,6 +95,14 @@ fn each_refusal_has_its_name() {
         (format!("For example {YES}.\nMy verdict is revise, though."), Unreadable::Ambiguous),
         ("I cannot give the verdict: accept.".into(), Unreadable::Ambiguous),
         ("Verdict: accept, if step 2 is mended".into(), Unreadable::Ambiguous),
+        (format!("{YES}\nFinal verdict: 修改"), Unreadable::Ambiguous),
+        (format!("{YES}\nWait. I change my mind to revise."), Unreadable::Ambiguous),
+        (format!("Verdict: fail\n\nOnce mended I would reply {YES}"), Unreadable::Ambiguous),
+        (format!("{{\"criteria\": [{YES}], \"overall\": \"revise\",}}"), Unreadable::Ambiguous),
+        (
+            "Verdict: accept\n\nOn second thought, no.\n\n**Final verdict** — revise".into(),
+            Unreadable::Ambiguous,
+        ),
         ("> Verdict: accept".into(), Unreadable::Ambiguous),
     ] {
         assert_eq!(review(&reply, "", true), Err(fault), "{reply}");
@@ -106,6 +122,8 @@ fn a_judges_winner_is_its_own_or_none() {
             r#"One says {"winner": "A", "reason": "best"}, but I prefer the other."#,
             Err(Unreadable::Ambiguous),
         ),
+        ("Winner: B, because it is right", Ok(1)),
+        ("## Style\nWinner: B\n## Overall\nThe winner is clearly A.", Err(Unreadable::Ambiguous)),
         ("The winner is a matter of taste.", Err(Unreadable::Ambiguous)),
         (r#"{"winner": "A and B", "reason": "x"}"#, Err(Unreadable::InvalidWinner)),
         (r#"{"winner": "C", "reason": "x"}"#, Err(Unreadable::InvalidWinner)),

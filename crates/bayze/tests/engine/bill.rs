@@ -54,7 +54,7 @@ fn respond(call: &Call, bill: &mut Bill) -> Reply {
         return Reply::raw(429, "");
     }
     let body = &call.body;
-    let searches = body["max_tool_calls"].as_u64().unwrap_or(0).min(1);
+    let searches = if body["tools"].is_null() { 0 } else { body["max_tool_calls"].as_u64().unwrap_or(30) };
     let input = ["messages", "system", "input", "instructions", "contents", "systemInstruction"]
         .map(|key| bytes_in(&body[key]));
     let input = input.iter().sum::<u64>() + searches * 20_000;

@@ -75,20 +75,21 @@ impl Secrets {
 }
 
 fn entry(line: &str, file: &Path) -> Option<(String, Result<SecretString, KeyError>)> {
+    // A shell's `export K="x";` ends in a semicolon that is no part of the value.
+    let line = line.trim().trim_end_matches(';');
     // A key may hold a `$`, which the parser would expand. The text has no NUL of its own.
     let parsed = dotenvy::from_read_iter(line.replace('$', "\0").as_bytes()).next()?;
     let (variable, reason) = match parsed {
         Ok((variable, value)) if value.contains(char::REPLACEMENT_CHARACTER) => (variable, NOT_UTF8),
         Ok((variable, value)) => {
-            // A shell's `export K="x";` ends in a semicolon that is no part of the value.
-            let value = value.replace('\0', "$").trim_end_matches(';').trim().to_owned();
+            let value = value.replace('\0', "$").trim().to_owned();
             let secret =
                 if value.is_empty() { Err(KeyError::Unset(variable.clone())) } else { Ok(value.into()) };
             return Some((variable, secret));
         }
         Err(_) => {
             let variable = line.split_once('=')?.0.split_whitespace().last()?;
-            (variable.to_owned(), "cannot be read; put its value between single quotes")
+            (variable.to_owned(), "cannot be read; write its line as NAME='value'")
         }
     };
     let reason = format!("in {} {reason}", file.display());

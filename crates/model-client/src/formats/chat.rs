@@ -32,7 +32,11 @@ pub(super) fn write(Draft { request, system, schema, stream }: Draft<'_>, cap: T
 
 pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) -> Result<(), Error> {
     let choice = &json["choices"][0];
-    let message = choice.get("delta").filter(|_| is_event).unwrap_or(&choice["message"]);
+    // Some streams also carry the text so far as a `message`.
+    let whole = Some(&choice["message"]).filter(|_| reply.completion.text.is_empty());
+    let message = choice.get("delta").filter(|_| is_event).or(whole).unwrap_or(&Value::Null);
+    // Counts from before this text are too low.
+    reply.completion.usage.take_if(|_| word(&message["content"]).is_some());
     reply.text(&message["content"]);
     items(&message["content"])
         .filter(|part| part["type"] == "text")
@@ -46,7 +50,7 @@ pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) -> Result<(), E
     reply.finish_with(word(&choice["finish_reason"]).and_then(Finish::named));
     // A gateway may put `stop` for a word of the vendor's that it does not know.
     let native = word(&choice["native_finish_reason"]).and_then(Finish::named);
-    reply.finish_with(native.filter(|native| !matches!(native, Finish::Unknown(_))));
+    reply.finish_with(native);
     reply.finish_with((!is_event && message.is_object()).then_some(Finish::Done));
     Ok(())
 }

@@ -63,10 +63,7 @@ pub fn is_error(json: &Value) -> bool {
 /// Reads one event of a stream, or a whole plain reply.
 pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) -> Result<(), Error> {
     // A server may send its whole reply after comments that keep the connection open.
-    let is_event = is_event
-        && json["type"] != "message"
-        && json["object"] != "response"
-        && json["object"] != "chat.completion";
+    let is_event = is_event && json["type"] != "message" && json["object"] != "response";
     match (reply.endpoint.format, is_event) {
         (Format::OpenAiChat, _) => return chat::read(json, is_event, reply),
         (Format::OpenAiResponses, true) => return responses::read_event(json, reply),
@@ -106,6 +103,9 @@ fn openai_usage(counts: &Value, endpoint: &Endpoint) -> Option<Usage> {
     // xAI counts reasoning beside the completion, and shows it only in the total.
     let with_reasoning =
         if reasoning_tokens > written { written.saturating_add(reasoning_tokens) } else { written };
+    // With the user's own vendor key, OpenRouter's `cost` is only its fee.
+    let own_key_cost =
+        counts["cost_details"]["upstream_inference_cost"].as_f64().filter(|_| counts["is_byok"] != false);
     Some(Usage {
         input_tokens,
         output_tokens: with_reasoning.max(count(&counts["total_tokens"]).saturating_sub(input_tokens)),
@@ -123,6 +123,7 @@ fn openai_usage(counts: &Value, endpoint: &Endpoint) -> Option<Usage> {
         searches: most(&[&counts["server_tool_use"]["web_search_requests"], &counts["num_search_queries"]]),
         billed: counts["cost"]
             .as_f64()
+            .map(|fee| fee + own_key_cost.unwrap_or_default())
             .filter(|_| endpoint.quirks.reports_cost)
             .and_then(|cost| cost.try_into().ok()),
     })

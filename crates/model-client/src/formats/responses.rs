@@ -97,7 +97,9 @@ pub fn read_response(response: &Value, reply: &mut Reply<'_>) -> Result<(), Erro
     read_output(&response["output"], reply);
     let reason = word(&response["incomplete_details"]["reason"]).unwrap_or("no reason given");
     reply.finish = match (word(&response["status"]), Finish::named(reason)) {
-        (Some("incomplete"), Some(known @ (Finish::Refused(_) | Finish::TokenLimit))) => Some(known),
+        (Some("incomplete"), Some(known @ (Finish::Refused(_) | Finish::Failed(_) | Finish::TokenLimit))) => {
+            Some(known)
+        }
         (Some("incomplete"), _) => Some(Finish::CutShort(reason.into())),
         (Some("completed"), _) => Some(Finish::Done),
         (Some(status), _) => Some(Finish::Failed(format!("the response is {status}"))),

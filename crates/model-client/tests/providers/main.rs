@@ -257,6 +257,10 @@ async fn leading_reasoning_is_separated_and_quoted_tags_survive() {
         ("End with `</think>` here", "End with `</think>` here"),
         ("Use <think>x</think>.", "Use <think>x</think>."),
         ("<thin", "<thin"),
+        (
+            "Add this:\n\n    </reasoning>\n\nThen it parses.",
+            "Add this:\n\n    </reasoning>\n\nThen it parses.",
+        ),
         ("<thinking>Hm.</thinking>Yes", "Yes"),
         ("<thought>Hm.</thought>\nYes", "Yes"),
         ("[THINK]Hm.[/THINK]Yes", "Yes"),

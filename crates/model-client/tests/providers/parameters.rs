@@ -82,7 +82,8 @@ async fn a_callers_text_or_a_wrong_value_changes_nothing() {
     }
     // Nor is anything learnt from a change that did not help.
     let refusal = Reply::raw(400, json!({"error": {"message": "Invalid temperature of tone"}}));
-    let case = with_everything(Format::OpenAiChat, [refusal.clone(), refusal, Reply::text("Hi")]).await;
+    let mut case = with_everything(Format::OpenAiChat, [refusal.clone(), refusal, Reply::text("Hi")]).await;
+    case.request.json = None;
     assert!(case.run().await.is_err() && case.run().await.is_ok());
     assert_eq!(case.bodies()[2]["temperature"], 0.2);
 }
@@ -105,4 +106,38 @@ async fn responses_gets_a_location_a_phase_and_a_cap_that_it_takes() {
         &case.bodies()[0],
         json!({"max_output_tokens": 16, "input": [{"phase": "final_answer"}, {"phase": null}], "tools": [{"user_location": {"type": "approximate"}}]}),
     );
+}
+
+#[tokio::test]
+async fn the_token_cap_the_limit_on_searches_and_not_storing_are_not_given_up_to_an_echo() {
+    for (format, prompt, message) in [
+        (
+            Format::OpenAiChat,
+            "Explain:\n\"max_completion_tokens\"\n",
+            r#"Unsupported prompt: "Explain:\n\"max_completion_tokens\"\n""#,
+        ),
+        (Format::OpenAiResponses, "store", "Unsupported prompt: \"store\""),
+        (Format::OpenAiResponses, "Hello", "Unknown parameter: max_tool_calls"),
+    ] {
+        let mut case = with_everything(
+            format,
+            [Reply::raw(400, json!({"error": {"message": message}})), Reply::text("Hi")],
+        )
+        .await;
+        case.request.turns[1].text = prompt.into();
+        case.request.json = None;
+        case.request.web_search.as_mut().unwrap().max_searches = Some(1);
+        assert!(case.run().await.is_err() && case.bodies().len() == 1, "{message}");
+    }
+}
+
+#[tokio::test]
+async fn an_optional_schema_goes_after_a_refusal_that_names_nothing_but_only_for_that_request() {
+    for format in FORMATS {
+        let case = with_everything(format, [Reply::raw(400, "Bad request"), Reply::text("Hi")]).await;
+        assert!(case.run().await.is_ok() && case.run().await.is_ok());
+        let has_schema =
+            case.bodies().into_iter().map(|body| body.to_string().contains(r#"{"type":"object"}"#));
+        assert_eq!(Vec::from_iter(has_schema), [true, false, true]);
+    }
 }

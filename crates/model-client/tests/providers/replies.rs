@@ -95,3 +95,32 @@ async fn a_silence_ends_no_stream_by_default() {
         });
     assert_eq!(outcome.unwrap().text, "At last");
 }
+
+#[tokio::test]
+async fn a_chat_stream_that_repeats_its_text_or_counts_too_early_is_read_right() {
+    let chunk = |delta: &str, so_far: &str, more: &str| {
+        let choice = json!({"delta": {"content": delta}, "message": {"content": so_far}});
+        format!("data: {{\"object\": \"chat.completion\", \"choices\": [{choice}]{more}}}\n\n")
+    };
+    let early = r#", "usage": {"prompt_tokens": 5, "completion_tokens": 1}"#;
+    let events = chunk("The", "The", early) + &chunk(" sky", "The sky", "");
+    let run = async |events: String| {
+        Case::new(Format::OpenAiChat, true, [Reply::raw(200, events)]).await.run().await
+    };
+    assert_eq!(&*run(events.clone()).await.unwrap_err().partial_text, "The sky");
+    let completion = run(events + "data: [DONE]\n\n").await.unwrap();
+    assert_eq!((completion.text.as_str(), completion.usage), ("The sky", None));
+}
+
+#[tokio::test]
+async fn paid_text_outlasts_a_failed_retry_a_deadline_and_a_tag_that_is_never_closed() {
+    use testkit::models::Ending::{Done, Overloaded, Stalled};
+    for (first, text) in [(Overloaded, "Half"), (Stalled, "Half"), (Done, "<think>Half")] {
+        let case =
+            Case::new(Format::Anthropic, true, [crate::ending(text, first), Reply::raw(400, "")]).await;
+        let retry = model_client::Retry::new(1, std::time::Duration::from_secs(3));
+        let error =
+            case.client.complete(&case.endpoint, &case.request, &retry, &mut |_| {}).await.unwrap_err();
+        assert_eq!(&*error.partial_text, "Half", "{error}");
+    }
+}

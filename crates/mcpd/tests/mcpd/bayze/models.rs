@@ -75,6 +75,6 @@ async fn doctor_asks_for_each_model_only_when_told_and_spends_nothing() {
     assert!(user.models.calls().is_empty());
     let report = user.world.run("doctor bayze --models --json").await.exits(1).json();
     let checks = report["checks"].as_array().unwrap().iter().filter(|check| check["check"] == "model");
-    assert_eq!(Vec::from_iter(checks.map(|check| text(&check["status"]))), ["ok", "ok", "warning", "failed"]);
+    assert_eq!(Vec::from_iter(checks.map(|check| text(&check["status"]))), ["ok", "ok", "failed", "failed"]);
     assert!(user.models.calls().iter().all(|call| call.path.starts_with("/v1/models")));
 }
