@@ -5,15 +5,14 @@ use serde_json::json;
 use testkit::Server;
 
 use super::load::{Load, rates};
-use super::{Rig, Target, report};
+use super::{OTHER_BUILD, Rig, Target, report};
 
 pub async fn beside_the_peer(rig: &Rig) -> Result<()> {
     let (reading, writing, peer) =
         (Stocked::with(rig, 1000).await, Stocked::with(rig, 1000).await, rig.peer().await);
-    let question = json!({"kind": "confirmation", "title": "Deploy @CALL?", "message": "It passed staging."});
     let [get, ask, echo] = rates([
         reading.get_request(),
-        Load::tool(&writing.server.url, &writing.key, "ask_user", question),
+        writing.ask_user(),
         Load::tool(&peer.url, "none", "echo", json!({"text": "hello"})),
     ])?;
     report("`get_request`", "calls/s", get, ("TypeScript SDK's echo", echo), Target::AtLeast(5.0));
@@ -24,6 +23,20 @@ pub async fn beside_the_peer(rig: &Rig) -> Result<()> {
         ("TypeScript SDK's echo", echo),
         Target::AtLeast(2.5),
     );
+    Ok(())
+}
+
+pub async fn beside_another_build(rig: &Rig, other: &Rig) -> Result<()> {
+    let (reading, their_reading) = (Stocked::with(rig, 1000).await, Stocked::with(other, 1000).await);
+    let (writing, their_writing) = (Stocked::with(rig, 1000).await, Stocked::with(other, 1000).await);
+    let [get, their_get, ask, their_ask] = rates([
+        reading.get_request(),
+        their_reading.get_request(),
+        writing.ask_user(),
+        their_writing.ask_user(),
+    ])?;
+    report("`get_request`", "calls/s", get, (OTHER_BUILD, their_get), Target::None);
+    report("`ask_user`, on disk before its reply", "calls/s", ask, (OTHER_BUILD, their_ask), Target::None);
     Ok(())
 }
 
@@ -88,6 +101,12 @@ impl Stocked {
             stored_requests: self.count,
             ..Load::tool(&self.server.url, &self.key, "get_request", request)
         }
+    }
+
+    fn ask_user(&self) -> Load {
+        let question =
+            json!({"kind": "confirmation", "title": "Deploy @CALL?", "message": "It passed staging."});
+        Load::tool(&self.server.url, &self.key, "ask_user", question)
     }
 
     async fn inbox(&self) -> Load {

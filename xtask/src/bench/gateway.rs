@@ -6,7 +6,7 @@ use testkit::workflows::{config, one_step, panel, patched, seat, workflow};
 use testkit::{Process, Server, World, eventually, restartable_port};
 
 use super::load::{Load, rates};
-use super::{Rig, Target, report};
+use super::{OTHER_BUILD, Rig, Target, report};
 use crate::shell;
 
 const GATEWAY_CORE: &str = "0";
@@ -21,20 +21,9 @@ gateway = start(config_file='tensorzero.toml', clickhouse_url=None, postgres_url
 print('Listening on', gateway.base_url, file=sys.stderr, flush=True)
 signal.pause()";
 
-pub async fn run(rig: &Rig) -> Result<()> {
-    let mut world = rig.world();
-    world
-        .set("MCPD_TOKEN", TOKEN)
-        .set("FAKE_KEY", "none")
-        .set("TENSORZERO_DISABLE_PSEUDONYMOUS_USAGE_ANALYTICS", "1");
-    let completion = json!({
-        "id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "m",
-        "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": 5, "completion_tokens": 4, "total_tokens": 9},
-    });
-    let upstream =
-        nginx(&world, OTHER_CORE, "", &format!("default_type application/json; return 200 '{completion}';"))
-            .await;
+pub async fn beside_the_peers(rig: &Rig) -> Result<()> {
+    let world = world(rig);
+    let upstream = upstream(&world).await;
     let pool = format!(
         "upstream models {{ server {}; keepalive 128; keepalive_requests 100000000; }}",
         upstream.address()
@@ -48,10 +37,6 @@ pub async fn run(rig: &Rig) -> Result<()> {
     .await;
     let (bayze, tensorzero) = (bayze(&world, &upstream.url).await, tensorzero(&world, &upstream.url).await?);
 
-    let load = |base: &str, model: &str| {
-        let chat = json!({"model": model, "messages": [{"role": "user", "content": "Say hello"}]});
-        Load { core: Some(OTHER_CORE), ..Load::post(format!("{base}/chat/completions"), TOKEN, chat, ANSWER) }
-    };
     let ours = format!("{}/v1", bayze.url);
     let [one, their_one, floor, mixture, their_mixture] = rates([
         load(&ours, "one"),
@@ -60,11 +45,7 @@ pub async fn run(rig: &Rig) -> Result<()> {
         load(&ours, "mixture"),
         load(&tensorzero.url, "tensorzero::function_name::mixture"),
     ])?;
-    let last_run = world.run("bayze journal tail 1000 --json").await.json();
-    ensure!(
-        last_run[0]["workflowId"] == "mixture" && last_run[0]["warnings"] == json!([]),
-        "not journaled as it should be: {last_run:.500}"
-    );
+    check_journal(&world).await?;
     report(
         "One-step workflow, journal on",
         "requests/s",
@@ -81,6 +62,53 @@ pub async fn run(rig: &Rig) -> Result<()> {
         Target::AtLeast(3.0),
     );
     report("The same", "requests/s", mixture, ("nginx, four calls", floor / 4.0), Target::None);
+    Ok(())
+}
+
+pub async fn beside_another_build(rig: &Rig, other: &Rig) -> Result<()> {
+    let (our_world, their_world) = (world(rig), world(other));
+    let upstream = upstream(&our_world).await;
+    let servers = [bayze(&our_world, &upstream.url).await, bayze(&their_world, &upstream.url).await];
+    let [ours, theirs] = servers.each_ref().map(|server| format!("{}/v1", server.url));
+    let [one, their_one, mixture, their_mixture] =
+        rates([load(&ours, "one"), load(&theirs, "one"), load(&ours, "mixture"), load(&theirs, "mixture")])?;
+    check_journal(&our_world).await?;
+    check_journal(&their_world).await?;
+    report("One-step workflow, journal on", "requests/s", one, (OTHER_BUILD, their_one), Target::None);
+    report("Mixture of three", "requests/s", mixture, (OTHER_BUILD, their_mixture), Target::None);
+    Ok(())
+}
+
+fn world(rig: &Rig) -> World {
+    let mut world = rig.world();
+    world
+        .set("MCPD_TOKEN", TOKEN)
+        .set("FAKE_KEY", "none")
+        .set("TENSORZERO_DISABLE_PSEUDONYMOUS_USAGE_ANALYTICS", "1");
+    world
+}
+
+async fn upstream(world: &World) -> Server {
+    let completion = json!({
+        "id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "m",
+        "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 5, "completion_tokens": 4, "total_tokens": 9},
+    });
+
+    nginx(world, OTHER_CORE, "", &format!("default_type application/json; return 200 '{completion}';")).await
+}
+
+fn load(base: &str, model: &str) -> Load {
+    let chat = json!({"model": model, "messages": [{"role": "user", "content": "Say hello"}]});
+    Load { core: Some(OTHER_CORE), ..Load::post(format!("{base}/chat/completions"), TOKEN, chat, ANSWER) }
+}
+
+async fn check_journal(world: &World) -> Result<()> {
+    let last_run = world.run("bayze journal tail 1000 --json").await.json();
+    ensure!(
+        last_run[0]["workflowId"] == "mixture" && last_run[0]["warnings"] == json!([]),
+        "not journaled as it should be: {last_run:.500}"
+    );
     Ok(())
 }
 

@@ -6,23 +6,27 @@ mod load;
 mod parked;
 mod start;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use testkit::{Database, Process, Server, World};
 
 use crate::shell::{self, root};
 
 const METRICS_TOKEN: &str = "metrics";
+const OTHER_BUILD: &str = "The other mcpd";
 
 #[derive(clap::Args)]
 pub struct Bench {
     /// Default: all
     parts: Vec<Part>,
+    /// Another mcpd, to measure in place of the peers. For `calls` and `gateway` only
+    #[arg(long, value_name = "BINARY")]
+    beside: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Start,
     Calls,
@@ -44,16 +48,26 @@ struct Rig {
 impl Bench {
     pub async fn run(self) -> Result<()> {
         rlimit::increase_nofile_limit(u64::MAX)?;
-        shell::install_node_packages()?;
+        let other = self.beside.as_deref().map(Rig::of).transpose()?;
+        let possible = if other.is_some() { &[Part::Calls, Part::Gateway] } else { Part::value_variants() };
+        ensure!(
+            self.parts.iter().all(|part| possible.contains(part)),
+            "--beside measures only calls and gateway"
+        );
+        if other.is_none() {
+            shell::install_node_packages()?;
+        }
         let rig = Rig { binary: shell::release_binary()? };
         println!("\n| Work | mcpd | Beside it | Ratio | Target |\n|---|---|---|---|---|");
-        for part in if self.parts.is_empty() { Part::value_variants() } else { &self.parts } {
-            match part {
-                Part::Start => start::run(&rig)?,
-                Part::Calls => calls::beside_the_peer(&rig).await?,
-                Part::Parked => parked::run(&rig).await?,
-                Part::Stored => calls::with_a_long_history(&rig).await?,
-                Part::Gateway => gateway::run(&rig).await?,
+        for part in if self.parts.is_empty() { possible } else { &self.parts } {
+            match (part, &other) {
+                (Part::Start, _) => start::run(&rig)?,
+                (Part::Calls, None) => calls::beside_the_peer(&rig).await?,
+                (Part::Calls, Some(other)) => calls::beside_another_build(&rig, other).await?,
+                (Part::Parked, _) => parked::run(&rig).await?,
+                (Part::Stored, _) => calls::with_a_long_history(&rig).await?,
+                (Part::Gateway, None) => gateway::beside_the_peers(&rig).await?,
+                (Part::Gateway, Some(other)) => gateway::beside_another_build(&rig, other).await?,
             }
         }
         Ok(())
@@ -61,6 +75,13 @@ impl Bench {
 }
 
 impl Rig {
+    /// The path is made absolute, since each server runs in a folder of its own.
+    fn of(binary: &Path) -> Result<Self> {
+        Ok(Self {
+            binary: binary.canonicalize().with_context(|| format!("cannot find {}", binary.display()))?,
+        })
+    }
+
     /// As shipped, but for the limits on one caller.
     fn world(&self) -> World {
         let mut world = World::on(&self.binary, Database::sqlite());
