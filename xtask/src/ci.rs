@@ -8,6 +8,8 @@ use crate::shell::{self, cargo, command};
 pub async fn run() -> Result<()> {
     let postgres = shell::postgres_programs()?;
     cargo("fmt --all --check")?;
+    // Not advisories: their database is on the internet, which CI does not reach.
+    cargo("deny --locked check bans licenses sources")?;
     cargo("clippy --workspace --all-targets --locked -- -D warnings")?;
     shell::run(command("cargo", "test --workspace").env_remove(Database::POSTGRES_VARIABLE))?;
     // The same tests again, each on a PostgreSQL cluster of its own.
