@@ -1,11 +1,6 @@
 //! DecisionPing's migrations. A released migration is never edited: add one, for both databases.
 
-pub struct Migration {
-    pub version: i64,
-    pub description: &'static str,
-    pub sqlite: &'static str,
-    pub postgres: &'static str,
-}
+pub use storage::Migration;
 
 /// Oldest first.
 pub const MIGRATIONS: &[Migration] = &[

@@ -9,7 +9,6 @@ use mcp_core::{Caller, CancellationToken, Domain, Gauge, Health};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::chat::{self, Channel};
-use crate::db::Location;
 use crate::error::Result;
 use crate::settings::API_KEY_VARIABLE;
 use crate::store::asking::Draft;
@@ -48,14 +47,13 @@ impl Decisions {
     /// Opens the database and migrates it. Bots are on if their tokens are in the environment.
     pub async fn open(settings: &Settings) -> Result<Self> {
         let channels = chat::configured(settings)?.into();
-        let store =
-            Store::open(Location::parse(settings.database_url.as_deref(), &settings.secrets)?).await?;
+        let store = Store::open(settings).await?;
         Ok(Self { store: store.into(), channels, webhooks: WebhookSender::new(&settings.webhooks).into() })
     }
 
     /// Names the database, without its password.
     pub fn database(&self) -> String {
-        self.store.db.location.to_string()
+        self.store.db.location().to_string()
     }
 
     /// The tools, the REST routes and the web app.
@@ -138,7 +136,7 @@ impl Health for Decisions {
             Gauge::new(
                 "decisionping_awaited_requests",
                 "Requests waited for here",
-                db.feed.awaited_requests() as i64,
+                db.subscriptions().count() as i64,
             ),
         ];
         if let Ok(queued) = self.store.count_queued_jobs().await {

@@ -31,7 +31,7 @@ macro_rules! id {
         }
 
         #[cfg(feature = "server")]
-        crate::db::stored_as_text!($name);
+        storage::stored_as_text!($name);
     };
 }
 
@@ -66,7 +66,7 @@ macro_rules! named {
         }
 
         #[cfg(feature = "server")]
-        crate::db::stored_as_text!($name);
+        storage::stored_as_text!($name);
     };
 }
 

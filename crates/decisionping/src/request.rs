@@ -9,6 +9,13 @@ use crate::ids::{id, named};
 
 id!(pub RequestId, "request");
 
+#[cfg(feature = "server")]
+impl RequestId {
+    pub(crate) fn uuid(self) -> uuid::Uuid {
+        self.0
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

@@ -11,8 +11,8 @@ use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
 
 /// Libraries log requests at their lower levels, secrets included, so only our own crates can be turned up.
-const OUR_CRATES: [&str; 7] =
-    ["mcpd", "mcp_core", "web_ui", "decisionping", "model_client", "bayze", "responses"];
+const OUR_CRATES: [&str; 8] =
+    ["mcpd", "mcp_core", "storage", "web_ui", "decisionping", "model_client", "bayze", "responses"];
 
 /// Turns on debug logs, with a copy in a file if there is one.
 pub struct Debugging(pub Option<File>);

@@ -19,7 +19,7 @@ pub async fn run(decisions: &Decisions, shutdown: &CancellationToken) {
     let store = &decisions.store;
     let housekeeping = async {
         tokio::join!(
-            store.db.follow_changes(),
+            store.follow_changes(),
             every(TIMER_TICK, "fire timers", || store.fire_timers()),
             every(PRUNE_TICK, "prune history", || store.prune()),
         )

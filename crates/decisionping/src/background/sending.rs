@@ -27,7 +27,7 @@ pub async fn run(decisions: &Decisions, shutdown: &CancellationToken) {
     let store = &decisions.store;
     let channels: Vec<_> =
         decisions.channels.iter().map(|channel| channel.name()).chain([webhooks::CHANNEL]).collect();
-    let mut activity = store.db.feed.activity();
+    let mut activity = store.db.subscriptions().activity();
     let (mut attempts, mut pauses) = (JoinSet::new(), JoinSet::new());
     loop {
         let draining = shutdown.is_cancelled();

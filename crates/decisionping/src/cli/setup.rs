@@ -74,7 +74,7 @@ async fn link_and_test(
     context: &Context<'_>,
 ) -> Result<()> {
     let store = &decisions.store;
-    let mut activity = store.db.feed.activity();
+    let mut activity = store.db.subscriptions().activity();
     let code = store.operator_link_code(store.workspace(DEFAULT).await?.id, None).await?;
     let help = channel.link_help(bot, &code);
     let link = help.links.map(|(private, _)| format!("\nor open {private}")).unwrap_or_default();

@@ -1,5 +1,7 @@
 //! Sign-ins: the owner's set-up, and passwords.
 
+use storage::{Conn, Tx, sql};
+
 use super::audit::{self, Action, Actor};
 use super::keys::{self, NewKey};
 use super::people::Member;
@@ -7,7 +9,7 @@ use super::tokens::{self, Grant, Purpose};
 use super::workspaces::Workspace;
 use super::{DEFAULT, PersonId, Store, names, text};
 use crate::Error;
-use crate::db::{Conn, Tx, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 
 /// What someone types to get a sign-in.

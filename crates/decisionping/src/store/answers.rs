@@ -1,12 +1,14 @@
 //! A person's answer. Every channel comes through here, and nothing else can give consent.
 
+use storage::Tx;
+
 use super::audit::{self, Action, Actor};
 use super::people::Member;
 use super::record::{Record, RequestRow};
 use super::settling::{self, Outcome};
 use super::votes::{self, Vote};
 use super::{PersonId, Store, text};
-use crate::db::{Tx, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::question::MAX_ANSWER_TEXT;
 use crate::{Answer, Error, Kind, RequestId, Responder};

@@ -1,10 +1,10 @@
 //! Who may answer a project's requests. Unlike a policy, it is not copied into them: a change holds at once.
 
 use serde::{Deserialize, Serialize};
+use storage::{Cell, FromCell, Json, ToCell};
 
 use super::PersonId;
 use super::people::{Member, Role};
-use crate::db::{Cell, FromCell, Json, ToCell};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]

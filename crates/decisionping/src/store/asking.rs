@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
+use storage::{Json, ToCell, Tx, insert_rows};
 
 use super::audit::{self, Action, Actor, NewEvent};
 use super::chats::Chat;
@@ -11,8 +12,8 @@ use super::keys::Asker;
 use super::outbox::{self, NewJob};
 use super::projects::ProjectRow;
 use super::record::{Record, RequestRow};
-use super::{ChatId, ProjectId, Store, seconds_after, settling, text};
-use crate::db::{Json, ToCell, Tx, insert_rows};
+use super::{ChatId, ProjectId, Store, settling, text};
+use crate::db::seconds_after;
 use crate::error::Result;
 use crate::question::{
     MAX_CHOICE_TEXT, MAX_CHOICES, MAX_EXPIRY_SECONDS, MAX_EXTERNAL_ID, MAX_MESSAGE, MAX_TITLE, MIN_CHOICES,
@@ -279,7 +280,7 @@ async fn insert(tx: &mut Tx, rows: Vec<&RequestRow>) -> Result<Vec<RequestId>> {
         allow_text, metadata, policy, created_at, expires_at, remind_at, escalate_at, search_text, key_id, agent)";
 
     if rows.iter().any(|row| row.external_id.is_some()) {
-        return insert_rows(tx, target, cells, "ON CONFLICT DO NOTHING RETURNING id").all(tx).await;
+        return Ok(insert_rows(tx, target, cells, "ON CONFLICT DO NOTHING RETURNING id").all(tx).await?);
     }
     // None can be a duplicate, and rows that come back cost a wake-up each.
     insert_rows(tx, target, cells, "").run(tx).await?;

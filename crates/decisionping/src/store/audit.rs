@@ -1,12 +1,12 @@
 //! An event for each change, written with the change.
 
 use jiff::Timestamp;
+use storage::{ToCell, Tx, insert_rows, row, sql};
 
 use super::people::Member;
 use super::record::RequestRow;
 use super::{Store, WorkspaceId};
 use crate::RequestId;
-use crate::db::{ToCell, Tx, insert_rows, row, sql};
 use crate::error::Result;
 use crate::ids::named;
 
@@ -161,9 +161,9 @@ pub async fn record_all(tx: &mut Tx, events: Vec<NewEvent>) -> Result<()> {
             now.to_cell(),
         ]
     });
-    insert_rows(tx, "dp_events (workspace_id, request_id, action, actor, detail, created_at)", rows, "")
+    Ok(insert_rows(tx, "dp_events (workspace_id, request_id, action, actor, detail, created_at)", rows, "")
         .run(tx)
-        .await
+        .await?)
 }
 
 impl Store {
@@ -171,17 +171,17 @@ impl Store {
         let columns = Event::COLUMNS;
         let events =
             sql!("SELECT {columns} FROM dp_events WHERE request_id = $1 ORDER BY id LIMIT 5000", request);
-        events.all(&mut self.db.read().await?).await
+        Ok(events.all(&mut self.db.read().await?).await?)
     }
 
     /// The latest changes to the workspace itself, newest first.
     pub async fn admin_events(&self, workspace: WorkspaceId) -> Result<Vec<Event>> {
         let columns = Event::COLUMNS;
-        sql!(
+        Ok(sql!(
             "SELECT {columns} FROM dp_events WHERE workspace_id = $1 AND request_id IS NULL ORDER BY id DESC LIMIT 100",
             workspace
         )
         .all(&mut self.db.read().await?)
-        .await
+        .await?)
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! A request is named by the code of its delivery to that very chat, so a code is worthless anywhere else.
 
+use storage::{Conn, Json, Tx, sql};
+
 use super::answers::{self, Answered, Effect, Reply};
 use super::chats::{Chat, Origin};
 use super::projects::ProjectRow;
 use super::record::RequestRow;
 use super::{ChatId, PersonId, Store, outbox};
-use crate::db::{Conn, Json, Tx, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::ids::named;
 use crate::{Error, RequestId};
@@ -166,9 +168,9 @@ async fn known_message(
     chat: ChatId,
     message_id: &str,
 ) -> Result<Option<(String, MessageRole)>> {
-    sql!("SELECT code, role FROM dp_messages WHERE chat_id = $1 AND message_id = $2", chat, message_id)
+    Ok(sql!("SELECT code, role FROM dp_messages WHERE chat_id = $1 AND message_id = $2", chat, message_id)
         .first(conn)
-        .await
+        .await?)
 }
 
 pub(super) async fn remember_message(
@@ -179,7 +181,7 @@ pub(super) async fn remember_message(
     code: &str,
     role: MessageRole,
 ) -> Result<()> {
-    sql!(
+    Ok(sql!(
         "INSERT INTO dp_messages VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT (chat_id, message_id) DO UPDATE SET request_id = $3, code = $4, role = $5",
         chat,
@@ -189,7 +191,7 @@ pub(super) async fn remember_message(
         role
     )
     .run(tx)
-    .await
+    .await?)
 }
 
 fn unknown_request() -> Error {

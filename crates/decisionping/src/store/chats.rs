@@ -1,6 +1,7 @@
 //! Linking chats to workspaces, and chat accounts to people.
 
 use jiff::Timestamp;
+use storage::{Conn, Json, Query, Tx, row, sql};
 
 use super::approvers::Approvers;
 use super::audit::{self, Action, Actor};
@@ -10,7 +11,7 @@ use super::policy::Policy;
 use super::tokens::{self, Grant, Purpose};
 use super::workspaces::Workspace;
 use super::{ChatId, PersonId, Store, WorkspaceId, text};
-use crate::db::{Conn, Json, Query, Tx, row, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::{DeliveryStatus, Error, RequestId};
 
@@ -61,27 +62,27 @@ impl Chat {
     }
 
     pub async fn load(conn: &mut Conn, id: ChatId) -> Result<Self> {
-        Self::select().and("WHERE id = ?", &id).one(conn, "chat").await
+        Ok(Self::select().and("WHERE id = ?", &id).one(conn, "chat").await?)
     }
 
     pub async fn linked(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
-        Self::select()
+        Ok(Self::select()
             .and("WHERE workspace_id = ? AND unlinked_at IS NULL ORDER BY id", &workspace)
             .all(conn)
-            .await
+            .await?)
     }
 
     pub async fn ever_linked(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
-        Self::select().and("WHERE workspace_id = ? ORDER BY id", &workspace).all(conn).await
+        Ok(Self::select().and("WHERE workspace_id = ? ORDER BY id", &workspace).all(conn).await?)
     }
 
     /// The linked chats at an address: a group's topics, or a private chat once for each workspace.
     pub(super) async fn at(conn: &mut Conn, channel: &str, address: &str) -> Result<Vec<Self>> {
-        Self::select()
+        Ok(Self::select()
             .and("WHERE channel = ?", &channel)
             .and("AND address = ? AND unlinked_at IS NULL", &address)
             .all(conn)
-            .await
+            .await?)
     }
 
     pub fn describe(&self) -> String {
@@ -98,14 +99,14 @@ impl Origin {
 
     /// The person that the sender is bound to in `workspace`.
     pub(super) async fn person(&self, conn: &mut Conn, workspace: WorkspaceId) -> Result<Option<PersonId>> {
-        sql!(
+        Ok(sql!(
             "SELECT person_id FROM dp_identities WHERE workspace_id = $1 AND channel = $2 AND sender = $3",
             workspace,
             self.channel,
             self.known_sender()?
         )
         .first(conn)
-        .await
+        .await?)
     }
 }
 
@@ -197,10 +198,10 @@ impl Store {
     }
 
     pub async fn linked_chat(&self, id: ChatId) -> Result<Chat> {
-        Chat::select()
+        Ok(Chat::select()
             .and("WHERE id = ? AND unlinked_at IS NULL", &id)
             .one(&mut self.db.read().await?, "chat")
-            .await
+            .await?)
     }
 
     /// Returns what follows from it, in sentences.
@@ -266,7 +267,7 @@ async fn bind_sender(tx: &mut Tx, origin: &Origin, member: &Member) -> Result<()
         Some(_) => Err(Error::conflict("Your account is already linked to someone else in this workspace.")),
         None => {
             let (workspace, sender) = (member.workspace_id, origin.known_sender()?);
-            sql!(
+            Ok(sql!(
                 "INSERT INTO dp_identities VALUES ($1, $2, $3, $4, $5)",
                 workspace,
                 origin.channel,
@@ -275,7 +276,7 @@ async fn bind_sender(tx: &mut Tx, origin: &Origin, member: &Member) -> Result<()
                 tx.now
             )
             .run(tx)
-            .await
+            .await?)
         }
     }
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
+use storage::sql;
 use testkit::Database;
 
 use super::answers::Reply;
@@ -17,7 +18,7 @@ use super::chats::Origin;
 use super::people::{Member, Role};
 use super::rules::Rules;
 use super::{PersonId, ProjectId, Store};
-use crate::db::{Location, sql, transact};
+use crate::db::transact;
 use crate::{Choice, Question, QuestionKind, RequestId, Settings, Status};
 
 /// Each person starts with one account in each chat service; account 0 is the owner's.
@@ -107,7 +108,7 @@ impl<'a> Run<'a> {
             let person = store.member_named(workspace, &account.to_string()).await.unwrap().id;
             let sign_in = sql!("UPDATE dp_people SET email = id, password_hash = '' WHERE id = $1", person);
             if account % 2 == 1 {
-                transact!(store.db, |tx| sign_in.run(tx).await).unwrap();
+                transact!(store.db, |tx| Ok(sign_in.run(tx).await?)).unwrap();
             }
             run.people.push(person);
         }
@@ -264,8 +265,8 @@ impl<'a> Run<'a> {
 #[test]
 fn only_enough_different_people_who_may_all_still_answer_settle_a_request() {
     let (runtime, database) = (tokio::runtime::Runtime::new().unwrap(), Database::for_tests());
-    let location = Location::parse(Some(&database.url()), &Settings::default().secrets).unwrap();
-    let store = runtime.block_on(Store::open(location)).unwrap();
+    let settings = Settings { database_url: Some(database.url()), ..Settings::default() };
+    let store = runtime.block_on(Store::open(&settings)).unwrap();
     let by_quorum = std::cell::Cell::new(0);
     let histories = (2..4u32, prop::collection::vec(step(), 20..40));
     let outcome = TestRunner::new(testkit::seeded(48)).run(&histories, |(quorum, steps)| {

@@ -1,10 +1,12 @@
 //! Approvals that work once.
 
+use storage::sql;
+
 use super::asking::{self, Draft};
 use super::audit::{self, Action, Actor};
 use super::keys::Asker;
-use super::{Store, seconds_after, settling, text, votes};
-use crate::db::{sql, transact};
+use super::{Store, settling, text, votes};
+use crate::db::{seconds_after, transact};
 use crate::error::Result;
 use crate::question::MAX_EXTERNAL_ID;
 use crate::{Error, Gate, GateQuestion, GateState, Question, QuestionKind};

@@ -1,8 +1,9 @@
 //! Listing requests, newest first, by keyset: a page costs the same however many are stored.
 
+use storage::{Conn, Json, Query, sql};
+
 use super::record::{self, Record, RequestRow};
 use super::{ProjectId, Store, WorkspaceId};
-use crate::db::{Conn, Json, Query, sql};
 use crate::error::Result;
 use crate::{RequestId, Status};
 

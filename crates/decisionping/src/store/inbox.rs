@@ -1,12 +1,12 @@
 //! Listing what is pending.
 
 use jiff::Timestamp;
+use storage::{Json, Query, sql};
 
 use super::history::Page;
 use super::record::{self, RequestRow};
 use super::{ProjectId, Store, WorkspaceId};
 use crate::RequestId;
-use crate::db::{Json, Query, sql};
 use crate::error::Result;
 
 /// The pending requests of some of a workspace's projects.
@@ -70,7 +70,7 @@ impl Store {
     /// How many requests are pending, counted up to `limit`.
     pub async fn count_pending(&self, inbox: &Inbox, limit: u32) -> Result<u32> {
         let count = inbox.narrow(sql!("SELECT COUNT(*) FROM (SELECT 1 FROM dp_requests r"));
-        count.and("LIMIT ?) pending", &limit).one(&mut self.db.read().await?, "count").await
+        Ok(count.and("LIMIT ?) pending", &limit).one(&mut self.db.read().await?, "count").await?)
     }
 
     /// Those of `ids` that are the workspace's, whatever has become of them.

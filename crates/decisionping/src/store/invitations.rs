@@ -1,5 +1,7 @@
 //! One-time links that let someone join a workspace, or give a chat-only person a sign-in.
 
+use storage::{NOW, Tx, sql};
+
 use super::accounts::{self, SignUp, dead_link};
 use super::audit::{self, Action, Actor};
 use super::people::{self, Member, Role};
@@ -7,7 +9,7 @@ use super::tokens::{self, Grant, Purpose};
 use super::workspaces::Workspace;
 use super::{PersonId, Store, WorkspaceId, merging, names, text};
 use crate::Error;
-use crate::db::{NOW, Tx, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 
 /// What its holder is offered.
@@ -70,9 +72,9 @@ impl Store {
     }
 
     pub async fn open_invitations(&self, workspace: WorkspaceId) -> Result<u32> {
-        sql!("SELECT COUNT(*) FROM dp_tokens WHERE workspace_id = $1 AND purpose = 'invitation' AND expires_at > {NOW}", workspace)
+        Ok(sql!("SELECT COUNT(*) FROM dp_tokens WHERE workspace_id = $1 AND purpose = 'invitation' AND expires_at > {NOW}", workspace)
             .one(&mut self.db.read().await?, "count")
-            .await
+            .await?)
     }
 
     pub async fn revoke_invitations(&self, by: Member) -> Result<()> {

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use mcp_core::{Caller, lock};
+use storage::{Json, Query, Tx, row, sql};
 
 use super::audit::{self, Action, Actor};
 use super::projects::ProjectRow;
 use super::tokens::{hash, random_text};
-use super::{KeyId, ProjectId, Store, WorkspaceId, outbox, seconds_after, text};
-use crate::db::{Json, Query, Tx, row, sql, transact};
+use super::{KeyId, ProjectId, Store, WorkspaceId, outbox, text};
+use crate::db::{seconds_after, transact};
 use crate::error::Result;
 use crate::{Error, NAME};
 
@@ -162,9 +163,9 @@ impl Store {
             // In the background: reading must go on when the disk is full.
             let db = self.db.clone();
             tokio::spawn(async move {
-                transact!(db, |tx| sql!("UPDATE dp_keys SET last_used_at = $2 WHERE id = $1", id, tx.now)
+                transact!(db, |tx| Ok(sql!("UPDATE dp_keys SET last_used_at = $2 WHERE id = $1", id, tx.now)
                     .run(tx)
-                    .await)
+                    .await?))
             });
         }
         Ok(Some(found))
@@ -185,7 +186,7 @@ impl Store {
     pub async fn keys(&self, workspace: Option<WorkspaceId>) -> Result<Vec<Key>> {
         let keys =
             Key::select().and("WHERE p.workspace_id = COALESCE(?, p.workspace_id) ORDER BY k.id", &workspace);
-        keys.all(&mut self.db.read().await?).await
+        Ok(keys.all(&mut self.db.read().await?).await?)
     }
 
     /// With `workspace`, only a key of that workspace.
@@ -203,7 +204,7 @@ impl Store {
             Ok(Key { revoked_at: key.revoked_at.or(Some(tx.now)), ..key })
         });
         self.key_cache.clear();
-        self.db.feed.wake_all();
+        self.db.subscriptions().wake_all();
         revoked
     }
 }

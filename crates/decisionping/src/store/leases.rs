@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use super::{Store, after};
-use crate::db::{NOW, Tx, sql, transact};
+use storage::{NOW, Tx, sql};
+
+use super::Store;
+use crate::db::{after, transact};
 use crate::error::Result;
 
 /// Takes or renews a lease. A `term` of zero gives it up.
 pub async fn hold(tx: &mut Tx, name: &str, holder: &str, term: Duration) -> Result<bool> {
-    sql!(
+    Ok(sql!(
         "INSERT INTO dp_leases (name, holder, expires_at) VALUES ($1, $2, $3)
          ON CONFLICT (name) DO UPDATE SET holder = $2, expires_at = $3
          WHERE dp_leases.holder = $2 OR dp_leases.expires_at <= $4 RETURNING name",
@@ -18,7 +20,7 @@ pub async fn hold(tx: &mut Tx, name: &str, holder: &str, term: Duration) -> Resu
         tx.now
     )
     .has_rows(tx)
-    .await
+    .await?)
 }
 
 /// A lease that somebody holds.
@@ -33,9 +35,9 @@ impl Store {
     }
 
     pub async fn report_trouble(&self, name: &'static str, trouble: Option<String>) -> Result<()> {
-        transact!(self.db, |tx| sql!("UPDATE dp_leases SET trouble = $2 WHERE name = $1", name, trouble)
+        transact!(self.db, |tx| Ok(sql!("UPDATE dp_leases SET trouble = $2 WHERE name = $1", name, trouble)
             .run(tx)
-            .await)
+            .await?))
     }
 
     pub async fn lease(&self, name: &str) -> Result<Option<Held>> {

@@ -1,11 +1,13 @@
 //! Making one person of two, with both sets of chats and one vote.
 
+use storage::{Tx, sql};
+
 use super::audit::{self, Action, Actor};
 use super::people::{self, Member, Role};
 use super::workspaces::Workspace;
 use super::{PersonId, Store, chats, rules, votes};
 use crate::Error;
-use crate::db::{Tx, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 
 impl Store {
@@ -72,7 +74,7 @@ async fn move_sign_in(tx: &mut Tx, from: PersonId, into: PersonId) -> Result<()>
     sql!("UPDATE dp_people SET email = $2, password_hash = $3 WHERE id = $1", into, email, password_hash)
         .run(tx)
         .await?;
-    sql!("UPDATE dp_tokens SET person_id = $2 WHERE person_id = $1 AND purpose = 'session'", from, into)
+    Ok(sql!("UPDATE dp_tokens SET person_id = $2 WHERE person_id = $1 AND purpose = 'session'", from, into)
         .run(tx)
-        .await
+        .await?)
 }

@@ -9,6 +9,7 @@ pub mod chat_answers;
 pub mod chats;
 #[cfg(test)]
 mod consent_test;
+mod feed;
 pub mod gates;
 pub mod history;
 pub mod inbox;
@@ -39,16 +40,16 @@ pub mod workspaces;
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use storage::{Batcher, Db};
 
 use self::asking::Draft;
 use self::keys::KeyCache;
 use self::passwords::Passwords;
 use self::record::Record;
-use crate::db::{Batcher, Db, Location, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::ids::id;
-use crate::{Request, RequestId};
+use crate::{Error, Request, RequestId, Settings};
 
 id!(pub WorkspaceId, "workspace");
 id!(pub ProjectId, "project");
@@ -64,15 +65,16 @@ const LINGER_BEFORE_FLUSH: Duration = Duration::from_millis(2);
 
 pub struct Store {
     pub db: Db,
-    lookups: Batcher<RequestId, Record>,
-    drafts: Batcher<Draft, Request>,
+    lookups: Batcher<RequestId, Record, Error>,
+    drafts: Batcher<Draft, Request, Error>,
+    changed_workspaces: tokio::sync::broadcast::Sender<WorkspaceId>,
     key_cache: KeyCache,
     passwords: Passwords,
 }
 
 impl Store {
-    pub async fn open(location: Location) -> Result<Self> {
-        let db = Db::open(location).await?;
+    pub async fn open(settings: &Settings) -> Result<Self> {
+        let db = crate::db::open(settings).await?;
         let (reader, writer) = (db.clone(), db.clone());
         let lookups = Batcher::start(Duration::ZERO, move |ids: Vec<RequestId>| {
             let db = reader.clone();
@@ -82,17 +84,15 @@ impl Store {
             let db = writer.clone();
             async move { transact!(db, |tx| asking::create_all(tx, drafts).await) }
         });
-        let store =
-            Self { db, lookups, drafts, key_cache: KeyCache::default(), passwords: Passwords::default() };
+        let store = Self {
+            db,
+            lookups,
+            drafts,
+            changed_workspaces: tokio::sync::broadcast::Sender::new(feed::CHANGES_KEPT),
+            key_cache: KeyCache::default(),
+            passwords: Passwords::default(),
+        };
         store.ensure_default_workspace().await?;
         Ok(store)
     }
-}
-
-fn after(time: Timestamp, delay: Duration) -> Timestamp {
-    time.checked_add(delay).unwrap_or(Timestamp::MAX)
-}
-
-fn seconds_after(time: Timestamp, seconds: u32) -> Timestamp {
-    after(time, Duration::from_secs(seconds.into()))
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use caseless::Caseless;
 use mcp_core::text::is_hidden;
+use storage::Conn;
 use unicode_normalization::UnicodeNormalization;
 
 use super::people::Member;
 use super::workspaces::Workspace;
 use super::{PersonId, WorkspaceId};
 use crate::Error;
-use crate::db::Conn;
 use crate::error::Result;
 
 /// What is left of a name without letter case, spacing and invisible characters.

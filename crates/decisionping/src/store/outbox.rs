@@ -6,14 +6,16 @@
 
 use std::time::Duration;
 
+use storage::{Json, NOW, ToCell, Tx, insert_rows, row, sql};
+
 use super::audit::{self, Action, Actor};
 use super::chat_answers::{self, MessageRole};
 use super::chats::{self, Chat};
 use super::record::{Record, RequestRow};
 use super::tokens::random_text;
 use super::webhooks::{self, Webhook};
-use super::{ChatId, JobId, Store, WebhookId, after, leases, settling, text};
-use crate::db::{Json, NOW, ToCell, Tx, insert_rows, row, sql, transact};
+use super::{ChatId, JobId, Store, WebhookId, leases, settling, text};
+use crate::db::{after, transact};
 use crate::error::Result;
 use crate::ids::named;
 use crate::{Delivery, DeliveryStatus, Kind, RequestId};
@@ -175,19 +177,19 @@ pub async fn enqueue(tx: &mut Tx, jobs: Vec<NewJob>) -> Result<()> {
 
 /// A settled request is not sent.
 pub async fn skip_unsent(tx: &mut Tx, request: RequestId) -> Result<()> {
-    sql!(
+    Ok(sql!(
         "UPDATE dp_outbox SET status = 'skipped', finished_at = $2
          WHERE request_id = $1 AND status = 'queued' AND purpose IN ('deliver', 'remind')",
         request,
         tx.now
     )
     .run(tx)
-    .await
+    .await?)
 }
 
 /// Ends all that is queued for a destination.
 pub async fn abandon(tx: &mut Tx, destination: &str, status: DeliveryStatus, cause: &str) -> Result<()> {
-    sql!(
+    Ok(sql!(
         "UPDATE dp_outbox SET status = $2, error = $3, finished_at = $4 WHERE destination = $1 AND status = 'queued'",
         destination,
         status,
@@ -195,7 +197,7 @@ pub async fn abandon(tx: &mut Tx, destination: &str, status: DeliveryStatus, cau
         tx.now
     )
     .run(tx)
-    .await
+    .await?)
 }
 
 /// Queues an edit of every copy of the request's message.
@@ -219,9 +221,9 @@ pub async fn refresh_messages(tx: &mut Tx, request: RequestId) -> Result<()> {
 }
 
 pub async fn chats_reached(tx: &mut Tx, request: RequestId) -> Result<Vec<ChatId>> {
-    sql!("SELECT destination FROM dp_outbox WHERE request_id = $1 AND purpose = 'deliver'", request)
+    Ok(sql!("SELECT destination FROM dp_outbox WHERE request_id = $1 AND purpose = 'deliver'", request)
         .all(tx)
-        .await
+        .await?)
 }
 
 /// Sends the request again to each chat that has it and has nothing of it queued. Returns whether there was one.
@@ -247,15 +249,15 @@ pub async fn enqueue_reminders(tx: &mut Tx, request: &RequestRow) -> Result<bool
 impl Store {
     /// Whether anything is due on these channels, including what waits for its destination's lease.
     pub async fn has_due_jobs(&self, channels: &[&'static str]) -> Result<bool> {
-        sql!("SELECT 1 FROM dp_outbox WHERE status = 'queued' AND due_at <= {NOW} AND channel IN each($1) LIMIT 1", Json(channels))
+        Ok(sql!("SELECT 1 FROM dp_outbox WHERE status = 'queued' AND due_at <= {NOW} AND channel IN each($1) LIMIT 1", Json(channels))
             .has_rows(&mut self.db.read().await?)
-            .await
+            .await?)
     }
 
     pub async fn count_queued_jobs(&self) -> Result<i64> {
-        sql!("SELECT COUNT(*) FROM dp_outbox WHERE status = 'queued'")
+        Ok(sql!("SELECT COUNT(*) FROM dp_outbox WHERE status = 'queued'")
             .one(&mut self.db.read().await?, "count")
-            .await
+            .await?)
     }
 
     /// The next job of up to `limit` free destinations, each leased for `term`.
@@ -352,7 +354,7 @@ async fn record_post(
             job.id,
             job.parts_sent + 1
         );
-        return progress.run(tx).await;
+        return Ok(progress.run(tx).await?);
     }
     if (row.status, &row.votes, row.key_revoked_at)
         != (sent.row.status, &sent.row.votes, sent.row.key_revoked_at)

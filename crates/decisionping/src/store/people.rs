@@ -1,10 +1,12 @@
 //! People and their roles in workspaces.
 
+use storage::{Conn, Query, Tx, row, sql};
+
 use super::audit::{self, Action, Actor};
 use super::workspaces::Workspace;
 use super::{PersonId, Store, WorkspaceId, chats, names, rules, stale, text, votes};
 use crate::Error;
-use crate::db::{Conn, Query, Tx, row, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::ids::named;
 
@@ -41,7 +43,7 @@ impl Member {
     }
 
     pub async fn find(conn: &mut Conn, workspace: WorkspaceId, person: PersonId) -> Result<Option<Self>> {
-        Self::select(workspace).and("AND p.id = ?", &person).first(conn).await
+        Ok(Self::select(workspace).and("AND p.id = ?", &person).first(conn).await?)
     }
 
     pub async fn load(conn: &mut Conn, workspace: WorkspaceId, person: PersonId) -> Result<Self> {
@@ -49,11 +51,11 @@ impl Member {
     }
 
     pub async fn owner(conn: &mut Conn, workspace: WorkspaceId) -> Result<Self> {
-        Self::select(workspace).and("AND m.role = ?", &Role::Owner).one(conn, "owner").await
+        Ok(Self::select(workspace).and("AND m.role = ?", &Role::Owner).one(conn, "owner").await?)
     }
 
     pub async fn all(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
-        Self::select(workspace).and("ORDER BY p.id LIMIT ?", &MAX_LISTED).all(conn).await
+        Ok(Self::select(workspace).and("ORDER BY p.id LIMIT ?", &MAX_LISTED).all(conn).await?)
     }
 
     /// By id, e-mail address or name, which must fit one person alone.
@@ -185,14 +187,14 @@ pub(super) async fn store_role(
     person: PersonId,
     role: Role,
 ) -> Result<()> {
-    sql!(
+    Ok(sql!(
         "UPDATE dp_memberships SET role = $3 WHERE workspace_id = $1 AND person_id = $2",
         workspace,
         person,
         role
     )
     .run(tx)
-    .await
+    .await?)
 }
 
 /// Their sessions go on if they have another workspace.
@@ -211,13 +213,13 @@ pub(super) async fn end_membership(tx: &mut Tx, member: &Member) -> Result<()> {
         .run(tx)
         .await?;
     }
-    sql!(
+    Ok(sql!(
         "DELETE FROM dp_tokens WHERE workspace_id = $1 AND (person_id = $2 OR issued_by = $2)",
         workspace,
         person
     )
     .run(tx)
-    .await
+    .await?)
 }
 
 /// A sign-in opens all of a person's workspaces, which one workspace's admins have no say over.

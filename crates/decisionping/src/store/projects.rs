@@ -1,6 +1,7 @@
 //! Projects.
 
 use jiff::Timestamp;
+use storage::{Conn, Json, Query, Tx, row, sql};
 
 use super::approvers::Approvers;
 use super::audit::{self, Action, Actor};
@@ -9,7 +10,7 @@ use super::rules::Rules;
 use super::settling::{self, Outcome};
 use super::workspaces::Workspace;
 use super::{DEFAULT, ProjectId, Store, WorkspaceId, stale, text};
-use crate::db::{Conn, Json, Query, Tx, row, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::{Error, RequestId};
 
@@ -32,11 +33,11 @@ impl ProjectRow {
     }
 
     pub async fn load(conn: &mut Conn, id: ProjectId) -> Result<Self> {
-        Self::select().and("WHERE id = ?", &id).one(conn, "project").await
+        Ok(Self::select().and("WHERE id = ?", &id).one(conn, "project").await?)
     }
 
     pub async fn all(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
-        Self::select().and("WHERE workspace_id = ? ORDER BY id", &workspace).all(conn).await
+        Ok(Self::select().and("WHERE workspace_id = ? ORDER BY id", &workspace).all(conn).await?)
     }
 
     pub fn rules(&self) -> Rules {
@@ -44,7 +45,11 @@ impl ProjectRow {
     }
 
     async fn find(conn: &mut Conn, workspace: WorkspaceId, name: &str) -> Result<Option<Self>> {
-        Self::select().and("WHERE workspace_id = ?", &workspace).and("AND name = ?", &name).first(conn).await
+        Ok(Self::select()
+            .and("WHERE workspace_id = ?", &workspace)
+            .and("AND name = ?", &name)
+            .first(conn)
+            .await?)
     }
 }
 

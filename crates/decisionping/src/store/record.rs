@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};
+use storage::{Conn, Json, NOW, Query, row, sql};
 
 use super::approvers::Approvers;
 use super::policy::Policy;
 use super::votes::Votes;
 use super::{KeyId, ProjectId, WorkspaceId};
-use crate::db::{Conn, Json, NOW, Query, row, sql};
 use crate::error::Result;
 use crate::{
     Answer, AskedBy, Choice, Delivery, DeliveryStatus, Error, Kind, Quorum, Request, RequestId, Status,
@@ -67,7 +67,7 @@ impl RequestRow {
     }
 
     pub async fn load(conn: &mut Conn, id: RequestId) -> Result<Self> {
-        Self::select().and("WHERE r.id = ?", &id).one(conn, "request").await
+        Ok(Self::select().and("WHERE r.id = ?", &id).one(conn, "request").await?)
     }
 
     pub fn is_pending(&self) -> bool {

@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use jiff::fmt::friendly::{Designator, Spacing, SpanPrinter};
 use serde::{Deserialize, Serialize};
+use storage::{Conn, Json, Tx, sql};
 
 use super::approvers::Approvers;
 use super::audit::{self, Action, Actor};
@@ -12,7 +13,7 @@ use super::policy::Policy;
 use super::projects::ProjectRow;
 use super::{ChatId, PersonId, ProjectId, Store, WorkspaceId, stale, votes};
 use crate::Error;
-use crate::db::{Conn, Json, Tx, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,11 +1,13 @@
 //! Signed-in browsers.
 
+use storage::{NOW, sql};
+
 use super::people::Member;
 use super::tokens::{self, Grant, Purpose, hash};
 use super::workspaces::Workspace;
 use super::{PersonId, Store, WorkspaceId};
 use crate::Error;
-use crate::db::{NOW, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 
 pub struct Session {
@@ -57,16 +59,17 @@ impl Store {
             Member::find(tx, workspace, person).await?.ok_or_else(|| Error::no_such("workspace"))?;
             sql!("UPDATE dp_tokens SET workspace_id = $2 WHERE hash = $1", hash(&token), workspace)
                 .run(tx)
-                .await
+                .await?;
+            Ok(())
         })
     }
 
     /// Keeps something for the session's next page, which any replica may serve; `None` clears it.
     pub async fn leave_notice(&self, token: &str, notice: Option<String>) -> Result<()> {
         let hash = hash(token);
-        transact!(self.db, |tx| sql!("UPDATE dp_tokens SET notice = $2 WHERE hash = $1", hash, notice)
+        transact!(self.db, |tx| Ok(sql!("UPDATE dp_tokens SET notice = $2 WHERE hash = $1", hash, notice)
             .run(tx)
-            .await)
+            .await?))
     }
 
     pub async fn sign_out(&self, token: String) -> Result<()> {

@@ -1,9 +1,11 @@
 //! The one way out of `pending`.
 
+use storage::{Json, Tx, sql};
+
 use super::audit::{self, Action, Actor};
 use super::record::RequestRow;
 use super::{ProjectId, Store, outbox, text, webhooks};
-use crate::db::{Json, Tx, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::question::MAX_ANSWER_TEXT;
 use crate::{Answer, Error, Request, RequestId, Status};
@@ -50,7 +52,7 @@ pub async fn settle(tx: &mut Tx, mut row: RequestRow, outcome: Outcome, actor: &
     outbox::skip_unsent(tx, row.id).await?;
     outbox::refresh_messages(tx, row.id).await?;
     webhooks::enqueue(tx, &row).await?;
-    tx.announce_settled(row.id);
+    tx.announce_row(row.id.uuid());
     Ok(row)
 }
 

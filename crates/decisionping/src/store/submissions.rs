@@ -1,7 +1,9 @@
 //! Which forms have been acted on, so that no replica acts on one again.
 
-use super::{Store, seconds_after};
-use crate::db::{sql, transact};
+use storage::sql;
+
+use super::Store;
+use crate::db::{seconds_after, transact};
 use crate::error::Result;
 
 const REMEMBERED_SECONDS: u32 = 7 * 86_400;
@@ -11,18 +13,18 @@ impl Store {
     pub async fn claim_submission(&self, hash: String) -> Result<bool> {
         transact!(self.db, |tx| {
             let expiry = seconds_after(tx.now, REMEMBERED_SECONDS);
-            sql!(
+            Ok(sql!(
                 "INSERT INTO dp_submissions VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING hash",
                 hash,
                 expiry
             )
             .has_rows(tx)
-            .await
+            .await?)
         })
     }
 
     /// The form was refused, so it may be sent again.
     pub async fn release_submission(&self, hash: String) -> Result<()> {
-        transact!(self.db, |tx| sql!("DELETE FROM dp_submissions WHERE hash = $1", hash).run(tx).await)
+        transact!(self.db, |tx| Ok(sql!("DELETE FROM dp_submissions WHERE hash = $1", hash).run(tx).await?))
     }
 }

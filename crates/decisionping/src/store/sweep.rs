@@ -2,13 +2,15 @@
 //!
 //! Every process sweeps. Each step finds its work again inside its write, so none is done twice.
 
+use storage::{Json, NOW, Query, Tx, sql};
+
 use super::audit::{self, Action, Actor};
 use super::chats::Chat;
 use super::outbox::{self, NewJob};
 use super::record::RequestRow;
-use super::{Store, WorkspaceId, seconds_after, settling};
+use super::{Store, WorkspaceId, settling};
 use crate::RequestId;
-use crate::db::{Json, NOW, Query, Tx, sql, transact};
+use crate::db::{seconds_after, transact};
 use crate::error::Result;
 
 const BATCH: u32 = 100;
@@ -68,7 +70,7 @@ impl Store {
         for table in ["dp_tokens", "dp_submissions"] {
             let dead = format!("FROM {table} WHERE expires_at < {NOW}");
             if sql!("SELECT 1 {dead} LIMIT 1").has_rows(&mut self.db.read().await?).await? {
-                transact!(self.db, |tx| sql!("DELETE {dead}").run(tx).await)?;
+                transact!(self.db, |tx| Ok(sql!("DELETE {dead}").run(tx).await?))?;
             }
         }
         for workspace in

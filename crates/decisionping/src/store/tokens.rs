@@ -1,10 +1,11 @@
 //! Random secrets that are stored as their hash and expire.
 
 use sha2::{Digest, Sha256};
+use storage::{Conn, NOW, Tx, row, sql};
 
 use super::people::Role;
-use super::{PersonId, WorkspaceId, seconds_after};
-use crate::db::{Conn, NOW, Tx, row, sql};
+use super::{PersonId, WorkspaceId};
+use crate::db::seconds_after;
 use crate::error::Result;
 use crate::ids::named;
 
@@ -73,13 +74,13 @@ pub async fn issue(tx: &mut Tx, purpose: Purpose, grant: Grant) -> Result<String
 
 pub async fn peek(conn: &mut Conn, purpose: Purpose, token: &str) -> Result<Option<Grant>> {
     let columns = Grant::COLUMNS;
-    sql!(
+    Ok(sql!(
         "SELECT {columns} FROM dp_tokens WHERE hash = $1 AND purpose = $2 AND expires_at > {NOW}",
         hash(token),
         purpose
     )
     .first(conn)
-    .await
+    .await?)
 }
 
 /// Uses the token up, unless the work around it fails.

@@ -1,12 +1,12 @@
 //! Approvals and picks on the way to a quorum: one for each person, and only while they may answer.
 
 use serde::{Deserialize, Serialize};
+use storage::{Conn, Json, Tx, sql};
 
 use super::audit::{self, Action, Actor};
 use super::record::RequestRow;
 use super::{PersonId, WorkspaceId, outbox, text};
 use crate::Responder;
-use crate::db::{Conn, Json, Tx, sql};
 use crate::error::Result;
 use crate::question::MAX_ANSWER_TEXT;
 
@@ -155,5 +155,5 @@ pub async fn hand_over(
 
 async fn part_way(tx: &mut Tx, workspace: WorkspaceId) -> Result<Vec<RequestRow>> {
     let filter = "WHERE r.workspace_id = ? AND r.status = 'pending' AND r.approvals <> '[]'";
-    RequestRow::select().and(filter, &workspace).all(tx).await
+    Ok(RequestRow::select().and(filter, &workspace).all(tx).await?)
 }

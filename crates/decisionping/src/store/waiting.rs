@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use storage::sql;
 use tokio::time::Instant;
 
 use super::keys::Asker;
 use super::record::Record;
 use super::{ProjectId, Store, settling};
-use crate::db::{sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::{Error, Request, RequestId};
 
@@ -57,7 +58,7 @@ impl Store {
 
     pub async fn wait(&self, asker: Asker, id: RequestId, timeout: Duration) -> Result<Request> {
         let started = Instant::now();
-        let mut subscription = self.db.feed.subscribe(id);
+        let mut subscription = self.db.subscriptions().subscribe(id.uuid());
         let mut found = false;
         loop {
             // Boxed, so that a parked wait does not keep the memory that reading needs.

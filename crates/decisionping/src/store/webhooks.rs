@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
+use storage::{Conn, Query, Tx, row, sql};
 use url::Url;
 
 use super::audit::{self, Action, Actor};
@@ -10,7 +11,7 @@ use super::outbox::{self, NewJob};
 use super::projects::ProjectRow;
 use super::record::RequestRow;
 use super::{JobId, ProjectId, Store, WebhookId, WorkspaceId, text};
-use crate::db::{Conn, Query, Tx, row, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 use crate::{DeliveryStatus, Error, RequestId};
 
@@ -50,11 +51,11 @@ impl Webhook {
     }
 
     pub async fn load(conn: &mut Conn, id: WebhookId) -> Result<Self> {
-        Self::select().and("WHERE h.id = ?", &id).one(conn, "webhook").await
+        Ok(Self::select().and("WHERE h.id = ?", &id).one(conn, "webhook").await?)
     }
 
     async fn of_project(conn: &mut Conn, project: ProjectId) -> Result<Vec<Self>> {
-        Self::select().and("WHERE h.project_id = ? ORDER BY h.id", &project).all(conn).await
+        Ok(Self::select().and("WHERE h.project_id = ? ORDER BY h.id", &project).all(conn).await?)
     }
 
     /// What the audit trail shows: the rest of a URL is often a secret.
@@ -114,15 +115,15 @@ impl Store {
     /// The latest deliveries, newest first.
     pub async fn webhook_log(&self, webhook: WebhookId) -> Result<Vec<LogEntry>> {
         let columns = LogEntry::COLUMNS;
-        sql!("SELECT {columns} FROM dp_outbox WHERE destination = $1 ORDER BY id DESC LIMIT 100", webhook)
+        Ok(sql!("SELECT {columns} FROM dp_outbox WHERE destination = $1 ORDER BY id DESC LIMIT 100", webhook)
             .all(&mut self.db.read().await?)
-            .await
+            .await?)
     }
 
     pub async fn webhook_of_delivery(&self, delivery: JobId) -> Result<Webhook> {
         let webhook =
             Webhook::select().and("JOIN dp_outbox o ON o.destination = h.id WHERE o.id = ?", &delivery);
-        webhook.one(&mut self.db.read().await?, "delivery").await
+        Ok(webhook.one(&mut self.db.read().await?, "delivery").await?)
     }
 
     /// Sends a delivery again under the same id, and enables its webhook if that was disabled.

@@ -1,10 +1,12 @@
 //! Workspaces.
 
+use storage::{Conn, Tx, row, sql};
+
 use super::audit::{self, Action, Actor};
 use super::people::{self, Role};
 use super::{DEFAULT, PersonId, Store, WorkspaceId, projects, stale, text};
 use crate::Error;
-use crate::db::{Conn, Tx, row, sql, transact};
+use crate::db::transact;
 use crate::error::Result;
 
 const MAX_RETENTION_DAYS: u32 = 36_500;
@@ -20,23 +22,23 @@ row! {
 impl Workspace {
     pub async fn find(conn: &mut Conn, name: &str) -> Result<Option<Self>> {
         let columns = Self::COLUMNS;
-        sql!("SELECT {columns} FROM dp_workspaces w WHERE name = $1", name).first(conn).await
+        Ok(sql!("SELECT {columns} FROM dp_workspaces w WHERE name = $1", name).first(conn).await?)
     }
 
     pub async fn load(conn: &mut Conn, id: WorkspaceId) -> Result<Self> {
         let columns = Self::COLUMNS;
-        sql!("SELECT {columns} FROM dp_workspaces w WHERE id = $1", id).one(conn, "workspace").await
+        Ok(sql!("SELECT {columns} FROM dp_workspaces w WHERE id = $1", id).one(conn, "workspace").await?)
     }
 
     /// Those that `person` is a member of.
     pub async fn of(conn: &mut Conn, person: PersonId) -> Result<Vec<Self>> {
         let columns = Self::COLUMNS;
-        sql!(
+        Ok(sql!(
             "SELECT {columns} FROM dp_workspaces w JOIN dp_memberships m ON m.workspace_id = w.id WHERE m.person_id = $1 ORDER BY w.id",
             person
         )
         .all(conn)
-        .await
+        .await?)
     }
 
     pub async fn named(conn: &mut Conn, name: &str) -> Result<Self> {
@@ -67,7 +69,7 @@ impl Store {
 
     pub async fn workspaces(&self) -> Result<Vec<Workspace>> {
         let columns = Workspace::COLUMNS;
-        sql!("SELECT {columns} FROM dp_workspaces w ORDER BY id").all(&mut self.db.read().await?).await
+        Ok(sql!("SELECT {columns} FROM dp_workspaces w ORDER BY id").all(&mut self.db.read().await?).await?)
     }
 
     pub async fn create_workspace(&self, name: &str, owner: PersonId, actor: Actor) -> Result<WorkspaceId> {

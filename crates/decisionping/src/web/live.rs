@@ -38,7 +38,7 @@ pub async fn events(
     // Anything may have happened before the stream began.
     let first = stream::iter(workspaces.iter().copied().map(changed).collect::<Vec<_>>());
     let listener =
-        Listener { changes: app.store.db.feed.changed_workspaces(), app, token: v.token, workspaces, _place };
+        Listener { changes: app.store.changed_workspaces(), app, token: v.token, workspaces, _place };
     let later =
         stream::unfold(listener, async |mut listener| Some((stream::iter(listener.next().await?), listener)));
     let events = first

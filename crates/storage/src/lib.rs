@@ -1,11 +1,16 @@
 //! SQLite and PostgreSQL behind one interface, so that each query is written once.
+//!
+//! This crate knows no table. Its user describes a [`Schema`], reads with [`Db::read`] and [`sql!`], and
+//! writes with [`Db::write`].
 
 mod batch;
 mod cell;
-mod feed;
+mod changes;
+mod error;
 mod location;
 mod migrate;
 mod query;
+mod subscriptions;
 mod writer;
 
 use std::sync::Arc;
@@ -13,23 +18,28 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::future::BoxFuture;
 
+pub use sqlx::Error as DriverError;
+
 pub use self::batch::Batcher;
-pub(crate) use self::cell::{Cell, Cells, FromCell, FromRow, Json, ToCell, row, stored_as_text};
-pub use self::feed::Feed;
+pub use self::cell::{Cell, Cells, FromCell, FromRow, Json, ToCell};
+pub use self::changes::Changes;
+pub use self::error::{Error, Result};
 pub use self::location::Location;
-pub(crate) use self::query::{Conn, NOW, Query, insert_rows, sql};
+pub use self::migrate::{Migration, Schema};
+pub use self::query::{Conn, NOW, Query, insert_rows};
 use self::query::{Engine, EngineConn};
+pub use self::subscriptions::{Subscription, Subscriptions};
 pub use self::writer::Tx;
 use self::writer::Writer;
-use crate::error::Result;
 
 /// An open, migrated database. Cheap to clone.
 #[derive(Clone)]
 pub struct Db {
     readers: Pool,
     writer: Writer,
-    pub feed: Arc<Feed>,
-    pub location: Arc<Location>,
+    schema: &'static Schema,
+    subscriptions: Arc<Subscriptions>,
+    location: Arc<Location>,
 }
 
 #[derive(Clone)]
@@ -49,19 +59,28 @@ impl Pool {
 }
 
 impl Db {
-    pub async fn open(location: Location) -> Result<Self> {
+    pub async fn open(location: Location, schema: &'static Schema) -> Result<Self> {
         let opening = async {
             let (readers, writers) = location.connect().await?;
             let queries = Arc::<AtomicU64>::default();
             let writers = Pool { engine: writers, queries: queries.clone() };
-            migrate::run(&writers).await?;
-            Result::Ok((Pool { engine: readers, queries }, writers))
+            migrate::run(&writers, schema).await?;
+            Ok::<_, Error>((Pool { engine: readers, queries }, writers))
         };
-        let (readers, writers) = opening.await.map_err(|cause: crate::Error| {
-            crate::Error::Unavailable(format!("Cannot open {location}. {cause}"))
-        })?;
-        let feed = Arc::new(Feed::default());
-        Ok(Self { readers, writer: Writer::start(writers, feed.clone()), feed, location: Arc::new(location) })
+        let (readers, writers) =
+            opening.await.map_err(|cause| Error::Unavailable(format!("Cannot open {location}. {cause}")))?;
+        let subscriptions = Arc::<Subscriptions>::default();
+        let writer = Writer::start(writers, schema, subscriptions.clone());
+        Ok(Self { readers, writer, schema, subscriptions, location: Arc::new(location) })
+    }
+
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// Those in this process who wait for a change.
+    pub fn subscriptions(&self) -> &Subscriptions {
+        &self.subscriptions
     }
 
     /// A connection for reading. Hold it only across queries.
@@ -71,10 +90,10 @@ impl Db {
 
     /// Runs `work` alone among all processes' writes, and returns once it is on disk. If `work` fails, it
     /// changes nothing. It runs to its end even if the returned future is dropped.
-    pub async fn write<T: Send + 'static>(
+    pub async fn write<T: Send + 'static, E: From<Error> + Send + 'static>(
         &self,
-        work: impl for<'t> FnOnce(&'t mut Tx) -> BoxFuture<'t, Result<T>> + Send + 'static,
-    ) -> Result<T> {
+        work: impl for<'t> FnOnce(&'t mut Tx) -> BoxFuture<'t, Result<T, E>> + Send + 'static,
+    ) -> Result<T, E> {
         self.writer.submit(work).await
     }
 
@@ -82,12 +101,3 @@ impl Db {
         self.readers.queries.load(Ordering::Relaxed)
     }
 }
-
-/// Shorthand for [`Db::write`]: `transact!(db, |tx| { ... })`.
-macro_rules! transact {
-    ($db:expr, |$tx:ident| $work:expr) => {
-        $db.write(move |$tx| Box::pin(async move { $work })).await
-    };
-}
-
-pub(crate) use transact;

@@ -4,8 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// A null keeps its type, which PostgreSQL needs.
 #[derive(Clone, Debug)]
@@ -27,18 +26,20 @@ pub trait FromCell: Sized {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Json<T>(pub T);
 
+/// Stores a type as the text that it displays and parses.
+#[macro_export]
 macro_rules! stored_as_text {
     ($type:ty) => {
-        impl crate::db::ToCell for $type {
-            const NULL: crate::db::Cell = crate::db::Cell::Text(None);
-            fn to_cell(&self) -> crate::db::Cell {
-                crate::db::Cell::Text(Some(self.to_string()))
+        impl $crate::ToCell for $type {
+            const NULL: $crate::Cell = $crate::Cell::Text(None);
+            fn to_cell(&self) -> $crate::Cell {
+                $crate::Cell::Text(Some(self.to_string()))
             }
         }
 
-        impl crate::db::FromCell for $type {
-            fn from_cell(cell: crate::db::Cell) -> Option<Self> {
-                <String as crate::db::FromCell>::from_cell(cell)?.parse().ok()
+        impl $crate::FromCell for $type {
+            fn from_cell(cell: $crate::Cell) -> Option<Self> {
+                <String as $crate::FromCell>::from_cell(cell)?.parse().ok()
             }
         }
     };
@@ -160,6 +161,7 @@ tuple_row!(A, B, C);
 tuple_row!(A, B, C, D);
 
 /// A struct that is read from a row, with `COLUMNS` listing the SQL expression of each field.
+#[macro_export]
 macro_rules! row {
     ($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty = $column:literal,)* }) => {
         $(#[$meta])*
@@ -172,12 +174,10 @@ macro_rules! row {
             pub const COLUMNS: &str = concat!($(", ", $column),*).split_at(2).1;
         }
 
-        impl crate::db::FromRow for $name {
-            fn from_row(cells: &mut crate::db::Cells) -> crate::error::Result<Self> {
-                Ok(Self { $($field: crate::db::FromRow::from_row(cells)?,)* })
+        impl $crate::FromRow for $name {
+            fn from_row(cells: &mut $crate::Cells) -> $crate::Result<Self> {
+                Ok(Self { $($field: $crate::FromRow::from_row(cells)?,)* })
             }
         }
     };
 }
-
-pub(crate) use {row, stored_as_text};

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 
-use crate::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const MAX_BATCH: usize = 64;
 const CROWD: usize = 4;
@@ -13,9 +12,9 @@ const QUEUE: usize = 1024;
 /// Ends a batch whose connection has gone silent, which would hold up all later ones.
 const BATCH_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct Batcher<In, Out>(mpsc::Sender<(In, oneshot::Sender<Result<Out>>)>);
+pub struct Batcher<In, Out, E>(mpsc::Sender<(In, oneshot::Sender<Result<Out, E>>)>);
 
-impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
+impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 'static> Batcher<In, Out, E> {
     /// `serve` gives one output for each input, in order. A batch is what arrived while the one before ran.
     ///
     /// Where a batch has a high fixed cost, as a flush has, busy callers would fall into two groups that take
@@ -23,7 +22,7 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
     /// caller never waits.
     pub fn start<F>(linger: Duration, serve: impl Fn(Vec<In>) -> F + Send + 'static) -> Self
     where
-        F: Future<Output = Result<Vec<Result<Out>>>> + Send,
+        F: Future<Output = Result<Vec<Result<Out, E>>, E>> + Send,
     {
         let (sender, mut queue) = mpsc::channel::<(In, oneshot::Sender<_>)>(QUEUE);
         tokio::spawn(async move {
@@ -52,11 +51,10 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
         Self(sender)
     }
 
-    pub async fn call(&self, input: In) -> Result<Out> {
+    pub async fn call(&self, input: In) -> Result<Out, E> {
         let (reply, output) = oneshot::channel();
-        let silent = || Error::Unavailable("The database did not answer in time.".into());
-        self.0.send((input, reply)).await.map_err(|_| silent())?;
-        output.await.map_err(|_| silent())?
+        self.0.send((input, reply)).await.map_err(|_| Error::Timeout)?;
+        output.await.map_err(|_| Error::Timeout)?
     }
 }
 

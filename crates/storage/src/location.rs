@@ -11,14 +11,13 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Database};
 
-use super::query::Engine;
-use crate::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::query::Engine;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Inserts of each batch size are statements of their own.
 const CACHED_STATEMENTS: usize = 400;
-/// 16 MiB, which keeps the upper levels of every index in memory at millions of requests.
+/// 16 MiB, which keeps the upper levels of every index in memory at millions of rows.
 const READER_CACHE: &str = "-16384";
 
 /// Displays without its password.
@@ -28,11 +27,12 @@ pub enum Location {
 }
 
 impl Location {
-    pub fn parse(url: Option<&str>, secrets: &Secrets) -> Result<Self> {
-        let invalid = |reason: &str| Error::invalid(format!("decisionping.database_url {reason}"));
+    /// Reads the `database_url` of the section `name`. Without one, it is `NAME.db` in the data folder.
+    pub fn parse(name: &str, url: Option<&str>, secrets: &Secrets) -> Result<Self> {
+        let invalid = |reason: &str| Error::Invalid(format!("{name}.database_url {reason}"));
         let Some(url) = url else {
             let dir = data_dir().map_err(|error| Error::Unavailable(error.to_string()))?;
-            return Ok(Self::Sqlite(dir.join("decisionping.db")));
+            return Ok(Self::Sqlite(dir.join(format!("{name}.db"))));
         };
         let resolved = match KeyRef::try_from(url.to_owned()) {
             Ok(key) => secrets
@@ -58,7 +58,7 @@ impl Location {
     }
 
     /// A pool for reading, and one with the single connection that writes.
-    pub(super) async fn connect(&self) -> Result<(Engine, Engine)> {
+    pub(crate) async fn connect(&self) -> Result<(Engine, Engine)> {
         match self {
             Self::Sqlite(path) => {
                 let file = path.clone();

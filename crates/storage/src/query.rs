@@ -9,9 +9,8 @@ use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, PgPool, Postgres, Row, Sqlite, SqlitePool, TypeInfo, ValueRef};
 
-use super::{Cell, FromRow, ToCell};
-use crate::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::{Cell, FromRow, ToCell};
 
 /// Stands, in a statement, for the database's clock in Unix milliseconds.
 pub const NOW: &str = "db_now()";
@@ -19,27 +18,27 @@ pub const NOW: &str = "db_now()";
 const EACH: &str = "each($";
 
 #[derive(Clone)]
-pub(super) enum Engine {
+pub(crate) enum Engine {
     Sqlite(SqlitePool),
     Postgres(PgPool),
 }
 
-pub(super) enum EngineConn {
+pub(crate) enum EngineConn {
     Sqlite(PoolConnection<Sqlite>),
     Postgres(PoolConnection<Postgres>),
 }
 
 pub struct Conn {
-    pub(super) engine: EngineConn,
-    pub(super) undo: Undo,
+    pub(crate) engine: EngineConn,
+    pub(crate) undo: Undo,
     /// A statement failed, so the transaction around it cannot be trusted.
-    pub(super) failed: bool,
+    pub(crate) failure: Option<Error>,
     queries: Arc<AtomicU64>,
 }
 
 /// Work that shares a transaction gets a savepoint before its first change, so that it can be undone alone.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Undo {
+pub(crate) enum Undo {
     NotNeeded,
     Unmarked,
     Marked,
@@ -53,13 +52,12 @@ pub struct Query {
 }
 
 /// `sql!("... $1 ... {CONSTANT}", value, ...)`: the text is formatted, the values are bound.
+#[macro_export]
 macro_rules! sql {
     ($text:literal $(, $value:expr)* $(,)?) => {
-        crate::db::Query::new(format!($text))$(.bind(&$value))*
+        $crate::Query::new(format!($text))$(.bind(&$value))*
     };
 }
-
-pub(crate) use sql;
 
 /// `INSERT INTO {target} VALUES` with all of `rows`, then `suffix`.
 pub fn insert_rows<const N: usize>(
@@ -108,8 +106,8 @@ impl Query {
     }
 
     /// The first row; with none, there is no such `thing`.
-    pub async fn one<T: FromRow>(self, conn: &mut Conn, thing: &str) -> Result<T> {
-        self.first(conn).await?.ok_or_else(|| Error::no_such(thing))
+    pub async fn one<T: FromRow>(self, conn: &mut Conn, thing: &'static str) -> Result<T> {
+        self.first(conn).await?.ok_or(Error::NoRow(thing))
     }
 
     pub async fn has_rows(self, conn: &mut Conn) -> Result<bool> {
@@ -118,26 +116,30 @@ impl Query {
 }
 
 impl Conn {
-    pub(super) fn new(engine: EngineConn, queries: Arc<AtomicU64>) -> Self {
-        Self { engine, undo: Undo::NotNeeded, failed: false, queries }
+    pub(crate) fn new(engine: EngineConn, queries: Arc<AtomicU64>) -> Self {
+        Self { engine, undo: Undo::NotNeeded, failure: None, queries }
     }
 
-    pub(super) fn is_sqlite(&self) -> bool {
+    pub(crate) fn is_sqlite(&self) -> bool {
         matches!(self.engine, EngineConn::Sqlite(_))
     }
 
     /// Runs statements that take no values.
-    pub(super) async fn script(&mut self, text: &'static str) -> Result<()> {
+    pub(crate) async fn script(&mut self, text: impl Into<Cow<'static, str>>) -> Result<()> {
+        let text = AssertSqlSafe(text.into());
         let result = match &mut self.engine {
             EngineConn::Sqlite(conn) => sqlx::query(text).execute(&mut **conn).await.map(drop),
             EngineConn::Postgres(conn) => sqlx::Executor::execute(&mut **conn, text).await.map(drop),
         };
-        self.failed |= result.is_err();
-        Ok(result?)
+        self.remember_failure(result)
+    }
+
+    fn remember_failure<T>(&mut self, result: sqlx::Result<T>) -> Result<T> {
+        result.map_err(|error| self.failure.insert(error.into()).clone())
     }
 
     /// Closes the connection instead of returning it, which also rolls back what it left open.
-    pub(super) fn discard(mut self) {
+    pub(crate) fn discard(mut self) {
         match &mut self.engine {
             EngineConn::Sqlite(conn) => conn.close_on_drop(),
             EngineConn::Postgres(conn) => conn.close_on_drop(),
@@ -147,7 +149,7 @@ impl Conn {
     async fn fetch(&mut self, Query { text, values }: Query) -> Result<Vec<Vec<Cell>>> {
         // PostgreSQL refuses NUL and SQLite stores it; both must give the same answer.
         if values.iter().any(|value| matches!(value, Cell::Text(Some(text)) if text.contains('\0'))) {
-            return Err(Error::invalid("Text must not contain NUL characters."));
+            return Err(Error::Invalid("Text must not contain NUL characters.".into()));
         }
         if self.undo == Undo::Unmarked && !text.starts_with("SELECT") {
             self.script("SAVEPOINT work").await?;
@@ -181,8 +183,7 @@ impl Conn {
                 postgres_cell
             ),
         };
-        self.failed |= rows.is_err();
-        Ok(rows?)
+        self.remember_failure(rows)
     }
 }
 
@@ -210,16 +211,5 @@ fn postgres_cell(row: &PgRow, column: usize) -> sqlx::Result<Cell> {
     match row.try_get_raw(column)?.type_info().name() {
         "INT8" | "INT4" => row.try_get_unchecked(column).map(Cell::Int),
         _ => row.try_get_unchecked(column).map(Cell::Text),
-    }
-}
-
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        let cause = match &error {
-            sqlx::Error::Database(error) => error.message().to_owned(),
-            sqlx::Error::PoolTimedOut => "no connection to it came in time".to_owned(),
-            error => error.to_string(),
-        };
-        Self::Unavailable(format!("The database is unavailable: {cause}"))
     }
 }
