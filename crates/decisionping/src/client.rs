@@ -14,13 +14,12 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use url::Url;
 
-use crate::error::Result;
 use crate::http::{self, LazyClient};
-use crate::project::MAX_WAIT;
-use crate::settings::{API_KEY_VARIABLE, URL_VARIABLE};
-use crate::{
-    Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Settings, Status,
+use crate::model::project::MAX_WAIT;
+use crate::model::{
+    Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Result, Status,
 };
+use crate::settings::{API_KEY_VARIABLE, Settings, URL_VARIABLE};
 
 /// Carries the asking program's name, percent-encoded. A header, since an older server refuses new fields.
 pub(crate) const AGENT_HEADER: &str = "decisionping-agent";

@@ -5,8 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use storage::{Db, Location, Schema};
 
-use crate::error::Result;
-use crate::{Error, NAME, Settings};
+use crate::model::{Error, NAME, Result};
+use crate::settings::Settings;
 
 static SCHEMA: Schema = Schema { name: NAME, prefix: "dp_", migrations: decisionping_migrations::MIGRATIONS };
 
@@ -19,7 +19,7 @@ pub async fn open(settings: &Settings) -> Result<Db> {
 /// Shorthand for [`Db::write`]: `transact!(db, |tx| { ... })`.
 macro_rules! transact {
     ($db:expr, |$tx:ident| $work:expr) => {
-        $db.write::<_, crate::Error>(move |$tx| Box::pin(async move { $work })).await
+        $db.write::<_, crate::model::Error>(move |$tx| Box::pin(async move { $work })).await
     };
 }
 

@@ -17,48 +17,77 @@
 //! # Ok(()) }
 //! ```
 
-#[cfg(feature = "server")]
-mod background;
-#[cfg(feature = "server")]
-mod chat;
-#[cfg(feature = "cli")]
-pub mod cli;
+// Each module imports only those above it, which `cargo xtask layers` checks.
+mod model;
+
+mod http;
+mod settings;
+
 mod client;
+mod tools;
+
 #[cfg(feature = "server")]
 mod db;
+
+#[cfg(feature = "server")]
+mod audit;
+
+#[cfg(feature = "server")]
+mod directory;
+
+#[cfg(feature = "server")]
+mod outbox;
+
+#[cfg(feature = "server")]
+mod requests;
+
+#[cfg(feature = "server")]
+mod delivery;
+
+#[cfg(feature = "server")]
+mod services;
+
+#[cfg(feature = "server")]
+mod channels;
+
+#[cfg(feature = "server")]
+mod admin;
+
+#[cfg(feature = "server")]
+mod local_project;
+
+#[cfg(feature = "server")]
+mod background;
+
 #[cfg(feature = "server")]
 mod decisions;
-mod error;
-mod http;
-mod ids;
-mod project;
-mod question;
-mod request;
+
+#[cfg(feature = "server")]
+mod connection;
+
 #[cfg(feature = "server")]
 mod rest;
-mod settings;
-#[cfg(feature = "server")]
-mod store;
-mod tools;
+
 #[cfg(feature = "server")]
 mod web;
+
 #[cfg(feature = "server")]
-mod webhook;
+mod domain;
+
+#[cfg(feature = "cli")]
+pub mod cli;
 
 pub use client::Client;
-#[cfg(feature = "server")]
-pub use decisions::{Connection, Decisions};
-pub use error::Error;
-pub use project::Project;
-pub use question::{Choice, GateQuestion, Notification, Question, QuestionKind};
-pub use request::{
-    Answer, AskedBy, Delivery, DeliveryStatus, Gate, GateState, Kind, Quorum, Request, RequestId, Responder,
-    Status,
+pub use model::{
+    Answer, AskedBy, Choice, Delivery, DeliveryStatus, Error, Gate, GateQuestion, GateState, Kind, NAME,
+    Notification, Project, Question, QuestionKind, Quorum, Request, RequestId, Responder, Status,
 };
 pub use settings::{API_KEY_VARIABLE, BotSettings, Settings, URL_VARIABLE, WebhookSettings};
-#[cfg(feature = "server")]
-pub use store::answers::Reply;
 pub use tools::{TOOL_NAMES, tools};
-
-/// The domain's name, as a scope and as a section of the configuration.
-pub const NAME: &str = "decisionping";
+#[cfg(feature = "server")]
+pub use {
+    connection::Connection,
+    decisions::{Decisions, Pending, PendingPage},
+    delivery::{DeliveryError, Message, Sender, Sent},
+    model::Reply,
+};

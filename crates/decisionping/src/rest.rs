@@ -17,11 +17,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::client::AGENT_HEADER;
-use crate::decisions::LocalProject;
-use crate::project::{MAX_WAIT, wait_until_closing};
-use crate::store::history::{Filter, Page, Scope};
-use crate::store::record::Record;
-use crate::{Decisions, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId};
+use crate::decisions::Decisions;
+use crate::local_project::LocalProject;
+use crate::model::project::{MAX_WAIT, wait_until_closing};
+use crate::model::{Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId};
+use crate::requests::history::{Filter, Page, Scope};
+use crate::requests::record::Record;
 
 pub fn routes(decisions: Decisions) -> Router {
     Router::new()
@@ -33,17 +34,17 @@ pub fn routes(decisions: Decisions) -> Router {
         .with_state(decisions)
 }
 
-async fn ask(project: LocalProject, Agent(agent): Agent, body: Bytes) -> Reply<Response> {
+async fn ask(project: LocalProject, Agent(agent): Agent, body: Bytes) -> ApiResult<Response> {
     static QUESTION: Arguments<Question> = Arguments::new();
     Ok(created(project.ask(Question { agent, ..from_body(&QUESTION, &body)? }).await?))
 }
 
-async fn notify(project: LocalProject, Agent(agent): Agent, body: Bytes) -> Reply<Response> {
+async fn notify(project: LocalProject, Agent(agent): Agent, body: Bytes) -> ApiResult<Response> {
     static NOTIFICATION: Arguments<Notification> = Arguments::new();
     Ok(created(project.notify(Notification { agent, ..from_body(&NOTIFICATION, &body)? }).await?))
 }
 
-async fn gate(project: LocalProject, Agent(agent): Agent, body: Bytes) -> Reply<Json<Gate>> {
+async fn gate(project: LocalProject, Agent(agent): Agent, body: Bytes) -> ApiResult<Json<Gate>> {
     static GATE: Arguments<GateQuestion> = Arguments::new();
     Ok(Json(project.gate(GateQuestion { agent, ..from_body(&GATE, &body)? }).await?))
 }
@@ -53,7 +54,7 @@ async fn read(
     Path(id): Path<String>,
     RawQuery(query): RawQuery,
     Extension(shutdown): Extension<Shutdown>,
-) -> Reply<Json<Request>> {
+) -> ApiResult<Json<Request>> {
     #[derive(Deserialize, JsonSchema)]
     struct Wait {
         #[schemars(range(min = 0))]
@@ -65,7 +66,7 @@ async fn read(
     Ok(Json(wait_until_closing(&project, id.parse()?, timeout, shutdown.begun()).await?))
 }
 
-async fn cancel(project: LocalProject, Path(id): Path<String>, body: Bytes) -> Reply<Json<Request>> {
+async fn cancel(project: LocalProject, Path(id): Path<String>, body: Bytes) -> ApiResult<Json<Request>> {
     #[derive(Deserialize, JsonSchema)]
     struct Cancel {
         reason: Option<String>,
@@ -86,7 +87,7 @@ async fn list(
     State(decisions): State<Decisions>,
     project: LocalProject,
     RawQuery(query): RawQuery,
-) -> Reply<Json<Listing>> {
+) -> ApiResult<Json<Listing>> {
     #[derive(Deserialize, JsonSchema)]
     #[serde(rename_all = "camelCase")]
     struct List {
@@ -105,12 +106,13 @@ async fn list(
     let page = match external_id {
         None => {
             decisions
-                .store
+                .services
+                .requests
                 .list(&Filter { status, before, ..Filter::new(Scope::Project(project), limit.unwrap_or(50)) })
                 .await?
         }
         Some(external_id) => {
-            let found = match decisions.store.find(project, &external_id).await {
+            let found = match decisions.services.requests.find(project, &external_id).await {
                 Err(Error::NotFound(_)) => None,
                 found => Some(found?),
             };
@@ -128,30 +130,33 @@ fn created(request: Request) -> Response {
     (if request.duplicate { StatusCode::OK } else { StatusCode::CREATED }, Json(request)).into_response()
 }
 
-fn from_body<T: DeserializeOwned + JsonSchema>(arguments: &Arguments<T>, body: &[u8]) -> Reply<T> {
+fn from_body<T: DeserializeOwned + JsonSchema>(arguments: &Arguments<T>, body: &[u8]) -> ApiResult<T> {
     let value =
         if body.trim_ascii().is_empty() { Ok(Map::new().into()) } else { mcp_core::json::parse(body) };
     let value = value.map_err(|error| Error::invalid(format!("The body is not valid JSON: {error}")))?;
-    arguments.parse(value).map_err(Failure)
+    arguments.parse(value).map_err(ApiError)
 }
 
-fn from_query<T: DeserializeOwned + JsonSchema>(arguments: &Arguments<T>, query: Option<String>) -> Reply<T> {
+fn from_query<T: DeserializeOwned + JsonSchema>(
+    arguments: &Arguments<T>,
+    query: Option<String>,
+) -> ApiResult<T> {
     let query = query.unwrap_or_default();
     let given = url::form_urlencoded::parse(query.as_bytes()).filter(|(_, value)| !value.is_empty());
-    arguments.parse(given.collect::<Value>()).map_err(Failure)
+    arguments.parse(given.collect::<Value>()).map_err(ApiError)
 }
 
-type Reply<T> = Result<T, Failure>;
+type ApiResult<T> = Result<T, ApiError>;
 
-pub struct Failure(ToolError);
+pub struct ApiError(ToolError);
 
-impl From<Error> for Failure {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         Self(error.into())
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let status = self.0.details.get("httpStatus").and_then(Value::as_u64);
         let status = status.and_then(|status| StatusCode::from_u16(status as u16).ok());
@@ -160,12 +165,12 @@ impl IntoResponse for Failure {
 }
 
 impl FromRequestParts<Decisions> for LocalProject {
-    type Rejection = Failure;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, decisions: &Decisions) -> Reply<Self> {
+    async fn from_request_parts(parts: &mut Parts, decisions: &Decisions) -> ApiResult<Self> {
         let caller =
             parts.extensions.get::<Caller>().ok_or(Error::Unauthorized("There is no caller.".into()))?;
-        Ok(decisions.acting_as(caller)?)
+        Ok(LocalProject::acting_as(&decisions.services, caller)?)
     }
 }
 
@@ -173,9 +178,9 @@ impl FromRequestParts<Decisions> for LocalProject {
 struct Agent(Option<String>);
 
 impl FromRequestParts<Decisions> for Agent {
-    type Rejection = Failure;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Decisions) -> Reply<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &Decisions) -> ApiResult<Self> {
         let name =
             parts.headers.get(AGENT_HEADER).map(|name| percent_encoding::percent_decode(name.as_bytes()));
         Ok(Self(name.map(|name| name.decode_utf8_lossy().into_owned())))

@@ -2,6 +2,7 @@
 
 use mcp_core::config::{Config, ConfigError, Issue, KeyRef, Secrets, parse_http_url};
 use schemars::JsonSchema;
+use secrecy::SecretString;
 use serde::Deserialize;
 
 /// Names the server that a command or a stdio server is a client of.
@@ -35,6 +36,12 @@ pub struct BotSettings {
     /// The least time between two messages to one chat; three times this in a Telegram or WWChat group.
     #[schemars(range(max = 60_000))]
     pub chat_interval_ms: u64,
+    /// The bot's token, in place of its variable. Only a program can set it, so that no file holds it.
+    #[serde(skip)]
+    pub token: Option<SecretString>,
+    /// Slack's app-level token, likewise.
+    #[serde(skip)]
+    pub app_token: Option<SecretString>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -47,13 +54,13 @@ pub struct WebhookSettings {
 
 impl Default for BotSettings {
     fn default() -> Self {
-        Self { api_url: None, chat_interval_ms: 1000 }
+        Self { api_url: None, chat_interval_ms: 1000, token: None, app_token: None }
     }
 }
 
 impl Settings {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
-        let section = config.section(crate::NAME, None)?;
+        let section = config.section(crate::model::NAME, None)?;
         let settings = Self { secrets: config.secrets(&section), ..section.extract()? };
         let mut issues = Vec::new();
         for (name, bot) in

@@ -161,9 +161,11 @@ tuple_row!(A, B, C);
 tuple_row!(A, B, C, D);
 
 /// A struct that is read from a row, with `COLUMNS` listing the SQL expression of each field.
+///
+/// A last field with no expression is a row itself, whose own columns follow these in the query.
 #[macro_export]
 macro_rules! row {
-    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty = $column:literal,)* }) => {
+    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty $(= $column:literal)?,)* }) => {
         $(#[$meta])*
         #[derive(Clone)]
         pub struct $name {
@@ -171,7 +173,7 @@ macro_rules! row {
         }
 
         impl $name {
-            pub const COLUMNS: &str = concat!($(", ", $column),*).split_at(2).1;
+            pub const COLUMNS: &str = concat!($($(", ", $column,)?)*).split_at(2).1;
         }
 
         impl $crate::FromRow for $name {

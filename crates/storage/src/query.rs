@@ -59,20 +59,32 @@ macro_rules! sql {
     };
 }
 
-/// `INSERT INTO {target} VALUES` with all of `rows`, then `suffix`.
-pub fn insert_rows<const N: usize>(
+/// `INSERT INTO {table}` with all of `rows`, then `suffix`. There must be a row, and each must name the same
+/// columns in the same order.
+pub fn insert_rows<Row: IntoIterator<Item = (&'static str, Cell)>>(
     conn: &Conn,
-    target: &str,
-    rows: impl IntoIterator<Item = [Cell; N]>,
+    table: &str,
+    rows: impl IntoIterator<Item = Row>,
     suffix: &str,
 ) -> Query {
-    let values: Vec<Cell> = rows.into_iter().flatten().collect();
-    // SQLite looks each numbered placeholder up among all the others.
-    let placeholder =
-        |number| if conn.is_sqlite() { Cow::Borrowed("?") } else { format!("${number}").into() };
-    let row = |index| (1..=N).map(|column| placeholder(index * N + column)).collect::<Vec<_>>().join(",");
-    let rows = (0..values.len() / N).map(row).collect::<Vec<_>>().join("),(");
-    Query { text: format!("INSERT INTO {target} VALUES ({rows}) {suffix}").into(), values }
+    let (mut columns, mut tuples, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    for row in rows {
+        let mut placeholders = Vec::new();
+        columns.clear();
+        for (column, value) in row {
+            columns.push(column);
+            values.push(value);
+            // SQLite looks each numbered placeholder up among all the others.
+            placeholders.push(if conn.is_sqlite() {
+                Cow::Borrowed("?")
+            } else {
+                format!("${}", values.len()).into()
+            });
+        }
+        tuples.push(placeholders.join(","));
+    }
+    let (columns, tuples) = (columns.join(","), tuples.join("),("));
+    Query { text: format!("INSERT INTO {table} ({columns}) VALUES ({tuples}) {suffix}").into(), values }
 }
 
 impl Query {

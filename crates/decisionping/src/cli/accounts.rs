@@ -1,14 +1,15 @@
 //! `init` and `reset-password`.
 
+use std::sync::Arc;
+
 use clap::Args;
 use serde_json::json;
 
 use super::Context;
-use crate::Error;
-use crate::error::Result;
-use crate::store::accounts::SignUp;
-use crate::store::audit::Actor;
-use crate::store::{DEFAULT, Store};
+use crate::audit::Actor;
+use crate::directory::accounts::SignUp;
+use crate::model::{DEFAULT, Error, Result};
+use crate::services::Services;
 
 #[derive(Args)]
 struct Credentials {
@@ -51,14 +52,14 @@ impl Credentials {
 }
 
 impl Init {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         let password = self.credentials.password(context).await?;
         let sign_up = SignUp {
             name: self.name.as_deref().unwrap_or_default(),
             email: &self.credentials.email,
             password: &password,
         };
-        let (_, key) = store.set_up_owner(None, sign_up).await?;
+        let (_, key) = services.directory.set_up_owner(None, sign_up).await?;
         context.console.note("The owner can sign in. This key is shown once:");
         context.report(json!({"workspace": DEFAULT, "project": DEFAULT, "apiKey": key.secret}), &key.secret);
         Ok(())
@@ -66,9 +67,12 @@ impl Init {
 }
 
 impl ResetPassword {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         let email = &self.credentials.email;
-        store.set_password(email, &self.credentials.password(context).await?, Actor::operator()).await?;
+        services
+            .directory
+            .set_password(email, &self.credentials.password(context).await?, Actor::operator())
+            .await?;
         context.report(
             json!({"email": email}),
             format!("{email} has a new password, and is signed out everywhere."),

@@ -9,11 +9,11 @@ use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
 use super::{Context, with_background};
-use crate::error::Result;
-use crate::project::MAX_WAIT;
-use crate::{
-    Answer, Choice, Connection, Delivery, DeliveryStatus, Error, Kind, Notification, Project, Question,
-    QuestionKind, Request, Status,
+use crate::connection::Connection;
+use crate::model::project::MAX_WAIT;
+use crate::model::{
+    Answer, Choice, Delivery, DeliveryStatus, Error, Kind, Notification, Project, Question, QuestionKind,
+    Request, Result, Status,
 };
 
 const REFUSED: Exit = Exit(3);

@@ -5,9 +5,10 @@ use serde_json::json;
 
 use super::accounts::without_nulls;
 use super::{Context, InWorkspace};
-use crate::error::Result;
-use crate::store::audit::Actor;
-use crate::{Decisions, chat};
+use crate::admin::Principal;
+use crate::channels;
+use crate::decisions::Decisions;
+use crate::model::Result;
 
 #[derive(Subcommand)]
 pub enum ChatCommand {
@@ -27,13 +28,15 @@ pub enum ChatCommand {
 
 impl ChatCommand {
     pub(super) async fn run(self, decisions: &Decisions, context: &Context<'_>) -> Result<()> {
-        let store = &decisions.store;
+        let services = &decisions.services;
         match self {
             Self::Link { within, person } => {
-                let code = store
-                    .operator_link_code(store.workspace(&within.workspace).await?.id, person.as_deref())
-                    .await?;
-                let ways = chat::ways_to_link(&decisions.channels, &code).await;
+                let operator = within.operator(services).await?;
+                let code = match person {
+                    Some(person) => operator.link_code_for(&person).await?,
+                    None => operator.link_code().await?,
+                };
+                let ways = channels::ways_to_link(&decisions.channels, &code).await;
                 let in_group = ways.into_iter().find_map(|way| way.help.in_group);
                 context.console.note(format!(
                     "While mcpd runs with the bot's token, send the bot `/start {code}` (in a Telegram group, `{}`; in Slack, `/decisionping start {code}`).",
@@ -42,7 +45,7 @@ impl ChatCommand {
                 context.report(json!({"code": code}), &code);
             }
             Self::List(within) => {
-                let chats = store.chats(store.workspace(&within.workspace).await?.id).await?;
+                let chats = within.operator(services).await?.chats().await?;
                 let entries = chats.iter().map(|status| {
                     let (chat, trouble) = (&status.chat, status.trouble.as_deref());
                     let line = format!("{}  {}  {}  (linked on this service: {})", chat.id, chat.describe(), trouble.unwrap_or("ok"), status.people.join(", "));
@@ -55,8 +58,10 @@ impl ChatCommand {
                 context.report_all(entries, "No chat is linked. Link one with `chat link`.");
             }
             Self::Unlink { id } => {
-                let chat = store.linked_chat(id.parse()?).await?;
-                context.warn(store.unlink_chat(chat.clone(), Actor::operator()).await?);
+                let chat = services.directory.linked_chat(id.parse()?).await?;
+                let (chat, consequences) =
+                    Principal::operator(services, chat.workspace_id).await?.unlink_chat(chat.id).await?;
+                context.warn(consequences);
                 context.report(json!({"id": chat.id}), format!("Unlinked {}.", chat.describe()));
             }
         }

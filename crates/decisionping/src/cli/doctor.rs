@@ -5,11 +5,12 @@ use mcp_core::console::Finding;
 use mcp_core::console::Severity::{Failed, Ok as Passed, Warning};
 use secrecy::ExposeSecret;
 
-use crate::decisions::refused_key;
-use crate::error::Result;
-use crate::settings::API_KEY_VARIABLE;
-use crate::store::names;
-use crate::{Client, Decisions, Error, Project, Settings};
+use crate::client::Client;
+use crate::decisions::Decisions;
+use crate::directory::names;
+use crate::local_project::refused_key;
+use crate::model::{Error, Project, Result};
+use crate::settings::{API_KEY_VARIABLE, Settings};
 
 /// Checks the configuration, the database or the server, the key and the bots.
 pub async fn doctor(config: &Config) -> Vec<Finding> {
@@ -35,33 +36,36 @@ pub async fn doctor(config: &Config) -> Vec<Finding> {
 
 async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result<()> {
     let decisions = Decisions::open(settings).await?;
-    let store = &decisions.store;
+    let services = &decisions.services;
     findings.push(Passed.of("database", decisions.database()));
-    if store.needs_setup().await? {
+    if services.directory.needs_setup().await? {
         findings.push(
             Warning.of("owner", "cannot sign in yet; `mcpd serve --http decisionping` prints a set-up link"),
         );
     }
     if let Some(key) = settings.secrets.get(API_KEY_VARIABLE) {
-        findings.push(match store.authenticate(key.expose_secret()).await? {
+        findings.push(match services.directory.authenticate(key.expose_secret()).await? {
             Some(caller) => Passed.of("key", format!("{API_KEY_VARIABLE} is a key of {}", caller.name())),
-            None => Failed.of("key", refused_key(store, &key)),
+            None => Failed.of("key", refused_key(services, &key)),
         });
     }
     for channel in decisions.channels.iter() {
         let name = channel.name();
-        findings.push(match (channel.check().await, store.lease(name).await?.map(|held| held.trouble)) {
-            (Err(failure), _) => Failed.of(name, failure),
-            (Ok(_), Some(Some(trouble))) => Failed.of(name, format!("cannot receive answers: {trouble}")),
-            (Ok(bot), Some(None)) => Passed.of(name, format!("@{bot} is being listened to")),
-            (Ok(bot), None) => {
-                Passed.of(name, format!("@{bot} works; it hears answers while `serve` or `stdio` runs"))
-            }
-        });
+        let Some(listener) = &channel.listener else { continue };
+        findings.push(
+            match (listener.check().await, services.outbox.lease(name).await?.map(|held| held.trouble)) {
+                (Err(failure), _) => Failed.of(name, failure),
+                (Ok(_), Some(Some(trouble))) => Failed.of(name, format!("cannot receive answers: {trouble}")),
+                (Ok(bot), Some(None)) => Passed.of(name, format!("@{bot} is being listened to")),
+                (Ok(bot), None) => {
+                    Passed.of(name, format!("@{bot} works; it hears answers while `serve` or `stdio` runs"))
+                }
+            },
+        );
     }
     let mut any_chat = false;
-    for workspace in store.workspaces().await? {
-        for twins in names::twins(&store.members(workspace.id).await?) {
+    for workspace in services.directory.workspaces().await? {
+        for twins in names::twins(&services.directory.members(workspace.id).await?) {
             let ids: Vec<_> = twins.iter().map(|twin| twin.id.to_string()).collect();
             let advice = format!(
                 "{} people are named {} ({}), and each has a vote. If they are one, run `mcpd decisionping person merge FROM INTO`; if not, `person set ID --name NAME`",
@@ -71,15 +75,17 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
             );
             findings.push(Warning.of(format!("people of {}", workspace.name), advice));
         }
-        let warnings = store.rule_warnings(workspace.id).await?.into_iter();
+        let warnings = services.directory.rule_warnings(workspace.id).await?.into_iter();
         findings.extend(warnings.map(|warning| Warning.of(format!("policy in {}", workspace.name), warning)));
-        for status in store.chats(workspace.id).await? {
+        for status in services.deliveries.chats(workspace.id).await? {
             any_chat = true;
             let (chat, check) = (&status.chat, format!("chat {}", status.chat.describe()));
             let has_bot = decisions.channels.iter().any(|channel| channel.name() == chat.channel);
             findings.push(match status.trouble {
                 Some(trouble) => Warning.of(check, trouble),
-                None if has_bot || store.lease(&chat.channel).await?.is_some() => Passed.of(check, "linked"),
+                None if has_bot || services.outbox.lease(&chat.channel).await?.is_some() => {
+                    Passed.of(check, "linked")
+                }
                 None => Warning.of(check, "its bot's token is not set, so its messages wait"),
             });
         }

@@ -1,14 +1,16 @@
 //! `inbox` and `answer`.
 
+use std::sync::Arc;
+
 use clap::Args;
 
 use super::Context;
 use super::ask::outcome;
-use crate::error::Result;
-use crate::store::Store;
-use crate::store::record::{Record, RequestRow};
-use crate::store::text::one_line;
-use crate::{Decisions, Reply};
+use crate::decisions::Decisions;
+use crate::model::text::one_line;
+use crate::model::{Reply, Result};
+use crate::requests::record::{Record, RequestRow};
+use crate::services::Services;
 
 const MAX_LISTED: u32 = 1000;
 
@@ -39,14 +41,14 @@ pub struct Answer {
 }
 
 impl Inbox {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         let workspaces = match &self.workspace {
-            Some(name) => vec![store.workspace(name).await?],
-            None => store.workspaces().await?,
+            Some(name) => vec![services.directory.workspace(name).await?],
+            None => services.directory.workspaces().await?,
         };
         let mut pending = Vec::new();
         for workspace in workspaces {
-            let page = store.oldest_pending(workspace.id, MAX_LISTED).await?;
+            let page = services.requests.oldest_pending(workspace.id, None, MAX_LISTED).await?;
             if page.next.is_some() {
                 context.console.note(format!("Showing the oldest {MAX_LISTED} of {}.", workspace.name));
             }
@@ -60,18 +62,19 @@ impl Inbox {
 
 /// An agent's lines are indented, so that they cannot pass for another request.
 fn describe(request: &RequestRow) -> String {
-    let choices = request.choices.iter();
+    let choices = request.content.choices.iter();
     let choices =
         choices.map(|choice| format!("--choice {}: {}", one_line(&choice.id), one_line(&choice.label)));
-    let sections =
-        [Some(request.title.clone()), request.message.clone(), request.standing()].into_iter().flatten();
+    let sections = [Some(request.content.title.clone()), request.content.message.clone(), request.summary()]
+        .into_iter()
+        .flatten();
     let comments = request.comments().into_iter();
     let comments = comments.map(|by| format!("Comment from {}: {}", by.name, by.text.unwrap_or_default()));
     let body = sections.chain(comments).chain(choices).collect::<Vec<_>>().join("\n").replace('\n', "\n    ");
     let asker = request.asker(str::to_owned).map(|asker| format!("  {asker}")).unwrap_or_default();
     format!(
         "{}  {}  from {}/{}{asker}\n    {body}",
-        request.id, request.kind, request.workspace, request.project
+        request.id, request.content.kind, request.workspace, request.project
     )
 }
 

@@ -12,6 +12,7 @@ mod setup;
 mod webhooks;
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use clap::{Args, Subcommand};
 use mcp_core::CancellationToken;
@@ -20,10 +21,11 @@ use mcp_core::console::{Console, Exit};
 use serde::Serialize;
 
 pub use self::doctor::doctor;
-use crate::error::Result;
-use crate::store::projects::ProjectRow;
-use crate::store::{DEFAULT, Store};
-use crate::{Decisions, Settings};
+use crate::admin::Principal;
+use crate::decisions::Decisions;
+use crate::model::{DEFAULT, ProjectId, Result};
+use crate::services::Services;
+use crate::settings::Settings;
 
 /// Ask a person, and manage who can be asked
 #[derive(Args)]
@@ -94,9 +96,17 @@ struct InProject {
     within: InWorkspace,
 }
 
+impl InWorkspace {
+    async fn operator(&self, services: &Arc<Services>) -> Result<Principal> {
+        Principal::operator_in(services, &self.workspace).await
+    }
+}
+
 impl InProject {
-    async fn load(&self, store: &Store) -> Result<ProjectRow> {
-        store.project_named(&self.within.workspace, &self.project).await
+    /// The project, and the operator in its workspace.
+    async fn load(&self, services: &Arc<Services>) -> Result<(Principal, ProjectId)> {
+        let project = services.directory.project_named(&self.within.workspace, &self.project).await?;
+        Ok((Principal::operator(services, project.workspace_id).await?, project.id))
     }
 }
 
@@ -170,19 +180,19 @@ impl OperatorCommand {
     async fn run(self, context: &Context<'_>) -> Result<()> {
         let decisions = Decisions::open(&context.settings).await?;
         context.console.note(format!("Using {}", decisions.database()));
-        let store = &decisions.store;
+        let services = &decisions.services;
         match self {
-            Self::Inbox(command) => command.run(store, context).await,
+            Self::Inbox(command) => command.run(services, context).await,
             Self::Answer(command) => command.run(&decisions, context).await,
             Self::Setup(command) => command.run(decisions, context).await,
-            Self::Init(command) => command.run(store, context).await,
-            Self::ResetPassword(command) => command.run(store, context).await,
-            Self::Person(command) => command.run(store, context).await,
-            Self::Workspace(command) => command.run(store, context).await,
-            Self::Project(command) => command.run(store, context).await,
-            Self::Key(command) => command.run(store, context).await,
+            Self::Init(command) => command.run(services, context).await,
+            Self::ResetPassword(command) => command.run(services, context).await,
+            Self::Person(command) => command.run(services, context).await,
+            Self::Workspace(command) => command.run(services, context).await,
+            Self::Project(command) => command.run(services, context).await,
+            Self::Key(command) => command.run(services, context).await,
             Self::Chat(command) => command.run(&decisions, context).await,
-            Self::Webhook(command) => command.run(&decisions, context).await,
+            Self::Webhook(command) => command.run(services, context).await,
         }
     }
 }

@@ -1,16 +1,17 @@
 //! `person`. The operator may do what the workspace's owner may.
 
+use std::sync::Arc;
+
 use clap::Subcommand;
 use mcp_core::http::HttpSettings;
 use serde_json::{Value, json};
 
 use super::accounts::without_nulls;
 use super::{Context, InWorkspace};
-use crate::Error;
-use crate::error::Result;
-use crate::store::Store;
-use crate::store::audit::Actor;
-use crate::store::people::{Member, Role};
+use crate::directory::people::Member;
+use crate::directory::roles::Role;
+use crate::model::{Error, Result};
+use crate::services::Services;
 
 #[derive(Subcommand)]
 pub enum PersonCommand {
@@ -60,24 +61,23 @@ pub enum PersonCommand {
 }
 
 impl PersonCommand {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         let (Self::List(within)
         | Self::Invite { within, .. }
         | Self::Set { within, .. }
         | Self::Merge { within, .. }
         | Self::Remove { within, .. }) = &self;
-        let workspace = store.workspace(&within.workspace).await?.id;
-        let owner = store.owner(workspace).await?;
-        let find = async |name: &str| store.member_named(workspace, name).await;
+        let operator = within.operator(services).await?;
+        let find = async |name: &str| operator.member_named(name).await;
         match self {
-            Self::List(_) => context.report_all(store.members(workspace).await?.iter().map(entry), "Nobody."),
+            Self::List(_) => context.report_all(operator.members().await?.iter().map(entry), "Nobody."),
             Self::Invite { role, person, .. } => {
                 let server = server_url(context)?;
                 let person = match person {
                     Some(name) => Some(find(&name).await?.id),
                     None => None,
                 };
-                let token = store.invite(workspace, None, role, person).await?;
+                let token = operator.invite(role, person).await?;
                 let link = format!("{server}/invite?token={token}");
                 context
                     .console
@@ -87,18 +87,18 @@ impl PersonCommand {
             Self::Set { person, role, name, .. } => {
                 let mut member = find(&person).await?;
                 if let Some(name) = name {
-                    member = store.rename_person(member, &name, Actor::operator()).await?;
+                    member = operator.rename_person(member.id, &name).await?;
                 }
                 if let Some(role) = role.filter(|role| *role != member.role) {
-                    member = store.set_role(owner, member.id, role, None, Actor::operator()).await?;
+                    member = operator.set_role(member.id, role, None).await?;
                 }
                 let (json, line) = entry(&member);
                 context.report(json, line);
             }
             Self::Merge { from, into, .. } => {
                 let (from, into) = (find(&from).await?, find(&into).await?);
-                let merged = store.merge(owner, from.id, into.id, Actor::operator()).await?;
-                context.warn(store.rule_warnings(workspace).await?);
+                let merged = operator.merge(from.id, into.id).await?;
+                context.warn(operator.rule_warnings().await?);
                 let lost = from.email.filter(|email| merged.email.as_ref() != Some(email));
                 context.warn(Vec::from_iter(
                     lost.map(|email| format!("{email} no longer signs in to this workspace.")),
@@ -107,8 +107,8 @@ impl PersonCommand {
                 context.report(json, line);
             }
             Self::Remove { person, .. } => {
-                let removed = store.remove_member(owner, find(&person).await?.id, Actor::operator()).await?;
-                context.warn(store.rule_warnings(workspace).await?);
+                let removed = operator.remove_member(find(&person).await?.id).await?;
+                context.warn(operator.rule_warnings().await?);
                 context.report(json!({"id": removed.id}), format!("Removed {}.", removed.name));
             }
         }

@@ -1,15 +1,16 @@
 //! `project set`.
 
+use std::sync::Arc;
+
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::{Context, InWorkspace};
-use crate::Error;
-use crate::error::Result;
-use crate::store::approvers::Approvers;
-use crate::store::audit::Actor;
-use crate::store::rules::{Directory, Rules};
-use crate::store::{ChatId, Store, WorkspaceId};
+use crate::admin::Principal;
+use crate::directory::approvers::Approvers;
+use crate::directory::rules::{Roster, Rules};
+use crate::model::{ChatId, Error, Result};
+use crate::services::Services;
 
 const ALL: &str = "all";
 
@@ -42,12 +43,13 @@ pub struct SetPolicy {
 }
 
 impl SetPolicy {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
-        let project = store.project_named(&self.within.workspace, &self.name).await?;
-        let directory = store.directory(project.workspace_id).await?;
-        let chats = if self.chat == [ALL] { Some(Vec::new()) } else { chats_named(&directory, &self.chat)? };
-        let escalate_to = chats_named(&directory, &self.escalate_to)?;
-        let approvers = approvers_named(store, project.workspace_id, &self.approver).await?;
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
+        let project = services.directory.project_named(&self.within.workspace, &self.name).await?;
+        let operator = Principal::operator(services, project.workspace_id).await?;
+        let roster = operator.roster().await?;
+        let chats = if self.chat == [ALL] { Some(Vec::new()) } else { chats_named(&roster, &self.chat)? };
+        let escalate_to = chats_named(&roster, &self.escalate_to)?;
+        let approvers = approvers_named(&operator, &self.approver).await?;
         let Self { quorum, quorum_choices, remind_after, escalate_after, .. } = self;
         let delay =
             |given: Option<u32>, present| given.map_or(present, |seconds| (seconds > 0).then_some(seconds));
@@ -63,47 +65,43 @@ impl SetPolicy {
                 policy.escalate_to = escalate_to;
             }
         };
-        let rules = store.change_rules(project.id, change, None, Actor::operator()).await?;
+        let rules = operator.change_rules(project.id, change, None).await?;
         if quorum.is_some_and(|quorum| quorum > 1) && !rules.policy.quorum_choices {
             context.console.note(
                 "note: the quorum does not cover choices, which one person decides. To change that, add `--quorum-choices true`.",
             );
         }
-        context.warn(rules.warnings(&directory));
-        let in_words = format!("{}:\n  {}", project.name, rules.describe(&directory).join("\n  "));
-        context.report(to_json(&project.name, &rules, &directory), in_words);
+        context.warn(rules.warnings(&roster));
+        let in_words = format!("{}:\n  {}", project.name, rules.describe(&roster).join("\n  "));
+        context.report(to_json(&project.name, &rules, &roster), in_words);
         Ok(())
     }
 }
 
-pub(super) fn to_json(project: &str, rules: &Rules, directory: &Directory) -> Value {
+pub(super) fn to_json(project: &str, rules: &Rules, roster: &Roster) -> Value {
     let mut json = json!({"project": project, "policy": rules.policy});
     if rules.approvers != Approvers::Everyone {
-        json["approvers"] = directory.allowed(&rules.approvers).map(|member| member.name.as_str()).collect();
+        json["approvers"] = roster.allowed(&rules.approvers).map(|member| member.name.as_str()).collect();
     }
     json
 }
 
 /// `None` if nobody was named.
-async fn approvers_named(
-    store: &Store,
-    workspace: WorkspaceId,
-    names: &[String],
-) -> Result<Option<Approvers>> {
+async fn approvers_named(operator: &Principal, names: &[String]) -> Result<Option<Approvers>> {
     if names == [ALL] {
         return Ok(Some(Approvers::Everyone));
     }
     let mut people = Vec::new();
     for name in names {
-        people.push(store.member_named(workspace, name).await?.id);
+        people.push(operator.member_named(name).await?.id);
     }
     Ok((!people.is_empty()).then(|| Approvers::only(people)))
 }
 
 /// `None` if no chat was named.
-fn chats_named(directory: &Directory, names: &[String]) -> Result<Option<Vec<ChatId>>> {
+fn chats_named(roster: &Roster, names: &[String]) -> Result<Option<Vec<ChatId>>> {
     let resolve = |name: &String| {
-        let linked = directory.chats.iter().filter(|chat| chat.unlinked_at.is_none());
+        let linked = roster.chats.iter().filter(|chat| chat.unlinked_at.is_none());
         match linked.filter(|chat| chat.id.to_string() == *name || chat.title == *name).collect::<Vec<_>>()[..]
         {
             [chat] => Ok(chat.id),

@@ -1,16 +1,18 @@
 //! `workspace`, `project` and `key`.
 
+use std::sync::Arc;
+
 use clap::Subcommand;
 use serde_json::json;
 
 use super::accounts::without_nulls;
 use super::policy::{self, SetPolicy};
 use super::{Context, InProject, InWorkspace};
-use crate::error::Result;
-use crate::store::audit::Actor;
-use crate::store::workspaces::describe_retention;
-use crate::store::{DEFAULT, Store};
-use crate::{Error, NAME};
+use crate::admin::Principal;
+use crate::directory::keys::Key;
+use crate::directory::workspaces::describe_retention;
+use crate::model::{DEFAULT, Error, NAME, Result};
+use crate::services::Services;
 
 #[derive(Subcommand)]
 pub enum WorkspaceCommand {
@@ -65,15 +67,14 @@ pub enum KeyCommand {
 }
 
 impl WorkspaceCommand {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         match self {
             Self::Create { name } => {
-                let owner = store.owner(store.workspace(DEFAULT).await?.id).await?;
-                store.create_workspace(&name, owner.id, Actor::operator()).await?;
+                Principal::operator_in(services, DEFAULT).await?.create_workspace(&name).await?;
                 context.report(json!({"workspace": name.trim()}), name.trim());
             }
             Self::List => {
-                let entries = store.workspaces().await?.into_iter();
+                let entries = services.directory.workspaces().await?.into_iter();
                 let entries = entries.map(|w| {
                     (without_nulls(json!({"workspace": w.name, "retentionDays": w.retention_days})), w.name)
                 });
@@ -81,7 +82,7 @@ impl WorkspaceCommand {
             }
             Self::Set { name, retention_days } => {
                 let days = (retention_days > 0).then_some(retention_days);
-                store.set_retention(store.workspace(&name).await?.id, days, None, Actor::operator()).await?;
+                Principal::operator_in(services, &name).await?.set_retention(days, None).await?;
                 context.report(
                     without_nulls(json!({"workspace": name, "retentionDays": days})),
                     describe_retention(days),
@@ -93,37 +94,34 @@ impl WorkspaceCommand {
 }
 
 impl ProjectCommand {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         match self {
             Self::Create { name, within } => {
-                let project = store
-                    .create_project(store.workspace(&within.workspace).await?.id, &name, Actor::operator())
-                    .await?;
+                let project = within.operator(services).await?.create_project(&name).await?;
                 context.report(json!({"project": project.name}), &project.name);
             }
             Self::List(within) => {
-                let workspace = store.workspace(&within.workspace).await?.id;
-                let (projects, directory) =
-                    (store.projects(workspace).await?, store.directory(workspace).await?);
-                context.warn(store.rule_warnings(workspace).await?);
+                let operator = within.operator(services).await?;
+                let (projects, roster) = (operator.projects().await?, operator.roster().await?);
+                context.warn(operator.rule_warnings().await?);
                 let entries = projects.iter().map(|project| {
                     let archived = project.archived_at.is_some();
                     let line = format!("{}{}", project.name, if archived { " (archived)" } else { "" });
-                    let mut json = policy::to_json(&project.name, &project.rules(), &directory);
+                    let mut json = policy::to_json(&project.name, &project.rules(), &roster);
                     json["workspace"] = within.workspace.as_str().into();
                     json["archived"] = archived.into();
                     (json, line)
                 });
                 context.report_all(entries, "There are no projects. Create one with `project create NAME`.");
             }
-            Self::Set(set) => set.run(store, context).await?,
+            Self::Set(set) => set.run(services, context).await?,
         }
         Ok(())
     }
 }
 
 impl KeyCommand {
-    pub(super) async fn run(self, store: &Store, context: &Context<'_>) -> Result<()> {
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         match self {
             Self::Create { of, mut scope, label } => {
                 scope.retain(|scope| scope != NAME);
@@ -133,18 +131,17 @@ impl KeyCommand {
                         context.scopes.join(", ")
                     )));
                 }
-                let key = store
-                    .create_key(of.load(store).await?.id, label.as_deref(), scope, Actor::operator())
-                    .await?;
+                let (operator, project) = of.load(services).await?;
+                let key = operator.create_key(project, label.as_deref(), scope).await?;
                 context.console.note(format!("Key {}, shown once:", key.id));
                 context.report(json!({"id": key.id, "apiKey": key.secret}), &key.secret);
             }
             Self::List { workspace } => {
                 let workspace = match workspace {
-                    Some(name) => Some(store.workspace(&name).await?.id),
+                    Some(name) => Some(services.directory.workspace(&name).await?.id),
                     None => None,
                 };
-                let keys = store.keys(workspace).await?;
+                let keys = services.directory.keys(workspace).await?;
                 let entries = keys.iter().map(|key| {
                     let state = match (key.revoked_at, key.last_used_at) {
                         (Some(_), _) => "revoked".into(),
@@ -165,7 +162,8 @@ impl KeyCommand {
                 );
             }
             Self::Revoke { id } => {
-                let key = store.revoke_key(id.parse()?, None, Actor::operator()).await?;
+                let key = Key::load(&mut services.db.read().await?, id.parse()?).await?;
+                let key = Principal::operator(services, key.workspace_id).await?.revoke_key(key.id).await?;
                 context.report(
                     json!({"id": key.id, "revokedAt": key.revoked_at}),
                     format!("Revoked {}…", key.prefix),

@@ -1,6 +1,5 @@
 //! `setup`: from a bot token to a working stdio client.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use agent_hosts::{Host, Program};
@@ -9,11 +8,11 @@ use serde_json::{Value, json};
 
 use super::accounts::read_secret;
 use super::{Context, with_background};
-use crate::chat::{Channel, Dialect, Telegram};
-use crate::error::Result;
-use crate::store::DEFAULT;
-use crate::store::tokens::Purpose;
-use crate::{Decisions, DeliveryStatus, Error, Notification};
+use crate::admin::Principal;
+use crate::channels::{Channel, Dialect, Listener, Telegram};
+use crate::decisions::Decisions;
+use crate::directory::tokens::Purpose;
+use crate::model::{DEFAULT, DeliveryStatus, Error, Notification, Result};
 
 const TEST_MESSAGE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -27,9 +26,9 @@ pub struct Setup {
 impl Setup {
     pub(super) async fn run(self, mut decisions: Decisions, context: &Context<'_>) -> Result<()> {
         let dialect = if self.wwchat { Dialect::WwChat } else { Dialect::Telegram };
-        let configured =
-            decisions.channels.iter().find(|channel| !self.wwchat || channel.name() == "wwchat").cloned();
-        let channel: Arc<dyn Channel> = match configured {
+        let mut bots = decisions.channels.iter().filter(|channel| channel.listener.is_some());
+        let configured = bots.find(|channel| !self.wwchat || channel.name() == "wwchat").cloned();
+        let channel = match configured {
             Some(channel) => channel,
             None => {
                 let maker = if self.wwchat { "@BotMama in WWChat" } else { "@BotFather in Telegram" };
@@ -43,21 +42,26 @@ impl Setup {
                         dialect.token_variable()
                     )));
                 }
-                Arc::new(Telegram::new(dialect, token.trim().into(), &context.settings)?)
+                Channel::bot(Telegram::new(dialect, token.trim().into(), &context.settings)?)
             }
         };
-        let bot = channel
+        let listener = channel.listener.clone().ok_or_else(|| Error::no_such("bot"))?;
+        let bot = listener
             .check()
             .await
             .map_err(|failure| Error::invalid(format!("The bot does not answer: {failure}")))?;
         decisions.channels = [channel.clone()].into();
-        with_background(Some(decisions.clone()), link_and_test(&decisions, &*channel, &bot, context)).await?;
+        with_background(
+            Some(decisions.clone()),
+            link_and_test(&decisions, channel.name(), &*listener, &bot, context),
+        )
+        .await?;
         let hosts: Vec<_> = Host::ALL.iter().map(|host| host.id()).collect();
         let config_flag = context.config.named_file().map(|file| format!(" --config \"{}\"", file.display()));
         context.console.note(format!(
             "It works. To let an agent ask, put {} in {}, and run\n\n    mcpd connect HOST{}\n\n\
              HOST is one of {}. For any other MCP client, add this:",
-            channel.token_variables().join(" and "),
+            listener.token_variables().join(" and "),
             context.config.env_file().unwrap_or(".env".into()).display(),
             config_flag.unwrap_or_default(),
             hosts.join(", ")
@@ -69,19 +73,20 @@ impl Setup {
 
 async fn link_and_test(
     decisions: &Decisions,
-    channel: &dyn Channel,
+    channel: &str,
+    listener: &dyn Listener,
     bot: &str,
     context: &Context<'_>,
 ) -> Result<()> {
-    let store = &decisions.store;
-    let mut activity = store.db.subscriptions().activity();
-    let code = store.operator_link_code(store.workspace(DEFAULT).await?.id, None).await?;
-    let help = channel.link_help(bot, &code);
+    let services = &decisions.services;
+    let mut activity = services.db.subscriptions().activity();
+    let code = Principal::operator_in(services, DEFAULT).await?.link_code().await?;
+    let help = listener.link_help(bot, &code);
     let link = help.links.map(|(private, _)| format!("\nor open {private}")).unwrap_or_default();
     let group = help.in_group.map(|command| format!("\nor in a group, send {command}")).unwrap_or_default();
     context.console.note(format!("Send this to @{bot}:\n\n    {}\n{link}{group}\nWaiting…", help.command));
     let linked = async {
-        while store.link_code_is_open(&code).await? {
+        while services.directory.link_code_is_open(&code).await? {
             let _ = activity.changed().await;
         }
         Ok(())
@@ -100,7 +105,7 @@ async fn link_and_test(
     let delivered = async {
         loop {
             let mut deliveries = project.get(id).await?.deliveries;
-            deliveries.retain(|delivery| delivery.channel == channel.name());
+            deliveries.retain(|delivery| delivery.channel == channel);
             if deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Sent) {
                 return Ok(());
             }
@@ -117,8 +122,8 @@ async fn link_and_test(
 }
 
 fn client_snippet(context: &Context<'_>) -> Result<Value> {
-    let program = Program::current(["stdio", crate::NAME], context.config.named_file())
+    let program = Program::current(["stdio", crate::model::NAME], context.config.named_file())
         .and_then(Program::with_current_folders)
         .map_err(|error| Error::Unavailable(error.to_string()))?;
-    Ok(json!({"mcpServers": {crate::NAME: program.to_json()}}))
+    Ok(json!({"mcpServers": {crate::model::NAME: program.to_json()}}))
 }

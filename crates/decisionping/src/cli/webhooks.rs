@@ -1,13 +1,15 @@
 //! `webhook`.
 
+use std::sync::Arc;
+
 use clap::Subcommand;
 use serde_json::json;
 
 use super::accounts::without_nulls;
 use super::{Context, InProject};
-use crate::Decisions;
-use crate::error::Result;
-use crate::store::audit::Actor;
+use crate::admin::Principal;
+use crate::model::{Result, WebhookId};
+use crate::services::Services;
 
 #[derive(Subcommand)]
 pub enum WebhookCommand {
@@ -28,18 +30,17 @@ pub enum WebhookCommand {
 }
 
 impl WebhookCommand {
-    pub(super) async fn run(self, decisions: &Decisions, context: &Context<'_>) -> Result<()> {
-        let store = &decisions.store;
+    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         match self {
             Self::Add { url, to } => {
-                let webhook = store
-                    .add_webhook(to.load(store).await?, decisions.webhooks.vet(&url)?, Actor::operator())
-                    .await?;
+                let (operator, project) = to.load(services).await?;
+                let webhook = operator.add_webhook(project, &url).await?;
                 context.console.note(format!("Webhook {}; its signing secret is shown once:", webhook.id));
                 context.report(json!({"id": webhook.id, "secret": webhook.secret}), &webhook.secret);
             }
             Self::List(of) => {
-                let webhooks = store.webhooks(of.load(store).await?.id).await?;
+                let (operator, project) = of.load(services).await?;
+                let webhooks = operator.webhooks(project).await?;
                 let entries = webhooks.iter().map(|hook| {
                     let line = format!(
                         "{}  {}  {}",
@@ -55,11 +56,13 @@ impl WebhookCommand {
                 context.report_all(entries, "There are no webhooks.");
             }
             Self::Remove { id } => {
-                store.remove_webhook(store.webhook(id.parse()?).await?, Actor::operator()).await?;
+                let id = id.parse()?;
+                operator_of(services, id).await?.remove_webhook(id).await?;
                 context.report(json!({"id": id}), "Removed.");
             }
             Self::Log { id } => {
-                let log = store.webhook_log(store.webhook(id.parse()?).await?.id).await?;
+                let id = id.parse()?;
+                let log = operator_of(services, id).await?.webhook_log(id).await?;
                 let entries = log.iter().map(|entry| {
                     let line = format!("{}  {:.0}  {:7}  {}", entry.id, entry.at, entry.status, entry.error.as_deref().unwrap_or_default());
                     let json = json!({
@@ -72,10 +75,18 @@ impl WebhookCommand {
             }
             Self::Resend { delivery } => {
                 let id = delivery.parse()?;
-                store.resend(store.webhook_of_delivery(id).await?, id, Actor::operator()).await?;
+                operator_of(services, services.outbox.webhook_of_delivery(id).await?)
+                    .await?
+                    .resend(id)
+                    .await?;
                 context.report(json!({"id": id}), "Queued.");
             }
         }
         Ok(())
     }
+}
+
+/// The operator, in the webhook's workspace.
+async fn operator_of(services: &Arc<Services>, webhook: WebhookId) -> Result<Principal> {
+    Principal::operator(services, services.directory.webhook(webhook).await?.workspace_id).await
 }

@@ -13,12 +13,10 @@ use web_ui::SessionCookie;
 
 use super::forms::{Fields, Notice};
 use super::visitor::{Visitor, csrf_token};
-use super::{App, refusals, sign_in, view};
-use crate::Error;
-use crate::error::Result;
-use crate::store::people::Role;
-use crate::store::sessions::Session;
-use crate::store::tokens::{Purpose, hash};
+use super::{App, Permission, refusals, sign_in, view};
+use crate::directory::sessions::Session;
+use crate::directory::tokens::{Purpose, hash};
+use crate::model::{Error, Result};
 
 pub const COOKIE: SessionCookie = SessionCookie {
     name: "decisionping_session",
@@ -32,7 +30,8 @@ const SCRIPT_HEADER: &str = "decisionping-script";
 #[derive(Clone)]
 pub struct Guard {
     pub app: App,
-    pub role: Option<Role>,
+    /// None for a route that needs no sign-in. `admin` checks it again when the handler acts.
+    pub permission: Option<Permission>,
     /// For a form: the route of the page that it is on, and the router that serves that.
     pub page: Option<(&'static str, Router)>,
 }
@@ -75,19 +74,14 @@ impl Guard {
             return Err(Error::Forbidden("Another site sent this form, so nothing was done.".into()));
         }
         let mut request = Request::from_parts(visit.parts.clone(), Body::from(visit.body.clone()));
-        if let Some(role) = self.role {
+        if let Some(permission) = self.permission {
             let token = COOKIE.read(&visit.parts.headers).unwrap_or_default().to_owned();
-            let Some(session) = self.app.store.session(&token).await? else {
+            let Some(session) = self.app.services.directory.session(&token).await? else {
                 return Ok(ask_to_sign_in(visit));
             };
             let visitor = self.identify(visit, session, token).await?;
             let visitor = visit.visitor.insert(visitor);
-            if visitor.me.role < role {
-                return Err(Error::Forbidden(format!(
-                    "This needs the role {role}, and yours is {}.",
-                    visitor.me.role
-                )));
-            }
+            visitor.principal.require(permission)?;
             if changes && hash(visit.fields.text("csrf")) != hash(&visitor.csrf) {
                 return Err(Error::Forbidden(
                     "This form was out of date, so nothing was done. Please try again.".into(),
@@ -101,14 +95,14 @@ impl Guard {
         let session = visit.visitor.as_ref().map_or("", |visitor| &visitor.token);
         let submission =
             hash(&format!("{session} {} {}", visit.parts.uri.path(), String::from_utf8_lossy(&visit.body)));
-        let store = &self.app.store;
+        let services = &self.app.services;
         // Strangers must not cause writes. Their forms spend a one-time link, or only sign in.
-        let claim_in = visit.visitor.as_ref().map(|_| store.clone());
+        let claim_in = visit.visitor.as_ref().map(|_| services.clone());
         match (self.app.replays.run_once(claim_in, submission, next.run(request)).await?, &visit.visitor) {
             (Some(response), _) => Ok(response),
             (None, Some(visitor)) => {
                 let page = visit.page.as_deref().unwrap_or("/inbox");
-                Ok(visitor.confirm(store, page, "That was done already, so it was not done again.").await)
+                Ok(visitor.confirm(services, page, "That was done already, so it was not done again.").await)
             }
             (None, None) => Ok(Redirect::to(&visit.site.path("/login")).into_response()),
         }
@@ -130,10 +124,11 @@ impl Guard {
             session.notice.as_deref().and_then(|notice| serde_json::from_str(notice).ok()).filter(is_due);
         if left.is_some() {
             // Pages must still be shown when nothing can be written.
-            let _ = self.app.store.leave_notice(&token, None).await;
+            let _ = self.app.services.directory.leave_notice(&token, None).await;
         }
         let notice = parts.extensions.get::<Arc<Notice>>().cloned().or(left.map(Arc::new));
-        let visitor = Visitor::new(&self.app.store, site.clone(), session.into(), token, workspace).await?;
+        let visitor =
+            Visitor::new(&self.app.services, site.clone(), session.into(), token, workspace).await?;
         Ok(Visitor { path, notice, ..visitor })
     }
 }

@@ -9,8 +9,7 @@ use serde::Deserialize;
 use super::App;
 use super::access::COOKIE;
 use super::visitor::Visitor;
-use crate::Error;
-use crate::error::Result;
+use crate::model::{Error, Result};
 
 #[derive(Template)]
 #[template(path = "account.html")]
@@ -38,11 +37,15 @@ pub async fn change_password(
     v: Visitor,
     Form(form): Form<PasswordChange>,
 ) -> Result<Response> {
-    let email = v.me.email.as_deref().unwrap_or_default();
+    let email = v.me().email.as_deref().unwrap_or_default();
     app.attempts.count(&v.site, email)?;
-    app.store.verify(email, &form.current).await?.ok_or(Error::invalid("The current password is wrong."))?;
-    app.store.set_password(email, &form.password, v.actor()).await?;
-    let session = app.store.start_session(v.session.home, v.me.id).await?;
+    app.services
+        .directory
+        .verify(email, &form.current)
+        .await?
+        .ok_or(Error::invalid("The current password is wrong."))?;
+    app.services.directory.set_password(email, &form.password, v.principal.actor()).await?;
+    let session = app.services.directory.start_session(v.session.home, v.me().id).await?;
     Ok(COOKIE.write(&v.site, Some(&session), v.go_to("/account?changed")))
 }
 
@@ -57,11 +60,11 @@ pub async fn switch_workspace(
     v: Visitor,
     Form(form): Form<Switch>,
 ) -> Result<Response> {
-    app.store.switch_workspace(v.token.clone(), v.me.id, form.workspace.parse()?).await?;
+    app.services.directory.switch_workspace(v.token.clone(), v.me().id, form.workspace.parse()?).await?;
     Ok(Redirect::to(&v.site.path("/inbox")).into_response())
 }
 
 pub async fn sign_out(State(app): State<App>, v: Visitor) -> Result<Response> {
-    app.store.sign_out(v.token.clone()).await?;
+    app.services.directory.sign_out(v.token.clone()).await?;
     Ok(COOKIE.write(&v.site, None, Redirect::to(&v.site.path("/login")).into_response()))
 }

@@ -1,20 +1,18 @@
 //! Answering on the web: in place for the inbox's script, and by an ordinary form without it.
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use axum::{Form, Json};
 use serde::{Deserialize, Serialize};
 
-use super::App;
 use super::access::is_from_script;
-use super::inbox::{self, Position};
+use super::inbox::Position;
 use super::visitor::Visitor;
-use crate::error::Result;
-use crate::store::answers::Effect;
-use crate::store::record::RequestRow;
-use crate::store::tokens::hash;
-use crate::{Error, Reply};
+use crate::directory::tokens::hash;
+use crate::model::{Error, Reply, Result};
+use crate::requests::answers::Effect;
+use crate::requests::record::RequestRow;
 
 #[derive(Deserialize)]
 pub struct AnswerForm {
@@ -44,19 +42,18 @@ struct Receipt {
 
 /// Changes when the visitor has something new to read before answering: another's comment, or a revoked key.
 pub fn caveats(request: &RequestRow, visitor: &Visitor) -> String {
-    let comments: Vec<_> = request.votes.except(visitor.me.id).filter_map(|by| by.text.as_ref()).collect();
+    let comments: Vec<_> = request.votes.except(visitor.me().id).filter_map(|by| by.text.as_ref()).collect();
     hash(&format!("{comments:?} {}", request.key_revoked_at.is_some()))
 }
 
 pub async fn answer(
-    State(app): State<App>,
     v: Visitor,
     Path(id): Path<String>,
     Query(position): Query<Position>,
     headers: HeaderMap,
     Form(form): Form<AnswerForm>,
 ) -> Result<Response> {
-    let request = inbox::load(&app, &v, &id).await?.row;
+    let request = v.principal.request(id.parse()?).await?.row;
     let has_news = form.caveats.is_some_and(|shown| shown != caveats(&request, &v));
     // A rejection is safe whatever the person has missed.
     if has_news && request.is_pending() && !matches!(form.decision, Some(Decision::Reject)) {
@@ -67,12 +64,12 @@ pub async fn answer(
         (Some(Decision::Approve), _) => Reply::Approve(text),
         (Some(Decision::Reject), _) => Reply::Reject(text),
         (None, Some(index)) => Reply::choose(
-            request.choices.get(index).ok_or_else(|| Error::no_such("choice"))?.id.clone(),
+            request.content.choices.get(index).ok_or_else(|| Error::no_such("choice"))?.id.clone(),
             text,
         ),
         (None, None) => Reply::Write(text.unwrap_or_default()),
     };
-    let answered = app.store.answer(request.id, v.me.id, "web", reply).await?;
+    let answered = v.principal.answer(request.id, "web", reply).await?;
     if is_from_script(&headers) {
         let message = mcp_core::text::visible(&answered.describe()).into_owned();
         let (is_taken, is_settled) = (answered.effect != Effect::TooLate, !answered.record.row.is_pending());

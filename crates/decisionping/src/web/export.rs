@@ -12,21 +12,21 @@ use mcp_core::text::visible;
 use super::App;
 use super::history::Search;
 use super::visitor::Visitor;
-use crate::error::Result;
-use crate::store::history::Filter;
-use crate::store::record::Record;
+use crate::model::Result;
+use crate::requests::history::Filter;
+use crate::requests::record::Record;
 
 const PAGE_SIZE: u32 = 200;
 /// The BOM makes spreadsheets read the file as UTF-8.
 const CSV_HEADER: &str = "\u{feff}requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent\r\n";
 
 pub async fn csv(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
-    let rows = records(search.filter(&app, &v, PAGE_SIZE).await?, app).map(|record| csv_row(&record?));
+    let rows = records(search.filter(&v, PAGE_SIZE).await?, app).map(|record| csv_row(&record?));
     Ok(download("text/csv; charset=utf-8", "csv", CSV_HEADER, rows, ""))
 }
 
 pub async fn json(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
-    let items = records(search.filter(&app, &v, PAGE_SIZE).await?, app).enumerate().map(|(index, record)| {
+    let items = records(search.filter(&v, PAGE_SIZE).await?, app).enumerate().map(|(index, record)| {
         Ok(format!("{}\n{}", if index == 0 { "" } else { "," }, record?.into_full_json()).into_bytes())
     });
     Ok(download("application/json", "json", "[", items, "\n]\n"))
@@ -35,10 +35,10 @@ pub async fn json(State(app): State<App>, v: Visitor, Query(search): Query<Searc
 /// An error breaks the connection, so that half a file cannot pass for a whole one.
 fn records(filter: Filter, app: App) -> impl Stream<Item = io::Result<Record>> {
     let pages = stream::try_unfold(Some(filter), move |filter| {
-        let store = app.store.clone();
+        let services = app.services.clone();
         async move {
             let Some(filter) = filter else { return io::Result::Ok(None) };
-            let page = store.list(&filter).await.map_err(io::Error::other)?;
+            let page = services.requests.list(&filter).await.map_err(io::Error::other)?;
             let next = page.next.map(|before| Filter { before: Some(before), ..filter });
             Ok(Some((stream::iter(page.records).map(Ok), next)))
         }
@@ -69,9 +69,9 @@ fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
         Some(row.id.to_string()),
         Some(row.project.clone()),
         row.external_id.clone(),
-        Some(row.kind.to_string()),
-        Some(row.title.clone()),
-        row.message.clone(),
+        Some(row.content.kind.to_string()),
+        Some(row.content.title.clone()),
+        row.content.message.clone(),
         Some(row.status.to_string()),
         Some(row.outcome().to_owned()),
         answer.and_then(|answer| answer.choice_id.clone()),

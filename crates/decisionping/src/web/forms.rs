@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::escape::exact;
 use super::visitor::Visitor;
-use crate::store::tokens::random_text;
+use crate::directory::tokens::random_text;
 
 /// The field that holds a form's values as they were when its page was made.
 const SEEN: &str = "seen";

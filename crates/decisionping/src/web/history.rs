@@ -5,16 +5,15 @@ use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::inbox::{self, Card};
+use super::inbox::Card;
 use super::visitor::Visitor;
 use super::{App, view};
-use crate::error::Result;
-use crate::store::audit::Event;
-use crate::store::history::{Filter, Page, STATUSES, Scope};
-use crate::store::projects::ProjectRow;
-use crate::store::record::Record;
-use crate::store::text;
-use crate::{Error, Status};
+use crate::audit::Event;
+use crate::directory::projects::ProjectRow;
+use crate::directory::roles::Permission;
+use crate::model::{Error, Result, Status, text};
+use crate::requests::history::{Filter, Page, STATUSES};
+use crate::requests::record::Record;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -26,19 +25,13 @@ pub struct Search {
 }
 
 impl Search {
-    pub(super) async fn filter(&self, app: &App, v: &Visitor, limit: u32) -> Result<Filter> {
-        let scope = match view::optional(&self.project)? {
-            Some(project) => Scope::Project(app.store.project_in(v.workspace.id, project).await?.id),
-            None => Scope::Workspace(v.workspace.id),
-        };
-        let text = text::optional("The search", Some(self.q.trim().to_owned()), 200)?;
+    pub(super) async fn filter(&self, v: &Visitor, limit: u32) -> Result<Filter> {
+        let visible = v.principal.history_filter(view::optional(&self.project)?, limit).await?;
         Ok(Filter {
-            scope,
-            hidden: v.projects(&app.store).await?.1.iter().map(|project| project.id).collect(),
+            text: text::optional("The search", Some(self.q.trim().to_owned()), 200)?,
             status: view::optional(&self.status)?,
-            text,
             before: view::optional(&self.before)?,
-            limit,
+            ..visible
         })
     }
 
@@ -59,8 +52,8 @@ struct HistoryPage<'a> {
 }
 
 pub async fn page(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
-    let page = app.store.list(&search.filter(&app, &v, 50).await?).await?;
-    let (projects, _) = v.projects(&app.store).await?;
+    let page = app.services.requests.list(&search.filter(&v, 50).await?).await?;
+    let projects = v.principal.visible_projects().await?;
     Ok(v.show("/history", "History", &HistoryPage { v: &v, search, projects, statuses: STATUSES, page }))
 }
 
@@ -75,14 +68,14 @@ struct RequestPage<'a> {
 
 /// A link to a request opens it in whichever of the person's workspaces it is.
 pub async fn request(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    let record = app.store.record(id.parse()?).await?;
-    let v = &v.moved_to(&app.store, record.row.workspace_id).await.map_err(|error| match error {
+    let record = app.services.requests.record(id.parse()?).await?;
+    let v = &v.moved_to(&app.services, record.row.workspace_id).await.map_err(|error| match error {
         Error::NotFound(_) => Error::no_such("request"),
         error => error,
     })?;
-    let record = &inbox::if_visible(record, v)?;
-    let events = app.store.timeline(record.row.id).await?;
+    let (record, events) = v.principal.timeline(record.row.id).await?;
+    let record = &record;
     let card = Card { v, request: &record.row, position: String::new() };
-    let page = v.page("/history", &record.row.title).script("inbox.js");
+    let page = v.page("/history", &record.row.content.title).script("inbox.js");
     Ok(page.respond(v.render(&RequestPage { v, record, card, events })))
 }

@@ -9,11 +9,10 @@ use serde::Deserialize;
 
 use super::visitor::Visitor;
 use super::{App, view};
-use crate::error::Result;
-use crate::store::inbox::Inbox;
-use crate::store::projects::ProjectRow;
-use crate::store::record::{Record, RequestRow};
-use crate::{Error, Kind, RequestId};
+use crate::directory::projects::ProjectRow;
+use crate::directory::roles::Permission;
+use crate::model::{Kind, RequestId, Result};
+use crate::requests::record::{Record, RequestRow};
 
 const PAGE_SIZE: u32 = 50;
 const COUNT_UP_TO: u32 = 1000;
@@ -55,12 +54,6 @@ pub struct Card<'a> {
     pub position: String,
 }
 
-impl Card<'_> {
-    fn may_answer(&self) -> bool {
-        self.request.is_pending() && self.request.approvers.include(self.v.me.id)
-    }
-}
-
 #[derive(Template)]
 #[template(path = "inbox.html")]
 struct InboxPage<'a> {
@@ -97,42 +90,28 @@ pub async fn home(Extension(site): Extension<Site>) -> Redirect {
 }
 
 pub async fn page(State(app): State<App>, v: Visitor, Query(position): Query<Position>) -> Result<Response> {
-    let store = &app.store;
-    let mut projects = store.projects(v.workspace.id).await?;
-    projects.retain(|project| project.approvers.include(v.me.id) && project.archived_at.is_none());
-    let is_wanted = |project: &&ProjectRow| position.project.is_empty() || position.is_project(project);
-    let inbox = Inbox {
-        workspace: v.workspace.id,
-        projects: projects.iter().filter(is_wanted).map(|p| p.id).collect(),
-    };
+    let services = &app.services;
+    let is_wanted = |project: &ProjectRow| position.project.is_empty() || position.is_project(project);
+    let (projects, inbox) = v.principal.inbox(is_wanted).await?;
     let after = view::optional(&position.after)?;
-    let (requests, next) = store.most_urgent(&inbox, after, PAGE_SIZE).await?;
-    let pending = store.count_pending(&inbox, COUNT_UP_TO).await?;
+    let (requests, next) = services.requests.most_urgent(&inbox, after, PAGE_SIZE).await?;
+    let pending = services.requests.count_pending(&inbox, COUNT_UP_TO).await?;
     let count = &if pending < COUNT_UP_TO { pending.to_string() } else { format!("{}+", COUNT_UP_TO - 1) };
     let title = if pending == 0 { "Inbox".to_owned() } else { format!("({count}) Inbox") };
     let (v, position, requests) = (&v, &position, &requests[..]);
-    if let Ok(Record { row: answered, .. }) = load(&app, v, &position.answered).await {
+    if let Ok(id) = position.answered.parse()
+        && let Ok(Record { row: answered, .. }) = v.principal.request(id).await
+    {
         return Ok(v.show("/inbox", &title, &AnsweredPage { v, position, answered, requests, count }));
     }
     let first = match after {
         None => requests.first().cloned(),
-        Some(_) => store.most_urgent(&inbox, None, 1).await?.0.pop(),
+        Some(_) => services.requests.most_urgent(&inbox, None, 1).await?.0.pop(),
     };
     let soonest = first.filter(|request| request.expires_at.is_some());
     let shown = position.shown.split(',').take(MAX_SHOWN).filter_map(|id| id.parse().ok());
     let elsewhere: Vec<_> = shown.filter(|id| requests.iter().all(|request| request.id != *id)).collect();
-    let mut others = store.requests_in(v.workspace.id, &elsewhere).await?;
-    others.retain(|request| request.approvers.let_see(&v.me));
+    let others = v.principal.requests_among(&elsewhere).await?;
     let page = InboxPage { v, position, projects: &projects, requests, next, count, soonest, others };
     Ok(v.page("/inbox", &title).script("inbox.js").respond(v.render(&page)))
-}
-
-/// A request of the visitor's workspace that they may see.
-pub(super) async fn load(app: &App, v: &Visitor, id: &str) -> Result<Record> {
-    if_visible(app.store.record(id.parse()?).await?, v)
-}
-
-pub(super) fn if_visible(record: Record, v: &Visitor) -> Result<Record> {
-    let is_visible = record.row.workspace_id == v.workspace.id && record.row.approvers.let_see(&v.me);
-    is_visible.then_some(record).ok_or_else(|| Error::no_such("request"))
 }

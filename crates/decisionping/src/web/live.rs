@@ -17,9 +17,7 @@ use tokio::time::{sleep, timeout};
 
 use super::App;
 use super::visitor::Visitor;
-use crate::Error;
-use crate::error::Result;
-use crate::store::WorkspaceId;
+use crate::model::{Error, Result, WorkspaceId};
 
 /// A burst of changes costs each open inbox one look.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -37,8 +35,13 @@ pub async fn events(
     let workspaces: Vec<_> = v.session.workspaces.iter().map(|workspace| workspace.id).collect();
     // Anything may have happened before the stream began.
     let first = stream::iter(workspaces.iter().copied().map(changed).collect::<Vec<_>>());
-    let listener =
-        Listener { changes: app.store.changed_workspaces(), app, token: v.token, workspaces, _place };
+    let listener = Listener {
+        changes: app.services.requests.changed_workspaces(),
+        app,
+        token: v.token,
+        workspaces,
+        _place,
+    };
     let later =
         stream::unfold(listener, async |mut listener| Some((stream::iter(listener.next().await?), listener)));
     let events = first
@@ -61,7 +64,7 @@ impl Listener {
     async fn next(&mut self) -> Option<Vec<Event>> {
         sleep(PAUSE).await;
         let touched = timeout(HEARTBEAT, self.touched()).await.unwrap_or_default();
-        let session = self.app.store.session(&self.token).await.ok()??;
+        let session = self.app.services.directory.session(&self.token).await.ok()??;
         self.workspaces = session.workspaces.iter().map(|workspace| workspace.id).collect();
         if touched.is_empty() {
             return Some(vec![Event::default().event("alive").data("alive")]);

@@ -9,9 +9,11 @@ use super::App;
 use super::forms::{Fields, FormView};
 use super::view::{self, SecretPage};
 use super::visitor::Visitor;
-use crate::error::Result;
-use crate::store::names;
-use crate::store::people::{Member, Role};
+use crate::admin::invitations;
+use crate::directory::names;
+use crate::directory::people::Member;
+use crate::directory::roles::{Permission, Role};
+use crate::model::Result;
 
 #[derive(Template)]
 #[template(path = "people.html")]
@@ -32,13 +34,13 @@ impl PeoplePage<'_> {
     }
 }
 
-pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
-    let members = &app.store.members(v.workspace.id).await?;
-    let invitations = app.store.open_invitations(v.workspace.id).await?;
-    let below = |member: &&Member| v.me.outranks(member.role);
+pub async fn page(v: Visitor) -> Result<Response> {
+    let members = &v.principal.members().await?;
+    let invitations = v.principal.open_invitations().await?;
+    let below = |member: &&Member| v.principal.outranks(member.role);
     let mergeable = [
         ("from", "Merge", members.iter().filter(below).collect()),
-        ("into", "into", members.iter().filter(|member| below(member) || member.id == v.me.id).collect()),
+        ("into", "into", members.iter().filter(|member| below(member) || member.id == v.me().id).collect()),
     ];
     Ok(v.show(
         "/people",
@@ -49,8 +51,8 @@ pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
 
 pub async fn invite(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
     let (role, person) = (form.text("role").parse()?, view::optional(form.text("person"))?);
-    let token = app.store.invite(v.workspace.id, Some(v.me.clone()), role, person).await?;
-    let invitation = app.store.invitation(&token).await?;
+    let token = v.principal.invite(role, person).await?;
+    let invitation = invitations::describe(&app.services, &token).await?;
     let whom = invitation.person.unwrap_or("one person".into());
     let page = SecretPage {
         heading: "Invitation link",
@@ -67,8 +69,8 @@ pub async fn invite(State(app): State<App>, v: Visitor, Form(form): Form<Fields>
 }
 
 pub async fn revoke_invitations(State(app): State<App>, v: Visitor) -> Result<Response> {
-    app.store.revoke_invitations(v.me.clone()).await?;
-    Ok(v.confirm(&app.store, "/people", "All unused invitations are revoked.").await)
+    v.principal.revoke_invitations().await?;
+    Ok(v.confirm(&app.services, "/people", "All unused invitations are revoked.").await)
 }
 
 pub async fn set_role(
@@ -78,25 +80,22 @@ pub async fn set_role(
     Form(form): Form<Fields>,
 ) -> Result<Response> {
     let seen = form.seen().map(|seen| seen.text("role").parse()).transpose()?;
-    let member =
-        app.store.set_role(v.me.clone(), id.parse()?, form.text("role").parse()?, seen, v.actor()).await?;
-    Ok(v.confirm(&app.store, "/people", format!("{} now has the role {}.", member.name, member.role)).await)
+    let member = v.principal.set_role(id.parse()?, form.text("role").parse()?, seen).await?;
+    Ok(v.confirm(&app.services, "/people", format!("{} now has the role {}.", member.name, member.role))
+        .await)
 }
 
 pub async fn merge(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
-    let merged = app
-        .store
-        .merge(v.me.clone(), form.text("from").parse()?, form.text("into").parse()?, v.actor())
-        .await?;
+    let merged = v.principal.merge(form.text("from").parse()?, form.text("into").parse()?).await?;
     let sign_in =
         merged.email.map(|email| format!(" They sign in here as {email} alone.")).unwrap_or_default();
     let text =
         format!("They are now one person, {}, with both sets of chats and one vote.{sign_in}", merged.name);
-    Ok(v.confirm_and_warn(&app.store, "/people", text, app.store.rule_warnings(v.workspace.id).await?).await)
+    Ok(v.confirm_and_warn(&app.services, "/people", text, v.principal.rule_warnings().await?).await)
 }
 
 pub async fn remove(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    let removed = app.store.remove_member(v.me.clone(), id.parse()?, v.actor()).await?;
+    let removed = v.principal.remove_member(id.parse()?).await?;
     let text = format!("{} is removed, and no longer counts in any quorum.", removed.name);
-    Ok(v.confirm_and_warn(&app.store, "/people", text, app.store.rule_warnings(v.workspace.id).await?).await)
+    Ok(v.confirm_and_warn(&app.services, "/people", text, v.principal.rule_warnings().await?).await)
 }

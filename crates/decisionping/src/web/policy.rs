@@ -6,12 +6,11 @@ use axum::response::Response;
 
 use super::forms::Fields;
 use super::visitor::Visitor;
-use super::{App, projects, view};
-use crate::Error;
-use crate::error::Result;
-use crate::store::approvers::Approvers;
-use crate::store::policy::Policy;
-use crate::store::rules::Rules;
+use super::{App, view};
+use crate::directory::approvers::Approvers;
+use crate::directory::policy::Policy;
+use crate::directory::rules::Rules;
+use crate::model::{Error, Result};
 
 pub fn fields_of(Rules { policy, approvers }: &Rules) -> Fields {
     // Ticked ahead, so that a quorum covers choices unless whoever sets it says otherwise.
@@ -64,14 +63,14 @@ pub async fn save(
     Path(id): Path<String>,
     Form(form): Form<Fields>,
 ) -> Result<Response> {
-    let project = projects::load(&app, &v, &id).await?;
+    let project = v.principal.project(id.parse()?).await?;
     let stored = project.rules();
     let (wanted, seen) =
         (rules_in(&form, &stored)?, form.seen().map(|seen| rules_in(&seen, &stored)).transpose()?);
     if wanted.approvers.listed().is_some_and(<[_]>::is_empty) && wanted.approvers != stored.approvers {
         return Err(Error::invalid("Tick at least one person who may answer, or select everyone."));
     }
-    let saved = app.store.change_rules(project.id, |rules| *rules = wanted, seen, v.actor()).await?;
-    let in_words = saved.describe(&app.store.directory(v.workspace.id).await?).join(" ");
-    Ok(v.confirm(&app.store, &format!("/projects/{}", project.id), format!("Saved. {in_words}")).await)
+    let saved = v.principal.change_rules(project.id, |rules| *rules = wanted, seen).await?;
+    let in_words = saved.describe(&v.principal.roster().await?).join(" ");
+    Ok(v.confirm(&app.services, &format!("/projects/{}", project.id), format!("Saved. {in_words}")).await)
 }

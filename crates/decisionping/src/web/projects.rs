@@ -10,13 +10,13 @@ use super::forms::{Fields, FormView};
 use super::view::{self, SecretPage};
 use super::visitor::Visitor;
 use super::{App, policy, snippets};
-use crate::error::Result;
-use crate::store::chats::Chat;
-use crate::store::keys::Key;
-use crate::store::people::Member;
-use crate::store::projects::ProjectRow;
-use crate::store::rules::Directory;
-use crate::store::webhooks::Webhook;
+use crate::directory::chats::Chat;
+use crate::directory::keys::Key;
+use crate::directory::people::Member;
+use crate::directory::projects::ProjectRow;
+use crate::directory::rules::Roster;
+use crate::directory::webhooks::Webhook;
+use crate::model::Result;
 
 #[derive(Template)]
 #[template(path = "projects.html")]
@@ -27,22 +27,22 @@ struct ProjectsPage<'a> {
     warnings: Vec<String>,
 }
 
-pub async fn list(State(app): State<App>, v: Visitor) -> Result<Response> {
-    let keys = app.store.keys(Some(v.workspace.id)).await?;
+pub async fn list(v: Visitor) -> Result<Response> {
+    let keys = v.principal.keys().await?;
     let counted = |project: ProjectRow| {
         let count =
             keys.iter().filter(|key| key.project_id == project.id && key.revoked_at.is_none()).count();
         (project, count)
     };
-    let projects = app.store.projects(v.workspace.id).await?.into_iter().map(counted).collect();
-    let warnings = app.store.rule_warnings(v.workspace.id).await?;
+    let projects = v.principal.projects().await?.into_iter().map(counted).collect();
+    let warnings = v.principal.rule_warnings().await?;
     Ok(v.show("/projects", "Projects", &ProjectsPage { v: &v, projects, warnings }))
 }
 
 pub async fn create(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
-    let project = app.store.create_project(v.workspace.id, form.text("name"), v.actor()).await?;
+    let project = v.principal.create_project(form.text("name")).await?;
     let text = format!("The project {} is created. Its agents need a key.", project.name);
-    Ok(v.confirm(&app.store, &format!("/projects/{}", project.id), text).await)
+    Ok(v.confirm(&app.services, &format!("/projects/{}", project.id), text).await)
 }
 
 #[derive(Template)]
@@ -60,19 +60,14 @@ struct ProjectPage<'a> {
     rename: FormView<'a>,
 }
 
-pub(super) async fn load(app: &App, v: &Visitor, id: &str) -> Result<ProjectRow> {
-    app.store.project_in(v.workspace.id, id.parse()?).await
-}
-
-pub async fn page(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    let project = &load(&app, &v, &id).await?;
-    let mut keys = app.store.keys(Some(v.workspace.id)).await?;
+pub async fn page(v: Visitor, Path(id): Path<String>) -> Result<Response> {
+    let project = &v.principal.project(id.parse()?).await?;
+    let mut keys = v.principal.keys().await?;
     keys.retain(|key| key.project_id == project.id);
-    let (webhooks, directory) =
-        (app.store.webhooks(project.id).await?, app.store.directory(v.workspace.id).await?);
+    let (webhooks, roster) = (v.principal.webhooks(project.id).await?, v.principal.roster().await?);
     let (rules, here) = (project.rules(), format!("/projects/{}", project.id));
-    let warnings = rules.warnings(&directory);
-    let Directory { members, mut chats } = directory;
+    let warnings = rules.warnings(&roster);
+    let Roster { members, mut chats } = roster;
     // An unlinked chat stays ticked, or the next Save would open the project to every chat.
     chats.retain(|chat| chat.unlinked_at.is_none() || rules.policy.names(chat));
     let policy = v.form(format!("{here}/policy")).showing(policy::fields_of(&rules));
@@ -88,8 +83,8 @@ pub async fn rename(
     Form(form): Form<Fields>,
 ) -> Result<Response> {
     let (name, seen) = (form.text("name"), form.seen().map(|seen| seen.text("name").to_owned()));
-    app.store.rename_project(load(&app, &v, &id).await?.id, name, seen, v.actor()).await?;
-    Ok(v.confirm(&app.store, "/projects", format!("The project is now named {}.", name.trim())).await)
+    v.principal.rename_project(id.parse()?, name, seen).await?;
+    Ok(v.confirm(&app.services, "/projects", format!("The project is now named {}.", name.trim())).await)
 }
 
 #[derive(Deserialize)]
@@ -103,29 +98,22 @@ pub async fn archive(
     Path(id): Path<String>,
     Form(form): Form<Archive>,
 ) -> Result<Response> {
-    let project = load(&app, &v, &id).await?;
+    let project = v.principal.set_archived(id.parse()?, form.archived).await?;
     let text =
         format!("The project {} is {}.", project.name, if form.archived { "archived" } else { "restored" });
-    app.store.set_archived(project, form.archived, v.actor()).await?;
-    Ok(v.confirm(&app.store, "/projects", text).await)
+    Ok(v.confirm(&app.services, "/projects", text).await)
 }
 
-/// Keys made here get no scopes: those spend model money, and only the operator's command grants them.
-pub async fn create_key(
-    State(app): State<App>,
-    v: Visitor,
-    Path(id): Path<String>,
-    Form(form): Form<Fields>,
-) -> Result<Response> {
-    let project = load(&app, &v, &id).await?;
-    let key = app.store.create_key(project.id, Some(form.text("name")), Vec::new(), v.actor()).await?;
-    let onward = v.href(format!("/projects/{}", project.id));
+pub async fn create_key(v: Visitor, Path(id): Path<String>, Form(form): Form<Fields>) -> Result<Response> {
+    let project = id.parse()?;
+    let key = v.principal.create_key(project, Some(form.text("name")), Vec::new()).await?;
+    let onward = v.href(format!("/projects/{project}"));
     let page = SecretPage { onward, ..snippets::key_page(&v.site, &key.secret, "") };
     Ok(v.show("/projects", page.heading, &page))
 }
 
 pub async fn revoke_key(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    let key = app.store.revoke_key(id.parse()?, Some(v.workspace.id), v.actor()).await?;
+    let key = v.principal.revoke_key(id.parse()?).await?;
     let text = format!("The key {}… is revoked.", key.prefix);
-    Ok(v.confirm(&app.store, &format!("/projects/{}", key.project_id), text).await)
+    Ok(v.confirm(&app.services, &format!("/projects/{}", key.project_id), text).await)
 }

@@ -15,7 +15,7 @@ use super::access::{Visit, is_from_script};
 use super::forms::Notice;
 use super::view::bare_page;
 use super::visitor::{Visitor, in_workspace};
-use crate::Error;
+use crate::model::Error;
 
 #[derive(Template)]
 #[template(path = "error.html")]

@@ -11,9 +11,8 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use mcp_core::lock;
 
-use crate::Error;
-use crate::error::Result;
-use crate::store::Store;
+use crate::model::{Error, Result};
+use crate::services::Services;
 
 /// A response may show a new key, so it is kept briefly, and in memory alone.
 const KEPT_FOR: Duration = Duration::from_secs(600);
@@ -30,11 +29,11 @@ struct Kept {
 }
 
 impl Replays {
-    /// `None` if the submission has been acted on, but not by this process or not lately. Only `store`
+    /// `None` if the submission has been acted on, but not by this process or not lately. Only `services`
     /// can know that.
     pub async fn run_once(
         &self,
-        store: Option<Arc<Store>>,
+        services: Option<Arc<Services>>,
         submission: String,
         act: impl Future<Output = Response> + Send + 'static,
     ) -> Result<Option<Response>> {
@@ -45,7 +44,7 @@ impl Replays {
                 Some(earlier) => earlier.outcome.clone(),
                 None => {
                     // A task of its own, since a second press makes the browser drop the first request.
-                    let task = tokio::spawn(self.clone().run(store, submission.clone(), act));
+                    let task = tokio::spawn(self.clone().run(services, submission.clone(), act));
                     let failed = |_| Err(Error::Unavailable("The change failed unexpectedly.".into()));
                     let outcome = task.map(move |ended| ended.unwrap_or_else(failed)).boxed().shared();
                     if kept.len() < MAX_KEPT {
@@ -60,19 +59,19 @@ impl Replays {
 
     async fn run(
         self,
-        store: Option<Arc<Store>>,
+        services: Option<Arc<Services>>,
         submission: String,
         act: impl Future<Output = Response>,
     ) -> Outcome {
         let attempt = async {
-            if let Some(store) = &store
-                && !store.claim_submission(submission.clone()).await?
+            if let Some(services) = &services
+                && !services.directory.claim_submission(submission.clone()).await?
             {
                 return Ok(None);
             }
             let (parts, body) = act.await.into_parts();
-            if let Some(store) = store.filter(|_| parts.status.as_u16() >= 400) {
-                store.release_submission(submission.clone()).await?;
+            if let Some(services) = services.filter(|_| parts.status.as_u16() >= 400) {
+                services.directory.release_submission(submission.clone()).await?;
             }
             Ok(Some(http::Response::from_parts(parts, to_bytes(body, usize::MAX).await.unwrap_or_default())))
         };

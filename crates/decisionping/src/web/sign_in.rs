@@ -16,11 +16,10 @@ use super::forms::{self, Notice};
 use super::view::{SecretPage, bare_page};
 use super::visitor::leave_notice;
 use super::{App, snippets};
-use crate::Error;
-use crate::error::Result;
-use crate::store::accounts::SignUp;
-use crate::store::invitations::Invitation;
-use crate::store::tokens::{hash, random_text};
+use crate::admin::invitations::{self, Invitation};
+use crate::directory::accounts::SignUp;
+use crate::directory::tokens::{hash, random_text};
+use crate::model::{Error, Result};
 
 /// Limits password attempts for each client and for each e-mail address, known or not.
 pub struct Attempts {
@@ -132,7 +131,7 @@ pub async fn form(
 ) -> Result<Response> {
     Ok(show(
         &site,
-        if app.store.needs_setup().await? { &NOT_SET_UP } else { &SIGN_IN },
+        if app.services.directory.needs_setup().await? { &NOT_SET_UP } else { &SIGN_IN },
         &Fields { draft: String::new(), ..fields },
         None,
         None,
@@ -154,12 +153,12 @@ pub async fn sign_in(
 ) -> Response {
     let attempt = async {
         app.attempts.count(&site, &fields.email)?;
-        app.store.sign_in(&fields.email, &fields.password).await
+        app.services.directory.sign_in(&fields.email, &fields.password).await
     };
     match attempt.await {
         Ok(session) => {
             if !fields.draft.is_empty() {
-                leave_notice(&app.store, &session, &unsent_answer(&fields)).await;
+                leave_notice(&app.services, &session, &unsent_answer(&fields)).await;
             }
             enter(&site, &session, &fields.next)
         }
@@ -183,7 +182,7 @@ pub async fn setup_form(
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
-    app.store.check_setup_link(&fields.token).await?;
+    app.services.directory.check_setup_link(&fields.token).await?;
     Ok(show(&site, &SET_UP, &fields, None, None))
 }
 
@@ -192,12 +191,13 @@ pub async fn set_up(
     Extension(site): Extension<Site>,
     Form(fields): Form<Fields>,
 ) -> Result<Response> {
-    app.store.check_setup_link(&fields.token).await?;
-    let (owner, key) = match app.store.set_up_owner(Some(fields.token.clone()), fields.sign_up()).await {
-        Ok(created) => created,
-        Err(error) => return Ok(show(&site, &SET_UP, &fields, None, Some(error))),
-    };
-    let session = app.store.start_session(owner.workspace_id, owner.id).await?;
+    app.services.directory.check_setup_link(&fields.token).await?;
+    let (owner, key) =
+        match app.services.directory.set_up_owner(Some(fields.token.clone()), fields.sign_up()).await {
+            Ok(created) => created,
+            Err(error) => return Ok(show(&site, &SET_UP, &fields, None, Some(error))),
+        };
+    let session = app.services.directory.start_session(owner.workspace_id, owner.id).await?;
     let page =
         SecretPage { onward_label: "Go to the inbox", ..snippets::key_page(&site, &key.secret, "/inbox") };
     Ok(COOKIE.write(&site, Some(&session), bare_page(&site, page.heading).respond(page.render())))
@@ -208,7 +208,7 @@ pub async fn invitation_form(
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
-    let invitation = app.store.invitation(&fields.token).await?;
+    let invitation = invitations::describe(&app.services, &fields.token).await?;
     Ok(show(&site, &JOIN, &fields, Some(&invitation), None))
 }
 
@@ -217,11 +217,11 @@ pub async fn accept_invitation(
     Extension(site): Extension<Site>,
     Form(fields): Form<Fields>,
 ) -> Result<Response> {
-    let invitation = app.store.invitation(&fields.token).await?;
+    let invitation = invitations::describe(&app.services, &fields.token).await?;
     let attempt = async {
         app.attempts.count(&site, &fields.email)?;
-        let member = app.store.accept_invitation(fields.token.clone(), fields.sign_up()).await?;
-        app.store.start_session(member.workspace_id, member.id).await
+        let member = invitations::accept(&app.services, fields.token.clone(), fields.sign_up()).await?;
+        app.services.directory.start_session(member.workspace_id, member.id).await
     };
     Ok(match attempt.await {
         Ok(session) => enter(&site, &session, ""),

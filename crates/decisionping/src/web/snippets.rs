@@ -4,8 +4,9 @@ use agent_hosts::{Entry, Grant, Host, Program, Remote, Settings};
 use mcp_core::http::Site;
 
 use super::view::SecretPage;
+use crate::model::NAME;
 use crate::settings::{API_KEY_VARIABLE as KEY, URL_VARIABLE};
-use crate::{NAME, TOOL_NAMES};
+use crate::tools::TOOL_NAMES;
 
 pub struct Snippet {
     pub client: &'static str,

@@ -7,8 +7,7 @@ use mcp_core::http::Site;
 use mcp_core::text::visible;
 use web_ui::Page;
 
-use crate::Error;
-use crate::error::Result;
+use crate::model::{Error, Result};
 
 /// Shows a secret, the one time that it can be.
 #[derive(Template)]

@@ -12,31 +12,30 @@ use axum::response::{IntoResponse, Redirect, Response};
 use mcp_core::http::Site;
 use web_ui::Page;
 
+use super::Permission;
 use super::forms::Notice;
 use super::view::bare_page;
-use crate::Error;
-use crate::error::Result;
-use crate::store::audit::Actor;
-use crate::store::people::{Member, Role};
-use crate::store::projects::ProjectRow;
-use crate::store::sessions::Session;
-use crate::store::tokens::hash;
-use crate::store::workspaces::Workspace;
-use crate::store::{Store, WorkspaceId};
+use crate::admin::Principal;
+use crate::directory::people::Member;
+use crate::directory::sessions::Session;
+use crate::directory::tokens::hash;
+use crate::directory::workspaces::Workspace;
+use crate::model::{Error, Result, WorkspaceId};
+use crate::services::Services;
 
-const SECTIONS: [(&str, &str, Role); 6] = [
-    ("Inbox", "/inbox", Role::Approver),
-    ("History", "/history", Role::Approver),
-    ("Chats", "/chats", Role::Approver),
-    ("Projects", "/projects", Role::Admin),
-    ("People", "/people", Role::Admin),
-    ("Settings", "/workspace", Role::Admin),
+const SECTIONS: [(&str, &str, Permission); 6] = [
+    ("Inbox", "/inbox", Permission::Answer),
+    ("History", "/history", Permission::Answer),
+    ("Chats", "/chats", Permission::Answer),
+    ("Projects", "/projects", Permission::ManageProjects),
+    ("People", "/people", Permission::ManagePeople),
+    ("Settings", "/workspace", Permission::ReadSettings),
 ];
 
 #[derive(Clone)]
 pub struct Visitor {
     pub site: Site,
-    pub me: Member,
+    pub principal: Principal,
     pub workspace: Workspace,
     pub session: Arc<Session>,
     pub token: String,
@@ -59,7 +58,7 @@ pub fn csrf_token(session: &str, workspace: WorkspaceId) -> String {
 
 impl Visitor {
     pub async fn new(
-        store: &Store,
+        services: &Arc<Services>,
         site: Site,
         session: Arc<Session>,
         token: String,
@@ -67,36 +66,26 @@ impl Visitor {
     ) -> Result<Self> {
         let workspace = session.workspaces.iter().find(|own| own.id == workspace).cloned();
         let workspace = workspace.ok_or_else(|| Error::NotFound("You are not in this workspace.".into()))?;
-        let (me, csrf) =
-            (store.member(workspace.id, session.person).await?, csrf_token(&token, workspace.id));
-        Ok(Self { site, me, workspace, session, token, csrf, path: String::new(), notice: None })
+        let principal = Principal::person(services, workspace.id, session.person).await?;
+        let csrf = csrf_token(&token, workspace.id);
+        Ok(Self { site, principal, workspace, session, token, csrf, path: String::new(), notice: None })
     }
 
     /// The same visit, in another of the person's workspaces.
-    pub async fn moved_to(self, store: &Store, workspace: WorkspaceId) -> Result<Self> {
+    pub async fn moved_to(self, services: &Arc<Services>, workspace: WorkspaceId) -> Result<Self> {
         if workspace == self.workspace.id {
             return Ok(self);
         }
         let Self { site, session, token, path, notice, .. } = self;
-        Ok(Self { path, notice, ..Self::new(store, site, session, token, workspace).await? })
+        Ok(Self { path, notice, ..Self::new(services, site, session, token, workspace).await? })
     }
 
-    pub fn actor(&self) -> Actor {
-        Actor::person(&self.me)
+    pub fn me(&self) -> &Member {
+        self.principal.member()
     }
 
-    pub fn is_admin(&self) -> bool {
-        self.me.role >= Role::Admin
-    }
-
-    pub fn is_owner(&self) -> bool {
-        self.me.role == Role::Owner
-    }
-
-    /// The workspace's projects: those whose requests the visitor may see, and the others.
-    pub async fn projects(&self, store: &Store) -> Result<(Vec<ProjectRow>, Vec<ProjectRow>)> {
-        let projects = store.projects(self.workspace.id).await?;
-        Ok(projects.into_iter().partition(|project| project.approvers.let_see(&self.me)))
+    pub fn may(&self, permission: Permission) -> bool {
+        self.principal.may(permission)
     }
 
     /// A link that stays in this workspace.
@@ -115,7 +104,7 @@ impl Visitor {
     }
 
     pub fn page(&self, section: &str, title: &str) -> Page {
-        let allowed = SECTIONS.into_iter().filter(|(.., role)| self.me.role >= *role);
+        let allowed = SECTIONS.into_iter().filter(|(.., permission)| self.may(*permission));
         let page = bare_page(&self.site, title).account(Menu { v: self }.render().unwrap_or_default());
         allowed.fold(page, |page, (label, path, _)| page.link(label, self.href(path), path == section))
     }
@@ -136,13 +125,13 @@ impl Visitor {
     }
 
     /// Goes to `page`, which says that the form did its work.
-    pub async fn confirm(&self, store: &Store, page: &str, text: impl Into<String>) -> Response {
-        self.confirm_and_warn(store, page, text, Vec::new()).await
+    pub async fn confirm(&self, services: &Arc<Services>, page: &str, text: impl Into<String>) -> Response {
+        self.confirm_and_warn(services, page, text, Vec::new()).await
     }
 
     pub async fn confirm_and_warn(
         &self,
-        store: &Store,
+        services: &Arc<Services>,
         page: &str,
         text: impl Into<String>,
         warnings: Vec<String>,
@@ -154,14 +143,14 @@ impl Visitor {
             warnings,
             ..Notice::default()
         };
-        leave_notice(store, &self.token, &notice).await;
+        leave_notice(services, &self.token, &notice).await;
         self.go_to(page)
     }
 }
 
 /// A notice that cannot be kept is no reason to report a failure for what has worked.
-pub async fn leave_notice(store: &Store, session: &str, notice: &Notice) {
-    if let Err(error) = store.leave_notice(session, serde_json::to_string(notice).ok()).await {
+pub async fn leave_notice(services: &Arc<Services>, session: &str, notice: &Notice) {
+    if let Err(error) = services.directory.leave_notice(session, serde_json::to_string(notice).ok()).await {
         tracing::warn!(%error, "cannot keep a notice");
     }
 }

@@ -8,10 +8,10 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::forms::{Fields, FormView, Notice};
 use super::visitor::{Visitor, in_workspace, leave_notice};
 use super::{App, view};
-use crate::Error;
-use crate::error::Result;
-use crate::store::audit::Event;
-use crate::store::workspaces::describe_retention;
+use crate::audit::Event;
+use crate::directory::roles::Permission;
+use crate::directory::workspaces::describe_retention;
+use crate::model::{Error, Result};
 
 #[derive(Template)]
 #[template(path = "workspace.html")]
@@ -21,8 +21,8 @@ struct WorkspacePage<'a> {
     events: Vec<Event>,
 }
 
-pub async fn page(State(app): State<App>, v: Visitor) -> Result<Response> {
-    let events = app.store.admin_events(v.workspace.id).await?;
+pub async fn page(v: Visitor) -> Result<Response> {
+    let events = v.principal.audit_trail().await?;
     let retention =
         v.form("/workspace/retention").showing(Fields::default().with("days", v.workspace.retention_days));
     Ok(v.show("/workspace", "Settings", &WorkspacePage { v: &v, retention, events }))
@@ -32,8 +32,8 @@ pub async fn set_retention(State(app): State<App>, v: Visitor, Form(form): Form<
     let days_in = |fields: &Fields| view::number("The number of days", fields.text("days"));
     form.get("days").ok_or(Error::invalid("The number of days is missing."))?;
     let (days, seen) = (days_in(&form)?, form.seen().as_ref().map(days_in).transpose()?);
-    app.store.set_retention(v.workspace.id, days, seen, v.actor()).await?;
-    Ok(v.confirm(&app.store, "/workspace", format!("Saved. {}", describe_retention(days))).await)
+    v.principal.set_retention(days, seen).await?;
+    Ok(v.confirm(&app.services, "/workspace", format!("Saved. {}", describe_retention(days))).await)
 }
 
 /// A form that names its tab's workspace moves only that tab to the new one; any other moves the session.
@@ -43,13 +43,14 @@ pub async fn create(
     RawQuery(query): RawQuery,
     Form(form): Form<Fields>,
 ) -> Result<Response> {
-    let workspace = app.store.create_workspace(form.text("name"), v.me.id, v.actor()).await?;
+    let workspace = v.principal.create_workspace(form.text("name")).await?;
     let text = format!("You are now in the new workspace {}.", form.text("name").trim());
-    leave_notice(&app.store, &v.token, &Notice { page: "/projects".into(), text, ..Notice::default() }).await;
+    leave_notice(&app.services, &v.token, &Notice { page: "/projects".into(), text, ..Notice::default() })
+        .await;
     let projects = if Fields::parse(query.unwrap_or_default().as_bytes()).get("workspace").is_some() {
         in_workspace("/projects", workspace)
     } else {
-        app.store.switch_workspace(v.token.clone(), v.me.id, workspace).await?;
+        app.services.directory.switch_workspace(v.token.clone(), v.me().id, workspace).await?;
         "/projects".into()
     };
     Ok(Redirect::to(&v.site.path(&projects)).into_response())

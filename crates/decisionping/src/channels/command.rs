@@ -1,0 +1,79 @@
+//! Typed commands, which do all that buttons do.
+
+use crate::model::Reply;
+use crate::requests::chat_answers::ChatReply;
+
+#[derive(Debug, PartialEq)]
+pub enum Command {
+    Link(String),
+    Pending,
+    Help,
+    /// Shows in full what people have written about a request.
+    Comments(Option<String>),
+    /// Without a code, it is about the message that it replies to.
+    Answer {
+        code: Option<String>,
+        reply: ChatReply,
+    },
+}
+
+impl Command {
+    /// `None` for text that is no command of ours, such as an answer that starts with a path.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (name, rest) = first_word(text.trim().strip_prefix('/')?);
+        let (code, argument) = first_word(rest);
+        let remark = (!argument.is_empty()).then(|| argument.to_owned());
+        let named = (!code.is_empty()).then(|| code.to_lowercase());
+        let reply = match name.to_lowercase().as_str() {
+            "start" | "link" if !code.is_empty() => return Some(Self::Link(code.to_owned())),
+            "start" | "link" | "help" => return Some(Self::Help),
+            "pending" => return Some(Self::Pending),
+            "comments" => return Some(Self::Comments(named)),
+            "approve" => Some(ChatReply::Plain(Reply::Approve(remark))),
+            "reject" => Some(ChatReply::Plain(Reply::Reject(remark))),
+            "answer" => remark.map(|text| ChatReply::Plain(Reply::Write(text))),
+            "choose" => {
+                let (number, comment) = first_word(argument);
+                let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+                index.map(|index| ChatReply::Choose(index, (!comment.is_empty()).then(|| comment.to_owned())))
+            }
+            _ => return None,
+        };
+        Some(reply.map_or(Self::Help, |reply| Self::Answer { code: named, reply }))
+    }
+
+    pub fn help(syntax: &Syntax) -> String {
+        [
+            ("start", " CODE: link this chat, with a code from DecisionPing"),
+            ("pending", ": list the open questions"),
+            ("approve", " REF [comment]"),
+            ("reject", " REF [reason]"),
+            ("choose", " REF NUMBER [comment]"),
+            ("answer", " REF TEXT"),
+            ("comments", " REF: show all that others have written"),
+        ]
+        .map(|(name, rest)| format!("{}{rest}\n", syntax.typed(name)))
+        .concat()
+            + "REF stands in the last line of each question."
+    }
+}
+
+/// How a command is typed in one chat.
+pub struct Syntax {
+    pub prefix: &'static str,
+    /// The bot's name, where a command has to be addressed to it.
+    pub addressee: Option<String>,
+}
+
+impl Syntax {
+    pub fn typed(&self, name: &str) -> String {
+        match &self.addressee {
+            Some(bot) => format!("{}{name}@{bot}", self.prefix),
+            None => format!("{}{name}", self.prefix),
+        }
+    }
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}

@@ -1,0 +1,279 @@
+//! What an update from a chat means, whichever channel it came through.
+
+use std::sync::{Arc, Mutex};
+
+use mcp_core::lock;
+use mcp_core::text::visible;
+
+use super::button::{Action, Button};
+use super::card;
+use super::command::{Command, Syntax};
+use crate::directory::chats::Origin;
+use crate::model::text::excerpt;
+use crate::model::{Error, Kind, Reply, Result};
+use crate::outbox::messages::MessageRole;
+use crate::requests::answers::Effect;
+use crate::requests::chat_answers::{Addressed, ChatReply, MAX_PENDING_LISTED};
+use crate::services::Services;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Incoming {
+    Text {
+        origin: Origin,
+        text: String,
+        replied_to: Option<RepliedTo>,
+    },
+    /// Something that cannot be an answer, such as a voice note.
+    Unusable {
+        origin: Origin,
+        why: &'static str,
+        /// It replies to the bot, mentions it, or is a command.
+        is_for_us: bool,
+    },
+    Press {
+        origin: Origin,
+        data: String,
+        message_id: Option<String>,
+    },
+    /// The text that a [`Response::Prompt`] asked for, from a form.
+    Form {
+        origin: Origin,
+        data: String,
+        text: String,
+    },
+    /// `lost` says why the bot can no longer write there; none, that it can again.
+    Membership {
+        address: String,
+        lost: Option<&'static str>,
+    },
+    Moved {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RepliedTo {
+    pub message_id: String,
+    pub is_ours: bool,
+    /// What the message says it is about, if the channel vouches that the bot wrote it.
+    pub reference: Option<(String, MessageRole)>,
+}
+
+pub enum Response {
+    Nothing,
+    /// It was done; the edited message will show it too.
+    Done(String),
+    /// The sender must see this.
+    Tell(String),
+    /// Ask the sender for text.
+    Prompt(Box<Addressed>, Button),
+}
+
+#[derive(Clone)]
+pub struct Conversation {
+    services: Arc<Services>,
+    channel: &'static str,
+    /// What was last reported; the outer `None` until something was.
+    trouble: Arc<Mutex<Option<Option<String>>>>,
+}
+
+impl Conversation {
+    pub fn new(services: Arc<Services>, channel: &'static str) -> Self {
+        Self { services, channel, trouble: Arc::default() }
+    }
+
+    /// Commits whatever the update does. It fails only if it should be tried again; handling an update
+    /// twice does no harm.
+    pub async fn handle(&self, incoming: Incoming, syntax: &Syntax) -> Result<Response> {
+        let shown = |text: String| visible(&text).into_owned();
+        Ok(match self.act(incoming, syntax).await {
+            Err(error) if error.is_transient() => return Err(error),
+            Err(error) => Response::Tell(shown(error.to_string())),
+            Ok(Response::Tell(text)) => Response::Tell(shown(text)),
+            Ok(Response::Done(text)) => Response::Done(shown(text)),
+            Ok(response) => response,
+        })
+    }
+
+    /// Whether this is the command that links a chat, with a code that still works.
+    pub async fn would_link(&self, text: &str) -> bool {
+        let Some(Command::Link(code)) = Command::parse(text) else { return false };
+        self.services.directory.link_code_is_open(&code.to_lowercase()).await.unwrap_or(false)
+    }
+
+    pub async fn remember_prompt(&self, about: &Addressed, button: Button, message_id: String) {
+        if let Err(error) = self
+            .services
+            .requests
+            .remember_reason_prompt(about.chat.id, message_id, about.request.id, button.code)
+            .await
+        {
+            tracing::warn!(%error, "cannot record a prompt");
+        }
+    }
+
+    /// Publishes the bot's health if it has changed. Returns whether it was healthy before.
+    pub async fn report(&self, trouble: Option<String>) -> bool {
+        let before = lock(&self.trouble).replace(trouble.clone());
+        if before.as_ref() != Some(&trouble) {
+            if let Some(trouble) = &trouble {
+                tracing::warn!(channel = self.channel, trouble, "cannot listen to the bot; will keep trying");
+            }
+            if self.services.outbox.report_trouble(self.channel, trouble).await.is_err() {
+                *lock(&self.trouble) = None;
+            }
+        }
+        before == Some(None)
+    }
+
+    async fn act(&self, incoming: Incoming, syntax: &Syntax) -> Result<Response> {
+        let button =
+            |data: &str| Button::parse(data).ok_or_else(|| Error::invalid("This button is not one of mine."));
+        match incoming {
+            Incoming::Text { origin, text, replied_to } => self.read(origin, text, replied_to, syntax).await,
+            Incoming::Unusable { origin, why, is_for_us } if is_for_us || origin.is_private => {
+                Ok(Response::Tell(format!("That answered nothing: {why}. See {}.", syntax.typed("help"))))
+            }
+            Incoming::Unusable { .. } => Ok(Response::Nothing),
+            Incoming::Press { origin, data, message_id } => {
+                self.press(origin, button(&data)?, message_id).await
+            }
+            Incoming::Form { origin, data, text } => {
+                let Button { action, code } = button(&data)?;
+                let reply = if action == Action::RejectWithReason {
+                    Reply::Reject(Some(text))
+                } else {
+                    Reply::Write(text)
+                };
+                self.answer(origin, code, ChatReply::Plain(reply), None).await
+            }
+            Incoming::Membership { address, lost } => self
+                .services
+                .deliveries
+                .set_reachable(self.channel, address, lost)
+                .await
+                .map(|()| Response::Nothing),
+            Incoming::Moved { from, to } => {
+                self.services.deliveries.move_chat(self.channel, from, to).await.map(|()| Response::Nothing)
+            }
+        }
+    }
+
+    async fn press(&self, origin: Origin, button: Button, message_id: Option<String>) -> Result<Response> {
+        let reply = match button.action {
+            Action::Approve => ChatReply::Plain(Reply::Approve(None)),
+            Action::Reject => ChatReply::Plain(Reply::Reject(None)),
+            Action::Choose(index) => ChatReply::Choose(index, None),
+            Action::RejectWithReason | Action::Write => {
+                let about = self.services.requests.addressed(&origin, &button.code).await?;
+                let current = self.services.requests.record(about.request.id).await?.row;
+                current.must_be_answerable_by(about.person)?;
+                return Ok(match current.summary().filter(|_| !current.is_pending()) {
+                    Some(outcome) => Response::Tell(outcome),
+                    None => Response::Prompt(about.into(), button),
+                });
+            }
+        };
+        self.answer(origin, button.code, reply, message_id).await
+    }
+
+    /// Text binds to a request by what it replies to or by the code that it names, never by order.
+    async fn read(
+        &self,
+        origin: Origin,
+        text: String,
+        replied_to: Option<RepliedTo>,
+        syntax: &Syntax,
+    ) -> Result<Response> {
+        let is_for_us = origin.is_private || replied_to.as_ref().is_some_and(|message| message.is_ours);
+        let about = match replied_to {
+            Some(RepliedTo { reference: None, message_id, .. }) => {
+                self.services.requests.bot_message(&origin, &message_id).await?
+            }
+            replied_to => replied_to.and_then(|message| message.reference),
+        };
+        let (code, reply) = match (Command::parse(&text), about) {
+            (Some(Command::Link(code)), _) => {
+                return self.services.deliveries.link_chat(origin, &code).await.map(Response::Tell);
+            }
+            (Some(Command::Pending), _) => {
+                return self.list_pending(&origin, syntax).await.map(Response::Tell);
+            }
+            (Some(Command::Comments(Some(code))), _) | (Some(Command::Comments(None)), Some((code, _))) => {
+                let comments =
+                    card::comments(&self.services.requests.addressed(&origin, &code).await?.request);
+                return Ok(Response::Tell(if comments.is_empty() {
+                    "Nobody has commented.".into()
+                } else {
+                    comments
+                }));
+            }
+            (Some(Command::Answer { code: Some(code), reply }), _) => (code, reply),
+            (Some(Command::Answer { code: None, reply }), Some((code, _))) => (code, reply),
+            (Some(_), _) => return Ok(Response::Tell(Command::help(syntax))),
+            (None, Some((code, MessageRole::ReasonPrompt))) => {
+                (code, ChatReply::Plain(Reply::Reject(Some(text))))
+            }
+            (None, Some((code, _))) => return self.write(origin, code, text, syntax).await,
+            (None, None) if is_for_us => {
+                let hint = format!(
+                    "That answered nothing. Reply to the question's own message, or see {}.",
+                    syntax.typed("pending")
+                );
+                return Ok(Response::Tell(hint));
+            }
+            (None, None) => return Ok(Response::Nothing),
+        };
+        self.answer(origin, code, reply, None).await
+    }
+
+    /// Words in reply to a question. Where they cannot be its answer, they may be meant as a comment.
+    async fn write(&self, origin: Origin, code: String, text: String, syntax: &Syntax) -> Result<Response> {
+        let request = self.services.requests.addressed(&origin, &code).await?.request;
+        let command = match request.content.kind {
+            Kind::Confirmation => format!("{} {code}", syntax.typed("approve")),
+            _ => format!("{} {code} NUMBER", syntax.typed("choose")),
+        };
+        match self.answer(origin, code, ChatReply::Plain(Reply::Write(text)), None).await {
+            Err(Error::Invalid(cause)) if request.is_pending() && !request.takes_text() => {
+                Ok(Response::Tell(format!(
+                    "{cause} Your words were not passed on. To send them with your answer: {command} YOUR WORDS"
+                )))
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn answer(
+        &self,
+        origin: Origin,
+        code: String,
+        reply: ChatReply,
+        pressed: Option<String>,
+    ) -> Result<Response> {
+        let answered = self.services.requests.answer_in_chat(origin, code, reply, pressed).await?;
+        Ok(match answered.effect {
+            Effect::Settled | Effect::Counted => Response::Done(answered.describe()),
+            Effect::AlreadyCounted | Effect::AlreadySettled | Effect::TooLate => {
+                Response::Tell(answered.describe())
+            }
+        })
+    }
+
+    async fn list_pending(&self, origin: &Origin, syntax: &Syntax) -> Result<String> {
+        let pending = self.services.requests.pending_in_chat(origin).await?;
+        if pending.is_empty() {
+            return Ok("Nothing is pending.".into());
+        }
+        let lines = pending.iter().take(MAX_PENDING_LISTED).map(|(code, title, workspace, project)| {
+            format!("{code}: {} ({}/{})\n", excerpt(title, 80), excerpt(workspace, 30), excerpt(project, 40))
+        });
+        let more = if pending.len() > MAX_PENDING_LISTED { "More are in the web inbox.\n" } else { "" };
+        Ok(format!(
+            "Pending:\n{}{more}\nAnswer at each message, or see {}.",
+            lines.collect::<String>(),
+            syntax.typed("help")
+        ))
+    }
+}

@@ -1,0 +1,149 @@
+//! Slack, through Socket Mode.
+
+mod blocks;
+mod socket;
+mod updates;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use mcp_core::CancellationToken;
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+
+use super::command::Syntax;
+use super::{Card, Channel, Conversation, LinkHelp, Listener};
+use crate::delivery::{DeliveryError, Message, Sender, Sent};
+use crate::http::{self, LazyClient};
+use crate::model::Error;
+use crate::settings::Settings;
+
+const NAME: &str = "slack";
+const BOT_TOKEN_VARIABLE: &str = "DECISIONPING_SLACK_BOT_TOKEN";
+const APP_TOKEN_VARIABLE: &str = "DECISIONPING_SLACK_APP_TOKEN";
+/// Slack keeps `/start` for itself, so every command is a word after the app's slash command.
+const SYNTAX: Syntax = Syntax { prefix: "/decisionping ", addressee: None };
+
+pub struct Slack {
+    origin: String,
+    bot_token: SecretString,
+    app_token: SecretString,
+    interval: Duration,
+    client: LazyClient,
+    /// Speaks HTTP/1.1 alone, which a WebSocket starts as.
+    socket_client: LazyClient,
+}
+
+/// The app, if it has its tokens.
+pub fn configured(Settings { slack: settings, secrets, .. }: &Settings) -> Result<Option<Channel>, Error> {
+    let bot_token = settings.token.clone().or_else(|| secrets.get(BOT_TOKEN_VARIABLE));
+    let app_token = settings.app_token.clone().or_else(|| secrets.get(APP_TOKEN_VARIABLE));
+    match (bot_token, app_token) {
+        (None, None) => Ok(None),
+        (Some(bot_token), Some(app_token)) => Ok(Some(Channel::bot(Slack {
+            origin: settings
+                .api_url
+                .as_deref()
+                .unwrap_or("https://slack.com")
+                .trim_end_matches('/')
+                .to_owned(),
+            bot_token,
+            app_token,
+            interval: Duration::from_millis(settings.chat_interval_ms),
+            client: LazyClient::default(),
+            socket_client: LazyClient::default(),
+        }))),
+        _ => Err(Error::invalid(format!("Slack needs both {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}."))),
+    }
+}
+
+impl Slack {
+    async fn call(&self, method: &str, params: Value) -> Result<Value, DeliveryError> {
+        let token = if method == "apps.connections.open" { &self.app_token } else { &self.bot_token };
+        let post = self
+            .client
+            .get()
+            .map_err(DeliveryError::transient)?
+            .post(format!("{}/api/{method}", self.origin));
+        let post =
+            post.bearer_auth(token.expose_secret()).header("content-type", "application/json; charset=utf-8");
+        let response = post.body(params.to_string()).timeout(Duration::from_secs(10)).send().await;
+        let response = response.map_err(|error| DeliveryError::transient(http::describe(error)))?;
+        let (status, retry_after) = (response.status(), http::retry_after(&response));
+        let body = http::read_body(response).await.map_err(DeliveryError::transient)?;
+        let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
+        if reply["ok"] == true {
+            return Ok(reply);
+        }
+        // Slack's failures come inside replies with status 200.
+        let cause = reply["error"].as_str().map_or_else(|| format!("Slack answered {status}"), Into::into);
+        Err(match cause.as_str() {
+            "channel_not_found" | "not_in_channel" | "is_archived" => {
+                DeliveryError::Gone(format!("{cause}: invite the app to the channel, then link it again"))
+            }
+            "invalid_auth" | "not_authed" | "token_revoked" | "token_expired" | "account_inactive" => {
+                DeliveryError::transient(format!(
+                    "{cause}: check {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}"
+                ))
+            }
+            "ratelimited"
+            | "rate_limited"
+            | "internal_error"
+            | "fatal_error"
+            | "service_unavailable"
+            | "request_timeout" => DeliveryError::Transient { cause, retry_after },
+            _ if reply["error"].is_string() && status.is_success() => DeliveryError::Permanent(cause),
+            _ => DeliveryError::Transient { cause, retry_after },
+        })
+    }
+}
+
+#[async_trait]
+impl Sender for Slack {
+    fn channel(&self) -> &'static str {
+        NAME
+    }
+
+    async fn send(&self, outgoing: &Message) -> Result<Sent, DeliveryError> {
+        let card = Card::next(outgoing, blocks::MAX_SECTION);
+        let mut message = blocks::message(outgoing.address(), &card);
+        message["unfurl_links"] = false.into();
+        message["unfurl_media"] = false.into();
+        let posted = self.call("chat.postMessage", message).await?;
+        Ok(card.sent(posted["ts"].as_str().unwrap_or_default().to_owned()))
+    }
+
+    async fn edit(&self, outgoing: &Message, message_id: &str) -> Result<(), DeliveryError> {
+        let card = Card::last(outgoing, blocks::MAX_SECTION);
+        let mut message = blocks::message(outgoing.address(), &card);
+        message["ts"] = message_id.into();
+        self.call("chat.update", message).await.map(drop)
+    }
+
+    fn pause_after(&self, _: &Message) -> Duration {
+        self.interval
+    }
+}
+
+#[async_trait]
+impl Listener for Slack {
+    fn token_variables(&self) -> Vec<&'static str> {
+        vec![BOT_TOKEN_VARIABLE, APP_TOKEN_VARIABLE]
+    }
+
+    async fn bot_name(&self) -> Result<String, DeliveryError> {
+        Ok(self.call("auth.test", json!({})).await?["user"].as_str().unwrap_or_default().to_owned())
+    }
+
+    fn link_help(&self, _: &str, code: &str) -> LinkHelp {
+        LinkHelp { command: format!("{} {code}", SYNTAX.typed("start")), in_group: None, links: None }
+    }
+
+    async fn listen(
+        &self,
+        conversation: &Conversation,
+        stop: &CancellationToken,
+    ) -> Result<(), DeliveryError> {
+        socket::run(self, conversation, stop).await
+    }
+}

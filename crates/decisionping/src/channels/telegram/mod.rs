@@ -1,0 +1,255 @@
+//! Telegram, and WWChat as a dialect of it. Messages are plain text, so nothing needs escaping.
+
+mod api;
+mod polling;
+mod updates;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use mcp_core::CancellationToken;
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use self::api::Api;
+use self::updates::Me;
+use super::button::Action;
+use super::command::Syntax;
+use super::{Card, Channel, Conversation, LinkHelp, Listener};
+use crate::BotSettings;
+use crate::delivery::{DeliveryError, Message, Sender, Sent};
+use crate::directory::chats::Chat;
+use crate::model::Error;
+use crate::settings::Settings;
+
+/// Leaves room, in 4,096 units, for the status and the footer.
+const PART_SIZE: usize = 2900;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Telegram,
+    WwChat,
+}
+
+impl Dialect {
+    pub fn token_variable(self) -> &'static str {
+        match self {
+            Self::Telegram => "DECISIONPING_TELEGRAM_TOKEN",
+            Self::WwChat => "DECISIONPING_WWCHAT_TOKEN",
+        }
+    }
+
+    fn settings(self, settings: &Settings) -> &BotSettings {
+        match self {
+            Self::Telegram => &settings.telegram,
+            Self::WwChat => &settings.wwchat,
+        }
+    }
+
+    fn id(self, id: &str) -> Value {
+        id.parse::<i64>().ok().filter(|_| self == Self::Telegram).map_or_else(|| id.into(), Value::from)
+    }
+
+    /// In a group, privacy mode may withhold a command that does not name the bot.
+    fn syntax(self, bot: &str, is_private: bool) -> Syntax {
+        let is_needed = self == Self::Telegram && !is_private && !bot.is_empty();
+        Syntax { prefix: "/", addressee: is_needed.then(|| bot.to_owned()) }
+    }
+
+    /// The parameters of `sendMessage`.
+    fn message(self, address: &str, thread: &str, text: &str, reply_to: Option<&str>) -> Value {
+        let mut message = json!({"chat_id": self.id(address), "text": text});
+        if self == Self::Telegram {
+            // Telegram would fetch an agent's links to preview them.
+            message["link_preview_options"] = json!({"is_disabled": true});
+        }
+        if !thread.is_empty() {
+            message["message_thread_id"] = self.id(thread);
+        }
+        match (self, reply_to) {
+            (_, None) => {}
+            (Self::WwChat, Some(id)) => message["reply_to_message_id"] = id.into(),
+            (Self::Telegram, Some(id)) => {
+                message["reply_parameters"] =
+                    json!({"message_id": self.id(id), "allow_sending_without_reply": true});
+            }
+        }
+        message
+    }
+}
+
+/// The bot, if it has a token.
+pub fn configured(dialect: Dialect, settings: &Settings) -> Result<Option<Channel>, Error> {
+    let token =
+        dialect.settings(settings).token.clone().or_else(|| settings.secrets.get(dialect.token_variable()));
+    token.map(|token| Telegram::new(dialect, token, settings).map(Channel::bot)).transpose()
+}
+
+pub struct Telegram {
+    api: Arc<Api>,
+    interval: Duration,
+    username: OnceCell<String>,
+}
+
+impl Telegram {
+    pub fn new(dialect: Dialect, token: SecretString, settings: &Settings) -> Result<Self, Error> {
+        // The token becomes part of a URL's path.
+        if !token.expose_secret().chars().all(|c| c.is_ascii_alphanumeric() || ":_-.=+~".contains(c)) {
+            return Err(Error::invalid(format!(
+                "{} holds characters that no bot token has.",
+                dialect.token_variable()
+            )));
+        }
+        let bot = dialect.settings(settings);
+        let default_origin = match dialect {
+            Dialect::Telegram => "https://api.telegram.org",
+            Dialect::WwChat => "https://api.wwchat.org",
+        };
+        let api = Api::new(dialect, bot.api_url.as_deref().unwrap_or(default_origin), token);
+        Ok(Self {
+            api: api.into(),
+            interval: Duration::from_millis(bot.chat_interval_ms),
+            username: OnceCell::new(),
+        })
+    }
+
+    async fn me(&self) -> Result<Me, DeliveryError> {
+        let me = self.api.call("getMe", json!({})).await?;
+        let username = me["username"].as_str().unwrap_or_default().to_owned();
+        Ok(Me { channel: self.channel(), id: updates::id(&me["id"]).unwrap_or_default(), username })
+    }
+
+    async fn syntax_in(&self, chat: &Chat) -> Result<Syntax, DeliveryError> {
+        if chat.person_id.is_some() || self.api.dialect == Dialect::WwChat {
+            return Ok(self.api.dialect.syntax("", true));
+        }
+        Ok(self.api.dialect.syntax(self.username.get_or_try_init(|| self.bot_name()).await?, false))
+    }
+
+    async fn render(&self, chat: &Chat, card: &Card) -> Result<String, DeliveryError> {
+        let (code, syntax) = (&card.code, self.syntax_in(chat).await?);
+        // Telegram drops a press that no bot fetches within 150 s, but keeps a message for a day.
+        let by_command = card.buttons.first().map(|(_, button)| match button.action {
+            Action::Approve => {
+                format!(
+                    "Or send {} {code} or {} {code}, with any comment after it",
+                    syntax.typed("approve"),
+                    syntax.typed("reject")
+                )
+            }
+            _ => format!("Or send {} {code} NUMBER", syntax.typed("choose")),
+        });
+        let in_words = format!(
+            "Reply to this message to answer in words, or send {} {code} TEXT",
+            syntax.typed("answer")
+        );
+        let hints = [card.more_comments(&syntax), by_command, card.takes_text.then_some(in_words)];
+        let below: Vec<&str> = [&card.status]
+            .into_iter()
+            .chain(&hints)
+            .flatten()
+            .chain([&card.footer])
+            .map(String::as_str)
+            .collect();
+        Ok(format!("{}\n\n{}", card.text, below.join("\n")))
+    }
+}
+
+fn keyboard(card: &Card) -> Value {
+    let mut rows = Vec::<Vec<Value>>::new();
+    for (label, button) in &card.buttons {
+        let key = json!({"text": label, "callback_data": button.to_string()});
+        match rows.last_mut() {
+            Some(row) if button.action == Action::Reject => row.push(key),
+            _ => rows.push(vec![key]),
+        }
+    }
+    json!({"inline_keyboard": rows})
+}
+
+#[async_trait]
+impl Sender for Telegram {
+    fn channel(&self) -> &'static str {
+        match self.api.dialect {
+            Dialect::Telegram => "telegram",
+            Dialect::WwChat => "wwchat",
+        }
+    }
+
+    async fn send(&self, outgoing: &Message) -> Result<Sent, DeliveryError> {
+        let (chat, card) = (&outgoing.chat, &Card::next(outgoing, PART_SIZE));
+        let mut message =
+            self.api.dialect.message(&chat.address, &chat.thread, &self.render(chat, card).await?, None);
+        if !card.buttons.is_empty() {
+            message["reply_markup"] = keyboard(card);
+        }
+        let sent = self.api.call("sendMessage", message).await?;
+        // It was sent, and its buttons and code work even if the reply names no id.
+        Ok(card.sent(updates::message_id(&sent).unwrap_or_else(|| format!("unknown-{}", card.code))))
+    }
+
+    async fn edit(&self, outgoing: &Message, message_id: &str) -> Result<(), DeliveryError> {
+        let (chat, card) = (&outgoing.chat, &Card::last(outgoing, PART_SIZE));
+        let dialect = self.api.dialect;
+        let mut edit = dialect.message(&chat.address, "", &self.render(chat, card).await?, None);
+        edit["message_id"] = dialect.id(message_id);
+        edit["reply_markup"] = keyboard(card);
+        match self.api.call("editMessageText", edit).await {
+            Err(DeliveryError::Permanent(cause)) if cause.contains("not modified") => Ok(()),
+            Err(DeliveryError::Permanent(_) | DeliveryError::Gone(_)) if dialect == Dialect::WwChat => {
+                let news = format!("{}\n\n{}", card.title, card.status.as_deref().unwrap_or_default());
+                self.api.call("sendMessage", dialect.message(&chat.address, "", &news, None)).await.map(drop)
+            }
+            edited => edited.map(drop),
+        }
+    }
+
+    fn pause_after(&self, message: &Message) -> Duration {
+        if message.chat.person_id.is_some() { self.interval } else { self.interval * 3 }
+    }
+}
+
+#[async_trait]
+impl Listener for Telegram {
+    fn token_variables(&self) -> Vec<&'static str> {
+        vec![self.api.dialect.token_variable()]
+    }
+
+    async fn bot_name(&self) -> Result<String, DeliveryError> {
+        Ok(self.me().await?.username)
+    }
+
+    async fn check(&self) -> Result<String, DeliveryError> {
+        let bot = self.bot_name().await?;
+        if self.api.dialect == Dialect::Telegram {
+            let webhook = self.api.call("getWebhookInfo", json!({})).await?;
+            // Its URL may be a secret, so it is not quoted.
+            if webhook["url"].as_str().is_some_and(|url| !url.is_empty()) {
+                return Err(DeliveryError::Permanent(format!(
+                    "@{bot} has a webhook set, so its answers go to another program. Remove it with the Bot API's deleteWebhook, or use another bot"
+                )));
+            }
+        }
+        Ok(bot)
+    }
+
+    fn link_help(&self, bot: &str, code: &str) -> LinkHelp {
+        let links = (self.api.dialect == Dialect::Telegram && !bot.is_empty()).then(|| {
+            (format!("https://t.me/{bot}?start={code}"), format!("https://t.me/{bot}?startgroup={code}"))
+        });
+        let in_group =
+            links.is_some().then(|| format!("{} {code}", self.api.dialect.syntax(bot, false).typed("start")));
+        LinkHelp { command: format!("/start {code}"), in_group, links }
+    }
+
+    async fn listen(
+        &self,
+        conversation: &Conversation,
+        stop: &CancellationToken,
+    ) -> Result<(), DeliveryError> {
+        let Some(me) = stop.run_until_cancelled(self.me()).await else { return Ok(()) };
+        polling::run(&self.api, &me?, conversation, stop).await
+    }
+}

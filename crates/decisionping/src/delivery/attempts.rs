@@ -1,0 +1,149 @@
+//! Recording what came of an attempt, and when the next one is due.
+
+use std::time::Duration;
+
+use storage::{Tx, sql};
+
+use super::claiming::{Claim, Target};
+use super::{Deliveries, reachability, webhooks};
+use crate::audit::{self, Action, Actor};
+use crate::db::{after, transact};
+use crate::model::{Result, text};
+use crate::outbox::jobs::{self, Purpose};
+use crate::outbox::leases;
+use crate::outbox::messages::{self, MessageRole};
+use crate::requests::record::RequestRow;
+use crate::{DeliveryError, DeliveryStatus, Kind};
+
+/// Seconds until each further attempt: about two hours for a chat, three days for a webhook.
+const CHAT_RETRIES: &[u64] = &[1, 2, 5, 15, 60, 300, 900, 1800, 3600];
+const WEBHOOK_RETRIES: &[u64] = &[5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
+const LONGEST_PAUSE: Duration = Duration::from_secs(86_400);
+
+/// What came of one attempt.
+#[derive(Debug)]
+pub enum Attempt {
+    /// A message went out; `last` unless more parts follow.
+    Posted {
+        message_id: String,
+        last: bool,
+    },
+    Done,
+    Failed(DeliveryError),
+}
+
+impl Deliveries {
+    /// Records the attempt, and frees the destination after `pace`.
+    pub async fn finish_job(&self, claim: Claim, attempt: Attempt, mut pace: Duration) -> Result<()> {
+        transact!(self.db, |tx| {
+            // The request may have been settled, or even pruned, while the attempt was under way.
+            let current = RequestRow::select().and("WHERE r.id = ?", &claim.job.request_id).first(tx).await?;
+            match (attempt, current) {
+                (_, None) => {}
+                (Attempt::Done, Some(row)) => mark_sent(tx, &claim, &row).await?,
+                (Attempt::Posted { message_id, last }, Some(row)) => {
+                    record_post(tx, &claim, &row, &message_id, last).await?
+                }
+                (Attempt::Failed(failure), Some(row)) => {
+                    if let DeliveryError::Transient { retry_after: Some(wait), .. } = failure {
+                        pace = pace.max(wait.min(LONGEST_PAUSE));
+                    }
+                    record_failure(tx, &claim, &row, failure, pace).await?;
+                }
+            }
+            leases::hold(tx, &claim.job.destination, &claim.holder, pace).await.map(drop)
+        })
+    }
+}
+
+async fn record_post(
+    tx: &mut Tx,
+    claim: &Claim,
+    row: &RequestRow,
+    message_id: &str,
+    last: bool,
+) -> Result<()> {
+    let Claim { job, record: sent, .. } = claim;
+    let role =
+        if last && row.content.kind != Kind::Notification { MessageRole::Buttons } else { MessageRole::Part };
+    let code = job.code.as_deref().unwrap_or_default();
+    messages::remember(tx, job.destination.parse()?, message_id, row.id, code, role).await?;
+    if !last {
+        let progress = sql!(
+            "UPDATE dp_outbox SET parts_sent = $2, attempts = 0, error = NULL WHERE id = $1",
+            job.id,
+            job.parts_sent + 1
+        );
+        return Ok(progress.run(tx).await?);
+    }
+    if (row.status, &row.votes, row.key_revoked_at)
+        != (sent.row.status, &sent.row.votes, sent.row.key_revoked_at)
+    {
+        jobs::refresh_messages(tx, row.id).await?;
+    }
+    mark_sent(tx, claim, row).await
+}
+
+async fn mark_sent(tx: &mut Tx, claim: &Claim, row: &RequestRow) -> Result<()> {
+    sql!("UPDATE dp_outbox SET status = 'sent', attempts = attempts + 1, error = NULL, finished_at = $2 WHERE id = $1", claim.job.id, tx.now)
+        .run(tx)
+        .await?;
+    if matches!(claim.job.purpose, Purpose::Deliver | Purpose::Webhook) {
+        audit::record(tx, row.ids(), Action::Delivered, &Actor::system(), Some(claim.target.describe()))
+            .await?;
+    }
+    match &claim.target {
+        // Only a test message is sent to a disabled chat.
+        Target::Chat(chat) if chat.disabled_reason.is_some() => reachability::enable(tx, chat).await,
+        _ => Ok(()),
+    }
+}
+
+async fn record_failure(
+    tx: &mut Tx,
+    claim: &Claim,
+    row: &RequestRow,
+    failure: DeliveryError,
+    pace: Duration,
+) -> Result<()> {
+    let Claim { job, target, .. } = claim;
+    let cause = text::excerpt(&failure.to_string(), 300);
+    let schedule = if job.purpose == Purpose::Webhook { WEBHOOK_RETRIES } else { CHAT_RETRIES };
+    let backoff = schedule
+        .get(job.attempts as usize)
+        .map(|&s| Duration::from_secs(s).mul_f64(rand::random_range(1.0..1.25)));
+    let retry_in = match (&failure, target) {
+        (DeliveryError::Transient { retry_after: Some(_), .. }, _) => backoff.map(|_| pace),
+        (DeliveryError::Transient { .. }, _) => backoff,
+        (DeliveryError::Moved(address), Target::Chat(chat)) => {
+            reachability::move_chat(tx, &chat.channel, &chat.address, address).await?;
+            backoff.map(|_| Duration::ZERO)
+        }
+        _ => None,
+    };
+    let status = if retry_in.is_some() { DeliveryStatus::Queued } else { DeliveryStatus::Failed };
+    let was_queued = sql!(
+        "UPDATE dp_outbox SET status = $2, attempts = attempts + 1, error = $3, due_at = $4, finished_at = $5
+         WHERE id = $1 AND status = 'queued' RETURNING id",
+        job.id,
+        status,
+        cause,
+        after(tx.now, retry_in.unwrap_or_default()),
+        retry_in.is_none().then_some(tx.now)
+    );
+    if was_queued.has_rows(tx).await? && retry_in.is_none() && job.purpose != Purpose::Refresh {
+        audit::record(
+            tx,
+            row.ids(),
+            Action::DeliveryFailed,
+            &Actor::system(),
+            Some(format!("{}: {cause}", target.describe())),
+        )
+        .await?;
+    }
+    match (failure, target) {
+        (DeliveryError::Gone(_), Target::Chat(chat)) => reachability::disable(tx, chat, &cause).await,
+        (DeliveryError::Gone(_), Target::Webhook(webhook)) => webhooks::disable(tx, webhook, &cause).await,
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,112 @@
+//! The seam between the outbox and a service that reaches people.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use mcp_core::text::visible;
+
+use crate::directory::chats::Chat;
+use crate::model::Request;
+use crate::requests::record::Record;
+
+/// A way to reach people. It sends and classifies errors; the outbox does the ordering, retries and reminders.
+///
+/// A message may be sent more than once, and an attempt that takes over ten seconds is dropped and repeated.
+#[async_trait]
+pub trait Sender: Send + Sync + 'static {
+    /// The channel's name, such as `sms`. It is stored with each of its chats, so it must never change.
+    fn channel(&self) -> &'static str;
+
+    async fn send(&self, message: &Message) -> Result<Sent, DeliveryError>;
+
+    /// Has a message that was [sent with an id](Sent::with_id) show where its request now stands.
+    async fn edit(&self, _message: &Message, _message_id: &str) -> Result<(), DeliveryError> {
+        Ok(())
+    }
+
+    /// How long to wait after `message` before the next one to the same chat.
+    fn pause_after(&self, _message: &Message) -> Duration {
+        Duration::ZERO
+    }
+}
+
+/// A request on its way to one chat.
+pub struct Message {
+    pub(crate) chat: Chat,
+    pub(crate) record: Record,
+    /// Names the request within this chat, in buttons and commands.
+    pub(crate) code: String,
+    /// How many parts of a long request have been sent so far.
+    pub(crate) parts_sent: usize,
+    pub(crate) is_reminder: bool,
+}
+
+impl Message {
+    /// Where it goes, in the channel's own terms.
+    pub fn address(&self) -> &str {
+        &self.chat.address
+    }
+
+    /// Plain text, in which characters that hide or reorder text are spelt out.
+    pub fn title(&self) -> String {
+        visible(&self.record.row.content.title).into_owned()
+    }
+
+    /// The title, the message and the numbered choices, in plain text as [`title`](Self::title) is.
+    pub fn text(&self) -> String {
+        self.record.row.content.shown_text()
+    }
+
+    /// The path of the request's page in the web app, where a person can sign in and answer.
+    pub fn page_path(&self) -> String {
+        format!("/requests/{}", self.record.row.id)
+    }
+
+    pub fn is_reminder(&self) -> bool {
+        self.is_reminder
+    }
+
+    /// The request as its agent sees it.
+    pub fn request(&self) -> Request {
+        self.record.clone().into_request()
+    }
+}
+
+/// The service has taken a message. The default is one that cannot be edited.
+#[derive(Debug, Default)]
+pub struct Sent {
+    pub(crate) message_id: Option<String>,
+    /// The request is too long for one message, so `send` is called again for the next part.
+    pub(crate) more_follows: bool,
+}
+
+impl Sent {
+    /// The id must be unique within the chat. It comes back in [`Sender::edit`].
+    pub fn with_id(message_id: impl Into<String>) -> Self {
+        Self { message_id: Some(message_id.into()), more_follows: false }
+    }
+}
+
+/// Why an attempt failed. Agents and admins read the text, so it must hold no secret.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeliveryError {
+    /// It may work later, and is tried again on a schedule.
+    #[error("{cause}")]
+    Transient { cause: String, retry_after: Option<Duration> },
+    /// Sending the same again cannot help.
+    #[error("{0}")]
+    Permanent(String),
+    /// The destination takes nothing any more, and is disabled.
+    #[error("{0}")]
+    Gone(String),
+    /// The chat is now at this address.
+    #[error("the chat has a new address")]
+    Moved(String),
+}
+
+impl DeliveryError {
+    pub fn transient(cause: impl Into<String>) -> Self {
+        Self::Transient { cause: cause.into(), retry_after: None }
+    }
+}

@@ -1,0 +1,38 @@
+//! What becomes of a webhook's deliveries when it is removed, disabled or asked to send one again.
+
+use storage::{Tx, sql};
+
+use crate::DeliveryStatus;
+use crate::audit::{self, Action, Actor};
+use crate::directory::webhooks::Webhook;
+use crate::model::{JobId, Result, WebhookId};
+use crate::outbox::jobs;
+
+pub async fn remove(tx: &mut Tx, webhook: &Webhook, actor: &Actor) -> Result<()> {
+    jobs::abandon(tx, &webhook.id.to_string(), DeliveryStatus::Skipped, "the webhook was removed").await?;
+    sql!("DELETE FROM dp_webhooks WHERE id = $1", webhook.id).run(tx).await?;
+    audit::record_admin(tx, webhook.workspace_id, Action::WebhookRemoved, actor, &webhook.host()).await
+}
+
+pub(super) async fn disable(tx: &mut Tx, webhook: &Webhook, reason: &str) -> Result<()> {
+    sql!("UPDATE dp_webhooks SET disabled_reason = $2 WHERE id = $1", webhook.id, reason).run(tx).await?;
+    jobs::abandon(tx, &webhook.id.to_string(), DeliveryStatus::Failed, reason).await?;
+    audit::record_admin(tx, webhook.workspace_id, Action::WebhookDisabled, &Actor::system(), &webhook.host())
+        .await
+}
+
+/// Sends a delivery again under the same id, and enables its webhook if that was disabled.
+pub async fn resend(tx: &mut Tx, webhook: &Webhook, delivery: JobId, actor: &Actor) -> Result<()> {
+    let enabled =
+        sql!("UPDATE dp_webhooks SET disabled_reason = NULL WHERE id = $1 RETURNING id", webhook.id);
+    enabled.one::<WebhookId>(tx, "webhook").await?;
+    sql!(
+        "UPDATE dp_outbox SET status = 'queued', attempts = 0, due_at = $3, finished_at = NULL WHERE id = $1 AND destination = $2",
+        delivery,
+        webhook.id,
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    audit::record_admin(tx, webhook.workspace_id, Action::WebhookResent, actor, &webhook.host()).await
+}

@@ -1,0 +1,78 @@
+//! A project's webhooks.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use storage::{Conn, Query, Tx, row, sql};
+use url::Url;
+
+use super::Directory;
+use super::projects::ProjectRow;
+use crate::audit::{self, Action, Actor};
+use crate::model::{Error, ProjectId, Result, WebhookId, WorkspaceId, text};
+
+pub const SECRET_PREFIX: &str = "whsec_";
+const MAX_PER_PROJECT: usize = 20;
+
+row! {
+    pub struct Webhook {
+        id: WebhookId = "h.id",
+        project_id: ProjectId = "h.project_id",
+        workspace_id: WorkspaceId = "p.workspace_id",
+        url: String = "h.url",
+        /// Stored as it is, since signing needs it.
+        secret: String = "h.secret",
+        disabled_reason: Option<String> = "h.disabled_reason",
+    }
+}
+
+impl Webhook {
+    fn select() -> Query {
+        let columns = Self::COLUMNS;
+        sql!("SELECT {columns} FROM dp_webhooks h JOIN dp_projects p ON p.id = h.project_id")
+    }
+
+    pub async fn load(conn: &mut Conn, id: WebhookId) -> Result<Self> {
+        Ok(Self::select().and("WHERE h.id = ?", &id).one(conn, "webhook").await?)
+    }
+
+    pub async fn of_project(conn: &mut Conn, project: ProjectId) -> Result<Vec<Self>> {
+        Ok(Self::select().and("WHERE h.project_id = ? ORDER BY h.id", &project).all(conn).await?)
+    }
+
+    /// What the audit trail shows: the rest of a URL is often a secret.
+    pub fn host(&self) -> String {
+        Url::parse(&self.url).map(|url| url.authority().to_owned()).unwrap_or_default()
+    }
+}
+
+impl Directory {
+    pub async fn webhook(&self, id: WebhookId) -> Result<Webhook> {
+        Webhook::load(&mut self.db.read().await?, id).await
+    }
+
+    pub async fn webhooks(&self, project: ProjectId) -> Result<Vec<Webhook>> {
+        Webhook::of_project(&mut self.db.read().await?, project).await
+    }
+}
+
+pub async fn insert(tx: &mut Tx, project: &ProjectRow, url: &Url, actor: &Actor) -> Result<Webhook> {
+    text::at_most("url", url.as_str(), 2000)?;
+    if Webhook::of_project(tx, project.id).await?.len() >= MAX_PER_PROJECT {
+        return Err(Error::conflict(format!("A project can have {MAX_PER_PROJECT} webhooks at most.")));
+    }
+    let id = WebhookId::generate();
+    let secret = format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>()));
+    sql!(
+        "INSERT INTO dp_webhooks (id, project_id, url, secret, created_at) VALUES ($1, $2, $3, $4, $5)",
+        id,
+        project.id,
+        url.as_str(),
+        secret,
+        tx.now
+    )
+    .run(tx)
+    .await?;
+    let webhook = Webhook::load(tx, id).await?;
+    audit::record_admin(tx, project.workspace_id, Action::WebhookAdded, actor, &webhook.host()).await?;
+    Ok(webhook)
+}

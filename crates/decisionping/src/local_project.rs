@@ -1,0 +1,92 @@
+//! A [`Project`] in the local database.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use mcp_core::Caller;
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::directory::authentication::Asker;
+use crate::model::{DEFAULT, Result};
+use crate::requests::asking::Draft;
+use crate::services::Services;
+use crate::{
+    API_KEY_VARIABLE, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId,
+};
+
+pub struct LocalProject {
+    services: Arc<Services>,
+    identity: Identity,
+}
+
+pub enum Identity {
+    Known(Asker),
+    /// Checked at each call, so that revoking it works here too.
+    Key(SecretString),
+    Default,
+}
+
+impl LocalProject {
+    pub fn new(services: &Arc<Services>, identity: Identity) -> Self {
+        Self { services: services.clone(), identity }
+    }
+
+    pub fn acting_as(services: &Arc<Services>, caller: &Caller) -> Result<Self> {
+        match Asker::of(caller) {
+            Some(asker) => Ok(Self::new(services, Identity::Known(asker))),
+            None if caller.is_local() => Ok(Self::new(services, Identity::Default)),
+            None => Err(Error::Forbidden("This caller is not a DecisionPing project.".into())),
+        }
+    }
+
+    pub async fn asker(&self) -> Result<Asker> {
+        match &self.identity {
+            Identity::Known(asker) => Ok(asker.clone()),
+            Identity::Default => {
+                Ok(Box::pin(self.services.directory.project_named(DEFAULT, DEFAULT)).await?.id.into())
+            }
+            Identity::Key(key) => {
+                let caller = Box::pin(self.services.directory.authenticate(key.expose_secret())).await?;
+                caller.as_ref().and_then(Asker::of).ok_or_else(|| refused_key(&self.services, key))
+            }
+        }
+    }
+}
+
+/// Why the key in the environment has just failed to authenticate.
+pub fn refused_key(services: &Arc<Services>, key: &SecretString) -> Error {
+    let reason = services.directory.why_refused(key.expose_secret());
+    Error::Unauthorized(reason.unwrap_or_else(|| format!("{API_KEY_VARIABLE} is wrong or has been revoked.")))
+}
+
+#[async_trait]
+impl Project for LocalProject {
+    async fn ask(&self, question: Question) -> Result<Request> {
+        self.services.requests.create(Draft::question(self.asker().await?, question)?).await
+    }
+
+    async fn notify(&self, notification: Notification) -> Result<Request> {
+        self.services.requests.create(Draft::notification(self.asker().await?, notification)?).await
+    }
+
+    async fn get(&self, id: RequestId) -> Result<Request> {
+        Ok(self.services.requests.get(self.asker().await?.project, id).await?.into_request())
+    }
+
+    async fn find(&self, external_id: &str) -> Result<Request> {
+        Ok(self.services.requests.find(self.asker().await?.project, external_id).await?.into_request())
+    }
+
+    async fn wait(&self, id: RequestId, timeout: Duration) -> Result<Request> {
+        self.services.requests.wait(self.asker().await?, id, timeout).await
+    }
+
+    async fn cancel(&self, id: RequestId, reason: Option<String>) -> Result<Request> {
+        self.services.requests.cancel(self.asker().await?.project, id, reason).await
+    }
+
+    async fn gate(&self, question: GateQuestion) -> Result<Gate> {
+        self.services.requests.gate(self.asker().await?, question).await
+    }
+}

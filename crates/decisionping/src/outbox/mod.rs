@@ -1,0 +1,19 @@
+//! What has yet to be sent, the messages that have been, and the leases that let one process at a time send
+//! to a destination or listen to a bot.
+
+pub mod jobs;
+pub mod leases;
+pub mod log;
+pub mod messages;
+
+use storage::Db;
+
+pub struct Outbox {
+    db: Db,
+}
+
+impl Outbox {
+    pub fn new(db: Db) -> Self {
+        Self { db }
+    }
+}

@@ -1,0 +1,162 @@
+//! Answers from chats: which request is meant, and who is speaking.
+//!
+//! A request is named by the code of its delivery to that very chat, so a code is worthless anywhere else.
+
+use storage::{Conn, Json, sql};
+
+use super::Requests;
+use super::answers::{self, Answered, Effect};
+use super::record::RequestRow;
+use crate::db::transact;
+use crate::directory::chats::{Chat, Origin};
+use crate::directory::projects::ProjectRow;
+use crate::model::{ChatId, Error, PersonId, Reply, RequestId, Result};
+use crate::outbox::jobs;
+use crate::outbox::messages::{self, MessageRole};
+
+pub const MAX_PENDING_LISTED: usize = 20;
+
+/// A [`Reply`] as chats give it: a choice by its position, since ids do not fit into buttons.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ChatReply {
+    Plain(Reply),
+    /// With an optional comment.
+    Choose(usize, Option<String>),
+}
+
+/// A request that a bound person has named in a chat that it was sent to.
+pub struct Addressed {
+    pub chat: Chat,
+    pub person: PersonId,
+    pub request: RequestRow,
+}
+
+impl Requests {
+    pub async fn addressed(&self, origin: &Origin, code: &str) -> Result<Addressed> {
+        address(&mut self.db.read().await?, origin, code).await
+    }
+
+    /// `pressed` is the message whose button was pressed, if one was.
+    pub async fn answer_in_chat(
+        &self,
+        origin: Origin,
+        code: String,
+        reply: ChatReply,
+        pressed: Option<String>,
+    ) -> Result<Answered> {
+        transact!(self.db, |tx| {
+            let Addressed { chat, person, request } = address(tx, &origin, &code).await?;
+            if let Some(message_id) = &pressed {
+                match messages::find(tx, chat.id, message_id).await? {
+                    Some((known, _)) if known != code => return Err(unknown_request()),
+                    Some(_) => {}
+                    // A copy whose sending timed out. Knowing it now, it can show the outcome too.
+                    None => {
+                        messages::remember(tx, chat.id, message_id, request.id, &code, MessageRole::Buttons)
+                            .await?
+                    }
+                }
+            }
+            let reply = match reply {
+                ChatReply::Plain(reply) => reply,
+                ChatReply::Choose(index, comment) => {
+                    let choice = request
+                        .content
+                        .choices
+                        .get(index)
+                        .ok_or_else(|| Error::invalid("This request has no such choice."))?;
+                    Reply::choose(choice.id.clone(), comment)
+                }
+            };
+            let answered = answers::answer(tx, request.id, person, origin.channel, reply).await?;
+            if matches!(answered.effect, Effect::AlreadySettled | Effect::TooLate) && pressed.is_some() {
+                jobs::refresh_messages(tx, request.id).await?;
+            }
+            Ok(answered)
+        })
+    }
+
+    /// The code and role of one of the bot's messages.
+    pub async fn bot_message(
+        &self,
+        origin: &Origin,
+        message_id: &str,
+    ) -> Result<Option<(String, MessageRole)>> {
+        let conn = &mut self.db.read().await?;
+        for chat in Chat::at(conn, origin.channel, &origin.address).await? {
+            if let Some(message) = messages::find(conn, chat.id, message_id).await? {
+                return Ok(Some(message));
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn remember_reason_prompt(
+        &self,
+        chat: ChatId,
+        message_id: String,
+        request: RequestId,
+        code: String,
+    ) -> Result<()> {
+        transact!(self.db, |tx| messages::remember(
+            tx,
+            chat,
+            &message_id,
+            request,
+            &code,
+            MessageRole::ReasonPrompt
+        )
+        .await)
+    }
+
+    /// The code, title, workspace and project of the oldest pending requests that were sent here and that the
+    /// sender may answer; one more than is listed, if there is.
+    pub async fn pending_in_chat(&self, origin: &Origin) -> Result<Vec<(String, String, String, String)>> {
+        self.expire_overdue().await?;
+        let conn = &mut self.db.read().await?;
+        let (mut pending, mut is_bound) = (Vec::new(), false);
+        for chat in Chat::at(conn, origin.channel, &origin.address).await? {
+            if let Some(person) = origin.person(conn, chat.workspace_id).await? {
+                is_bound = true;
+                let mut projects = ProjectRow::all(conn, chat.workspace_id).await?;
+                projects.retain(|project| project.approvers.include(person));
+                let sent_here = sql!(
+                    "SELECT o.code, r.title, w.name, p.name FROM dp_requests r JOIN dp_outbox o ON o.request_id = r.id
+                     LEFT JOIN dp_workspaces w ON w.id = r.workspace_id LEFT JOIN dp_projects p ON p.id = r.project_id
+                     WHERE r.workspace_id = $1 AND r.status = 'pending' AND o.destination = $2 AND o.purpose = 'deliver'
+                     AND r.project_id IN each($3) ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
+                    chat.workspace_id,
+                    chat.id,
+                    Json(projects.iter().map(|project| project.id).collect::<Vec<_>>())
+                );
+                pending.extend(sent_here.all::<(String, String, String, String)>(conn).await?);
+            }
+        }
+        if is_bound { Ok(pending) } else { Err(unbound()) }
+    }
+}
+
+async fn address(conn: &mut Conn, origin: &Origin, code: &str) -> Result<Addressed> {
+    let columns = Chat::COLUMNS;
+    let mut found: Vec<(RequestId, Chat)> = sql!(
+        "SELECT o.request_id, {columns} FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
+         WHERE o.code = $1 AND o.purpose = 'deliver' AND c.channel = $2 AND c.address = $3 AND c.unlinked_at IS NULL",
+        code,
+        origin.channel,
+        origin.address
+    )
+    .all(conn)
+    .await?;
+    // Should two codes ever collide in one chat, neither answers the other's request.
+    let (request, chat) = found.pop().filter(|_| found.is_empty()).ok_or_else(unknown_request)?;
+    let person = origin.person(conn, chat.workspace_id).await?.ok_or_else(unbound)?;
+    Ok(Addressed { chat, person, request: RequestRow::load(conn, request).await? })
+}
+
+fn unknown_request() -> Error {
+    Error::NotFound("I know no such request in this chat.".into())
+}
+
+fn unbound() -> Error {
+    Error::Forbidden("Your account is not linked, so you cannot answer. Ask an admin for a link code.".into())
+}

@@ -1,0 +1,65 @@
+//! Approvals that work once.
+
+use storage::sql;
+
+use super::asking::{self, Draft};
+use super::{Requests, settling, votes};
+use crate::audit::{self, Action};
+use crate::db::{seconds_after, transact};
+use crate::directory::authentication::Asker;
+use crate::model::question::MAX_EXTERNAL_ID;
+use crate::model::{Error, Gate, GateQuestion, GateState, Question, QuestionKind, Result, text};
+
+/// How long an unused approval or a refusal stands.
+const OUTCOME_STANDS_SECONDS: u32 = 3600;
+
+impl Requests {
+    pub async fn gate(&self, asker: Asker, gate: GateQuestion) -> Result<Gate> {
+        let GateQuestion { fingerprint, title, message, expires_in_seconds, agent } = gate;
+        let project = asker.project;
+        text::required("fingerprint", &fingerprint, MAX_EXTERNAL_ID)?;
+        let question = Question {
+            message,
+            expires_in_seconds,
+            agent,
+            ..Question::new(QuestionKind::Confirmation, title)
+        };
+        let draft = Draft::question(asker, question)?;
+        transact!(self.db, |tx| {
+            let open = sql!(
+                "SELECT request_id FROM dp_gates WHERE project_id = $1 AND fingerprint = $2",
+                project,
+                fingerprint
+            );
+            if let Some(request_id) = open.first(tx).await? {
+                let row = settling::load_current(tx, request_id).await?;
+                let close = sql!("DELETE FROM dp_gates WHERE request_id = $1", request_id);
+                let approved = row.answer.as_ref().and_then(|answer| answer.approved);
+                let is_fresh = row
+                    .resolved_at
+                    .is_none_or(|settled| tx.now < seconds_after(settled, OUTCOME_STANDS_SECONDS));
+                // An approval that has not been used lapses with its people, and is asked for again.
+                if is_fresh && !votes::approval_has_lapsed(tx, &row).await? {
+                    draft.must_match(&row, "fingerprint")?;
+                    let state = match approved {
+                        _ if row.is_pending() => GateState::Pending,
+                        Some(true) => GateState::Granted,
+                        _ => GateState::Denied,
+                    };
+                    if state == GateState::Granted {
+                        close.run(tx).await?;
+                        audit::record(tx, row.ids(), Action::GateGranted, &row.agent_actor(), None).await?;
+                    }
+                    return Ok(Gate { state, request_id, comments: row.comments() });
+                }
+                close.run(tx).await?;
+            }
+            let created = asking::create_all(tx, vec![draft]).await?.pop();
+            let request_id = created.ok_or_else(|| Error::no_such("request"))??.request_id;
+            sql!("INSERT INTO dp_gates VALUES ($1, $2, $3)", project, fingerprint, request_id)
+                .run(tx)
+                .await?;
+            Ok(Gate { state: GateState::Pending, request_id, comments: Vec::new() })
+        })
+    }
+}

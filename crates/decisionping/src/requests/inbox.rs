@@ -1,0 +1,108 @@
+//! Listing what is pending.
+
+use jiff::Timestamp;
+use storage::{Json, Query, sql};
+
+use super::Requests;
+use super::history::Page;
+use super::record::{self, RequestRow};
+use crate::model::{ProjectId, RequestId, Result, WorkspaceId};
+
+/// The pending requests of some of a workspace's projects.
+pub struct Inbox {
+    pub workspace: WorkspaceId,
+    pub projects: Vec<ProjectId>,
+}
+
+impl Inbox {
+    fn narrow(&self, select: Query) -> Query {
+        select
+            .and("WHERE r.workspace_id = ? AND r.status = 'pending'", &self.workspace)
+            .and("AND r.project_id IN each(?)", &Json(&self.projects))
+    }
+}
+
+impl Requests {
+    /// What expires soonest comes first, and what never does follows, oldest first. The second result is
+    /// the `after` of the next page.
+    pub async fn most_urgent(
+        &self,
+        inbox: &Inbox,
+        after: Option<RequestId>,
+        limit: u32,
+    ) -> Result<(Vec<RequestRow>, Option<RequestId>)> {
+        self.expire_overdue().await?;
+        let conn = &mut self.db.read().await?;
+        let cursor: Option<(RequestId, Option<Timestamp>)> = sql!(
+            "SELECT id, expires_at FROM dp_requests WHERE id = $1 AND workspace_id = $2",
+            after,
+            inbox.workspace
+        )
+        .first(conn)
+        .await?;
+        let expiring = inbox.narrow(RequestRow::select());
+        let (expiring, lasting_after) = match cursor {
+            None => (Some(expiring.and("AND r.expires_at > ?", &Timestamp::UNIX_EPOCH)), None),
+            Some((id, Some(expiry))) => (
+                Some(
+                    expiring
+                        .and("AND r.expires_at IS NOT NULL AND (r.expires_at, r.id) > (?,", &expiry)
+                        .and("?)", &id),
+                ),
+                None,
+            ),
+            Some((id, None)) => (None, Some(id)),
+        };
+        let mut rows: Vec<RequestRow> = match expiring {
+            Some(query) => query.and("ORDER BY r.expires_at, r.id LIMIT ?", &(limit + 1)).all(conn).await?,
+            None => Vec::new(),
+        };
+        let lasting = inbox
+            .narrow(RequestRow::select())
+            .and("AND r.expires_at IS NULL AND r.id > COALESCE(?, '')", &lasting_after)
+            .and("ORDER BY r.id LIMIT ?", &(limit + 1 - rows.len() as u32));
+        rows.extend(lasting.all::<RequestRow>(conn).await?);
+        let next = cut_page(&mut rows, limit);
+        Ok((rows, next))
+    }
+
+    /// How many requests are pending, counted up to `limit`.
+    pub async fn count_pending(&self, inbox: &Inbox, limit: u32) -> Result<u32> {
+        let count = inbox.narrow(sql!("SELECT COUNT(*) FROM (SELECT 1 FROM dp_requests r"));
+        Ok(count.and("LIMIT ?) pending", &limit).one(&mut self.db.read().await?, "count").await?)
+    }
+
+    /// Those of `ids` that are the workspace's, whatever has become of them.
+    pub async fn requests_in(&self, workspace: WorkspaceId, ids: &[RequestId]) -> Result<Vec<RequestRow>> {
+        let listed = RequestRow::select().and("WHERE r.id IN each(?)", &Json(ids));
+        let mut rows: Vec<RequestRow> = listed.all(&mut self.db.read().await?).await?;
+        rows.retain(|row| row.workspace_id == workspace);
+        Ok(rows)
+    }
+
+    /// The workspace's pending requests, oldest first. The page has a `next` if there are more.
+    pub async fn oldest_pending(
+        &self,
+        workspace: WorkspaceId,
+        after: Option<RequestId>,
+        limit: u32,
+    ) -> Result<Page> {
+        self.expire_overdue().await?;
+        let conn = &mut self.db.read().await?;
+        let mut rows = RequestRow::select()
+            .and("WHERE r.workspace_id = ? AND r.status = 'pending'", &workspace)
+            .and("AND r.id > COALESCE(?, '')", &after)
+            .and("ORDER BY r.id LIMIT ?", &(limit + 1))
+            .all(conn)
+            .await?;
+        let next = cut_page(&mut rows, limit);
+        Ok(Page { records: record::attach_deliveries(conn, rows).await?, next })
+    }
+}
+
+/// Leaves `limit` rows. Returns the last one's id if there were more.
+fn cut_page(rows: &mut Vec<RequestRow>, limit: u32) -> Option<RequestId> {
+    let has_more = rows.len() > limit as usize;
+    rows.truncate(limit as usize);
+    rows.last().map(|row| row.id).filter(|_| has_more)
+}

@@ -1,0 +1,36 @@
+//! The handle of each capability, on one database.
+
+use std::sync::Arc;
+
+use storage::Db;
+
+use crate::audit::Audit;
+use crate::delivery::Deliveries;
+use crate::directory::Directory;
+use crate::model::Result;
+use crate::outbox::Outbox;
+use crate::requests::Requests;
+use crate::{Settings, db};
+
+pub struct Services {
+    pub db: Db,
+    pub audit: Audit,
+    pub directory: Directory,
+    pub outbox: Outbox,
+    pub requests: Requests,
+    pub deliveries: Arc<Deliveries>,
+}
+
+impl Services {
+    pub async fn open(settings: &Settings) -> Result<Arc<Self>> {
+        let db = db::open(settings).await?;
+        Ok(Arc::new(Self {
+            audit: Audit::new(db.clone()),
+            directory: Directory::open(db.clone()).await?,
+            outbox: Outbox::new(db.clone()),
+            requests: Requests::new(db.clone()),
+            deliveries: Deliveries::new(db.clone(), &settings.webhooks).into(),
+            db,
+        }))
+    }
+}
