@@ -8,6 +8,7 @@ use crate::shell::{self, cargo, command};
 pub async fn run() -> Result<()> {
     let postgres = shell::postgres_programs()?;
     cargo("fmt --all --check")?;
+    crate::layers::run()?;
     // Not advisories: their database is on the internet, which CI does not reach.
     cargo("deny --locked check bans licenses sources")?;
     cargo("clippy --workspace --all-targets --locked -- -D warnings")?;

@@ -10,6 +10,7 @@ mod docs;
 mod embedding;
 mod fixture;
 mod interop;
+mod layers;
 mod live;
 mod models;
 mod probe;
@@ -23,6 +24,8 @@ use clap::Parser;
 enum Task {
     /// All that CI checks; `.ci/run` installs what it needs first
     Ci,
+    /// Check that imports between DecisionPing's folders go one way
+    Layers,
     /// Official clients, Chromium, an emulator and the conformance suite against the built binary
     Interop,
     /// Claude Code, Codex and Gemini CLI ask a person, after `mcpd connect`. Needs Linux, `ip`, Node 24 and Chromium
@@ -55,6 +58,7 @@ enum Task {
 async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run().await,
+        Task::Layers => layers::run(),
         Task::Interop => interop::run(),
         Task::Agents(agents) => agents.run().await,
         Task::Bench(bench) => bench.run().await,

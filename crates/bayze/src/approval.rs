@@ -1,64 +1,18 @@
 //! A person's yes before an expensive run.
 
 use std::fmt::Write;
-use std::time::Duration;
 
-use mcp_core::async_trait;
+use mcp_core::{ApprovalQuestion, Decision};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::engine::estimate::Estimator;
 use crate::engine::plan::Plan;
-use crate::{Amount, Approval, Run, Settings, StopReason, Task, prompts, strategies};
+use crate::{Amount, Approval, Run, Settings, StopReason, Task, prompts};
 
 /// Comes before each comment in a run's warnings.
 pub const COMMENT: &str = "An approver wrote a comment.";
 const MOST_INPUT_SHOWN: usize = 2000;
-
-/// Someone who can put a run to a person.
-#[async_trait]
-pub trait Approver: Send + Sync {
-    /// Asks, or looks at what became of asking before. One yes gives `Granted` once, for that fingerprint.
-    async fn ask(&self, question: &ApprovalQuestion) -> Decision;
-
-    /// [`ask`](Self::ask), with what people wrote beside their answers, for the run's caller to read.
-    async fn ask_with_comments(&self, question: &ApprovalQuestion) -> (Decision, Vec<String>) {
-        (self.ask(question).await, Vec::new())
-    }
-
-    /// Returns when a pending request may have been settled, or after `limit`.
-    async fn wait(&self, _request_id: &str, limit: Duration) {
-        tokio::time::sleep(limit).await;
-    }
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ApprovalQuestion {
-    /// Differs if the caller, the workflow's definition, the input, the context or an override does.
-    pub fingerprint: String,
-    pub title: String,
-    pub message: String,
-    /// The most that the run can cost. None if a price is unknown.
-    pub estimate: Option<Amount>,
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Decision {
-    Granted,
-    /// Refused, expired or withdrawn.
-    Denied {
-        request_id: Option<String>,
-    },
-    Pending {
-        request_id: String,
-    },
-    /// Nobody could be asked; `remedy` is a sentence on what would mend that.
-    Unavailable {
-        remedy: String,
-    },
-}
 
 pub fn nobody_to_ask() -> Decision {
     let remedy = "The operator can serve DecisionPing alongside or set DECISIONPING_URL; or the user can run it in a \
@@ -70,14 +24,14 @@ pub fn nobody_to_ask() -> Decision {
 pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
     let Plan { task, workflow, limits, .. } = plan;
     let threshold = limits.approval_threshold_usd?;
-    let estimate = strategies::ceiling(&Estimator { settings, plan });
+    let estimate = workflow.strategy.get().ceiling(&Estimator { settings, plan });
     if estimate.is_some_and(|estimate| estimate < threshold) {
         return None;
     }
     let estimate = estimate.map(Amount::rounded);
     let cost = estimate.map_or("an unknown cost".into(), |estimate| format!("at most ${estimate}"));
     let title = format!("Run workflow {:.120} for {cost}?", task.workflow);
-    let models: Vec<_> = workflow.seats().iter().map(ToString::to_string).collect();
+    let models: Vec<_> = workflow.models().iter().map(ToString::to_string).collect();
     let mut message = format!(
         "Caller: {}\nWorkflow: {}\nModels: {}\nEstimate: {cost}; approval is needed from ${threshold}",
         task.caller.name(),
@@ -100,7 +54,7 @@ pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
     let Task { caller, input, context, overrides, system, history, max_answer_tokens, .. } = task;
     let history: Vec<_> = history.iter().map(|turn| (turn.role, &turn.text)).collect();
     let addresses: Vec<_> =
-        workflow.seats().iter().map(|seat| Some(settings.provider(seat)?.address()?.1)).collect();
+        workflow.models().iter().map(|target| Some(settings.provider(target)?.address()?.1)).collect();
     let covered = json!([
         caller.id(),
         workflow,
@@ -115,7 +69,9 @@ pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
     ]);
     let digest: String =
         Sha256::digest(covered.to_string()).iter().map(|byte| format!("{byte:02x}")).collect();
-    Some(ApprovalQuestion { fingerprint: format!("bayze:{digest}"), title, message, estimate })
+    let mut question = ApprovalQuestion::new(format!("bayze:{digest}"), title, message);
+    question.estimate = estimate;
+    Some(question)
 }
 
 pub fn skipped_run(plan: &Plan, question: &ApprovalQuestion, decision: Decision) -> Run {
@@ -133,7 +89,7 @@ pub fn skipped_run(plan: &Plan, question: &ApprovalQuestion, decision: Decision)
             Some(request_id),
             "A person has been asked to approve this run: repeat exactly the same call, and it runs once they have.".into(),
         ),
-        Decision::Granted => (StopReason::PendingApproval, None, "The run did not start: repeat the call.".into()),
+        _ => (StopReason::PendingApproval, None, "The run did not start: repeat the call.".into()),
     };
     let mut run = Run::new(plan.run_id);
     run.end(reason);

@@ -35,6 +35,7 @@ mod dashboard;
 mod engine;
 mod journal;
 mod listing;
+mod progress;
 mod prompts;
 mod providers;
 mod run;
@@ -46,12 +47,13 @@ mod time;
 mod tools;
 mod verdicts;
 
-pub use approval::{ApprovalQuestion, Approver, Decision};
 pub use checks::{CheckId, CheckResult};
 pub use dashboard::Dashboard;
-pub use engine::{Engine, EngineOptions};
+pub use engine::{Engine, EngineOptions, RunState, UnknownRun};
 pub use journal::Journal;
+pub use mcp_core::{ApprovalQuestion, Approver, Decision};
 pub use model_client::{Amount, ErrorKind};
+pub use progress::{ProgressEvent, StepState};
 pub use run::{
     Approval, Candidate, Citation, Exchange, JudgeSummary, Run, RunId, Status, Step, StepStatus, StopReason,
     Usage,

@@ -3,25 +3,26 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::settings::{Input, Profile, RunIf, Seat, Strategy, Workflow};
+use crate::settings::{Input, ModelRef, Profile, RunIf, Workflow};
+use crate::strategies::StrategyName;
 use crate::{Amount, Mode, Settings, word};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Listed {
     id: String,
-    strategy: Strategy,
+    strategy: StrategyName,
     #[serde(skip_serializing_if = "Option::is_none")]
     profile: Option<Profile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     usage_hint: Option<&'static str>,
     limits: ListedLimits,
     #[serde(skip_serializing_if = "Option::is_none")]
-    judge: Option<Seat>,
+    judge: Option<ModelRef>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    aggregate: Option<Seat>,
+    aggregate: Option<ModelRef>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    escalate_to: Option<Seat>,
+    escalate_to: Option<ModelRef>,
     steps: Vec<ListedStep>,
 }
 
@@ -45,7 +46,7 @@ struct ListedLimits {
 struct ListedStep {
     name: String,
     #[serde(flatten)]
-    seat: Seat,
+    target: ModelRef,
     mode: Mode,
     input: Input,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,19 +64,19 @@ fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
     let limits = workflow.limits;
     let steps = workflow.steps.iter().map(|step| ListedStep {
         name: step.name.clone(),
-        seat: step.seat.clone(),
-        mode: settings.mode(&step.seat),
+        target: step.target.clone(),
+        mode: settings.mode(&step.target),
         input: step.input,
         run_if: step.run_if,
         gate: step.gate.as_ref().map(word),
     });
     let [judge, aggregate, escalate_to] = [&workflow.judge, &workflow.aggregate, &workflow.escalate_to]
-        .map(|role| role.as_ref().map(|role| role.seat.clone()));
+        .map(|role| role.as_ref().map(|role| role.target.clone()));
     Listed {
         id: id.into(),
         strategy: workflow.strategy,
         profile: workflow.profile.clone(),
-        usage_hint: workflow.profile.is_none().then(|| usage_hint(workflow)),
+        usage_hint: workflow.profile.is_none().then(|| workflow.strategy.get().usage_hint(workflow)),
         limits: ListedLimits {
             max_steps: limits.max_steps,
             total_timeout_ms: limits.total_timeout_ms,
@@ -90,23 +91,5 @@ fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
         aggregate,
         escalate_to,
         steps: steps.collect(),
-    }
-}
-
-pub fn usage_hint(workflow: &Workflow) -> &'static str {
-    match workflow.strategy {
-        Strategy::Waterfall if workflow.last_gate().is_some() => {
-            "A draft is reviewed, and revised if need be. For text that must be right."
-        }
-        Strategy::Waterfall if workflow.steps.len() > 1 => {
-            "Models take turns, each improving on or standing in for the last."
-        }
-        Strategy::Waterfall => "One model answers. The quickest and cheapest.",
-        Strategy::Parallel if workflow.judge.is_some() => {
-            "Several models answer, and a judge picks the best."
-        }
-        Strategy::Parallel => "Several models answer, and you get every answer to compare.",
-        Strategy::Moa => "Several models answer, and another merges their answers into one.",
-        Strategy::Debate => "Two models argue and a third rules. For weighing two options.",
     }
 }

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::iter::Sum;
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Amount, CheckResult, ErrorKind, Mode, Review, Time};
+use crate::{Amount, CheckResult, ErrorKind, Mode, Review, Time, UnknownRun};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 #[schemars(with = "String")]
@@ -17,6 +18,14 @@ impl RunId {
     /// From the thread's generator: asking the operating system would cost a system call for each run.
     pub(crate) fn random() -> Self {
         Self(uuid::Builder::from_random_bytes(rand::random()).into_uuid())
+    }
+}
+
+impl FromStr for RunId {
+    type Err = UnknownRun;
+
+    fn from_str(text: &str) -> Result<Self, UnknownRun> {
+        text.parse().map(Self).map_err(|_| UnknownRun)
     }
 }
 

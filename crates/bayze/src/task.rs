@@ -8,7 +8,7 @@ use model_client::Turn;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Amount, RunId};
+use crate::{Amount, ProgressEvent, RunId};
 
 /// One request to run a workflow.
 #[derive(Clone, Debug)]
@@ -67,15 +67,34 @@ pub struct Overrides {
 pub struct Controls {
     /// Ends the run as `cancelled`, with its cost so far.
     pub cancel: CancellationToken,
-    /// Receives `step NAME: STATE` for every step.
+    /// Receives each [`ProgressEvent`] as a line, such as `step NAME: STATE`.
     pub progress: Progress,
+    pub(crate) on_event: Option<Arc<EventSink>>,
     /// Receives the answer as the provider writes it, when nothing later can replace it.
     pub(crate) on_text: Option<Arc<TextSink>>,
     /// For a starter that must name the run before it ends.
     pub(crate) run_id: Option<RunId>,
 }
 
+type EventSink = dyn Fn(ProgressEvent<'_>) + Send + Sync;
 type TextSink = dyn Fn(&str) + Send + Sync;
+
+impl Controls {
+    /// Has `listener` called with each event. It must not block.
+    pub fn on_progress(mut self, listener: impl Fn(ProgressEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.on_event = Some(Arc::new(listener));
+        self
+    }
+
+    pub(crate) fn report(&self, event: ProgressEvent<'_>) {
+        if let Some(listener) = &self.on_event {
+            listener(event);
+        }
+        if self.progress.is_heard() {
+            self.progress.report(&event.to_string());
+        }
+    }
+}
 
 /// Why a run did not start. Nothing was spent.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::client::Client;
+use crate::decisions::Decisions;
 use crate::local_project::{Identity, LocalProject};
-use crate::model::Result;
-use crate::{API_KEY_VARIABLE, Client, Decisions, Error, Project, Settings};
+use crate::model::{Error, Project, Result};
+use crate::settings::{API_KEY_VARIABLE, Settings};
 
 /// The project that the environment describes: on the server at `DECISIONPING_URL`, else in the local
 /// database, as the project of `DECISIONPING_API_KEY` or else `default`.

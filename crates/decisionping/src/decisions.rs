@@ -5,16 +5,16 @@ use std::sync::Arc;
 use mcp_core::{Caller, CancellationToken};
 
 use crate::admin::Principal;
+use crate::background;
 use crate::channels::{self, Channel};
 use crate::delivery::Sender;
 use crate::directory::authentication;
 use crate::local_project::{Identity, LocalProject};
-use crate::model::{Error, Project, Reply, Request, RequestId, Result};
+use crate::model::{Choice, Error, Project, Reply, Request, RequestId, Responder, Result};
 use crate::outbox::jobs::WEBHOOK_CHANNEL;
 use crate::requests::record::Record;
 use crate::services::Services;
 use crate::settings::Settings;
-use crate::{Choice, Responder, background};
 
 const PENDING_PAGE_SIZE: u32 = 100;
 
@@ -99,7 +99,7 @@ impl Decisions {
     /// The caller that acts as a project, for an authenticator of your own to return.
     pub async fn caller(&self, workspace: &str, project: &str) -> Result<Caller> {
         let id = self.services.directory.project_named(workspace, project).await?.id;
-        Ok(authentication::caller(id, format!("{workspace}/{project}"), &[]))
+        Ok(authentication::caller(id, workspace, project, &[]))
     }
 
     /// A new API key. It cannot be read again.
@@ -152,20 +152,22 @@ impl Decisions {
     /// Sends `person` their requests at `address`, on a channel that only sends. Someone new is added as an
     /// approver. Calling it again changes nothing.
     pub async fn add_chat(&self, workspace: &str, person: &str, channel: &str, address: &str) -> Result<()> {
-        let channel = match self.channels.iter().find(|known| known.name() == channel) {
-            Some(known) if known.listener.is_none() => known.name(),
-            Some(_) => {
-                return Err(Error::invalid(format!(
-                    "A chat on {channel} is linked by a code that its person sends to the bot."
-                )));
-            }
-            None => return Err(Error::NotFound(format!("There is no channel named {channel}."))),
-        };
+        let channel = self.send_only_channel(channel)?;
         Principal::operator_in(&self.services, workspace)
             .await?
             .add_chat(person, channel, address)
             .await
             .map(drop)
+    }
+
+    pub(crate) fn send_only_channel(&self, name: &str) -> Result<&'static str> {
+        match self.channels.iter().find(|known| known.name() == name) {
+            Some(known) if known.listener.is_none() => Ok(known.name()),
+            Some(_) => Err(Error::invalid(format!(
+                "A chat on {name} is linked by a code that its person sends to the bot."
+            ))),
+            None => Err(Error::NotFound(format!("There is no channel named {name}, or it is not set up."))),
+        }
     }
 
     /// The path and query of a one-time set-up page, unless the owner can sign in already.

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use mcp_core::config::Config;
 use mcp_core::http::{AuthUnavailable, Authenticator};
-use mcp_core::{Caller, Domain, Gauge, Health};
+use mcp_core::lifecycle::OpenError;
+use mcp_core::{ApprovalRoute, Approver, ApproverSource, Caller, Domain, Gauge, Health};
 
+use crate::approver::approver;
+use crate::decisions::Decisions;
 use crate::local_project::LocalProject;
 use crate::model::DEFAULT;
-use crate::{Decisions, rest, tools, web};
+use crate::{rest, tools, web};
 
 impl Decisions {
     /// The tools, the REST routes and the web app.
@@ -69,5 +73,19 @@ impl Health for Decisions {
             gauges.push(gauge.label("channel", channel.name()));
         }
         gauges
+    }
+}
+
+#[async_trait]
+impl ApproverSource for Decisions {
+    async fn approver(
+        &self,
+        _: &Config,
+        route: &ApprovalRoute,
+    ) -> Result<Option<Arc<dyn Approver>>, OpenError> {
+        let project = self.project(&route.workspace, &route.project).await;
+        let project = project
+            .map_err(|error| OpenError::Failed(format!("{}: approval.project: {error}", route.agent)))?;
+        Ok(Some(approver(project, route)))
     }
 }

@@ -24,6 +24,8 @@ mod http;
 mod settings;
 
 mod client;
+
+mod approver;
 mod tools;
 
 #[cfg(feature = "server")]
@@ -77,6 +79,7 @@ mod domain;
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use approver::{RemoteApprovers, approver};
 pub use client::Client;
 pub use model::{
     Answer, AskedBy, Choice, Delivery, DeliveryStatus, Error, Gate, GateQuestion, GateState, Kind, NAME,

@@ -8,12 +8,12 @@ use mcp_core::Caller;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::directory::authentication::Asker;
-use crate::model::{DEFAULT, Result};
+use crate::model::{
+    DEFAULT, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Result,
+};
 use crate::requests::asking::Draft;
 use crate::services::Services;
-use crate::{
-    API_KEY_VARIABLE, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId,
-};
+use crate::settings::API_KEY_VARIABLE;
 
 pub struct LocalProject {
     services: Arc<Services>,

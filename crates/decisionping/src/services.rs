@@ -5,12 +5,13 @@ use std::sync::Arc;
 use storage::Db;
 
 use crate::audit::Audit;
+use crate::db;
 use crate::delivery::Deliveries;
 use crate::directory::Directory;
 use crate::model::Result;
 use crate::outbox::Outbox;
 use crate::requests::Requests;
-use crate::{Settings, db};
+use crate::settings::Settings;
 
 pub struct Services {
     pub db: Db,

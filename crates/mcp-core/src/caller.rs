@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use uuid::Uuid;
+
 /// An authenticated party. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Caller(Arc<Identity>);
@@ -20,6 +22,21 @@ struct Identity {
 enum Reach {
     Everything,
     Domains(Vec<String>),
+}
+
+/// The [claim](Caller::claim) of a caller that acts as a project, such as the holder of a project's key.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProjectClaim {
+    pub id: Uuid,
+    pub workspace: String,
+    pub name: String,
+}
+
+impl ProjectClaim {
+    pub fn new(id: Uuid, workspace: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { id, workspace: workspace.into(), name: name.into() }
+    }
 }
 
 impl Caller {
@@ -67,6 +84,10 @@ impl Caller {
 
     pub fn claim<T: Any>(&self) -> Option<&T> {
         self.0.claims.iter().find_map(|claim| claim.downcast_ref())
+    }
+
+    pub fn project(&self) -> Option<&ProjectClaim> {
+        self.claim()
     }
 
     pub fn id(&self) -> &str {

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use axum::Router;
 
 use crate::alias::Alias;
-use crate::http::{Refusal, RenderRefusal};
+use crate::http::{Refusal, RenderRefusal, RouteKind};
 use crate::tool::{AnyTool, Tool, Typed};
 
 /// Tools, and optionally HTTP routes, that a caller reaches if it has the domain's name as a scope.
@@ -80,6 +80,13 @@ impl Domain {
     pub fn not_found(mut self, page: Router) -> Self {
         self.not_found = Some(page);
         self
+    }
+
+    pub(crate) fn routers(&self) -> impl Iterator<Item = (&Router, RouteKind)> {
+        let routers = [(&self.api, RouteKind::Api(self.name)), (&self.pages, RouteKind::Page)];
+        routers
+            .into_iter()
+            .filter_map(|(routes, kind)| Some((routes.as_ref().filter(|routes| routes.has_routes())?, kind)))
     }
 
     pub fn health(mut self, health: impl Health) -> Self {

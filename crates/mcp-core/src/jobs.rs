@@ -47,6 +47,11 @@ pub struct JobPermit {
 }
 
 impl JobPermit {
+    /// For a job that the program itself starts, to which no caller's limit applies.
+    pub fn unlimited() -> Self {
+        Self { _counted: None }
+    }
+
     /// Fails with `rate_limited` when the caller has `http.max_calls_per_caller` running.
     pub fn acquire(call: &Call) -> Result<Self, ToolError> {
         match call.lifetime.limits.as_ref().map(|limits| limits.acquire_work(&call.caller)).transpose() {
@@ -63,7 +68,7 @@ impl<T: Clone + Send + Sync + 'static> Jobs<T> {
         Self { jobs: Mutex::default(), capacity, tasks: TaskTracker::new(), stop: CancellationToken::new() }
     }
 
-    /// Starts `work` for the caller of `call`. Fails with `overloaded` when every place holds a running job,
+    /// Starts `work` for the caller of `call`. Fails with `overloaded` when it is full of running jobs,
     /// or as [`JobPermit::acquire`] does.
     pub fn start<F>(
         &self,
@@ -88,8 +93,23 @@ impl<T: Clone + Send + Sync + 'static> Jobs<T> {
     where
         F: Future<Output = T> + Send + 'static,
     {
+        self.start_for(&call.caller, permit, call.progress.clone(), id, work)
+    }
+
+    /// The same, where there is no call. `progress` gets the job's reports until somebody waits for it.
+    pub fn start_for<F>(
+        &self,
+        caller: &Caller,
+        permit: JobPermit,
+        progress: Progress,
+        id: &str,
+        work: impl FnOnce(JobContext) -> F,
+    ) -> Result<Job<T>, ToolError>
+    where
+        F: Future<Output = T> + Send + 'static,
+    {
         let (finish, result) = watch::channel(None);
-        let listener = Arc::new(Mutex::new(call.progress.clone()));
+        let listener = Arc::new(Mutex::new(progress));
         let job = Job {
             result,
             started: Instant::now(),
@@ -99,7 +119,7 @@ impl<T: Clone + Send + Sync + 'static> Jobs<T> {
         {
             let mut jobs = lock(&self.jobs);
             self.make_room(&mut jobs)?;
-            jobs.insert((call.caller.id().to_owned(), id.to_owned()), job.clone());
+            jobs.insert((caller.id().to_owned(), id.to_owned()), job.clone());
         }
         let progress = Progress::new(move |message| lock(&listener).report(message));
         let work = work(JobContext { cancel: job.cancel.clone(), progress });
@@ -155,7 +175,12 @@ impl<T: Clone> Job<T> {
 
     /// Waits, and relays progress to `call`. `None` means that it is still running after `limit`.
     pub async fn wait(&self, call: &Call, limit: Option<Duration>) -> Result<Option<T>, ToolError> {
-        *lock(&self.listener) = call.progress.clone();
+        self.follow(call.progress.clone(), limit).await
+    }
+
+    /// The same, where there is no call.
+    pub async fn follow(&self, progress: Progress, limit: Option<Duration>) -> Result<Option<T>, ToolError> {
+        *lock(&self.listener) = progress;
         let mut result = self.result.clone();
         match tokio::time::timeout(limit.unwrap_or(Duration::MAX), result.wait_for(Option::is_some)).await {
             Err(_) => Ok(None),

@@ -34,6 +34,7 @@
 //! ```
 
 mod alias;
+mod approval;
 mod call;
 mod caller;
 pub mod config;
@@ -44,6 +45,7 @@ mod domain;
 mod handler;
 pub mod http;
 mod jobs;
+pub mod lifecycle;
 mod metrics;
 mod rpc;
 mod schema;
@@ -54,9 +56,10 @@ mod tool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use approval::{ApprovalQuestion, ApprovalRoute, Approver, ApproverSource, Decision};
 pub use async_trait::async_trait;
 pub use call::{Call, Progress};
-pub use caller::Caller;
+pub use caller::{Caller, ProjectClaim};
 pub use confirm::Confirmation;
 pub use domain::{Domain, Gauge, Health};
 pub use jobs::{Job, JobContext, JobPermit, Jobs};

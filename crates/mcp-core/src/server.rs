@@ -28,6 +28,8 @@ pub enum MountError {
     DuplicateDomain(&'static str),
     #[error("two tools are named `{0}`")]
     DuplicateTool(&'static str),
+    #[error("a route of the domain `{domain}` overlaps an earlier one: {cause}")]
+    OverlappingRoutes { domain: &'static str, cause: String },
 }
 
 impl Server {
@@ -45,6 +47,7 @@ impl Server {
         if let Some(name) = first_repeat(tools.chain(aliases)) {
             return Err(MountError::DuplicateTool(name));
         }
+        crate::http::overlap::check(&domains)?;
         let (name, version) = (name.into(), version.into());
         Ok(Self(Arc::new(Catalogue { name, version, domains, metrics: Metrics::default() })))
     }

@@ -8,7 +8,7 @@ use mcp_core::console::Console;
 
 use crate::connect::Connect;
 use crate::doctor::Doctor;
-use crate::domains::DomainName;
+use crate::domains::{DomainCommand, DomainName};
 use crate::serve::Serve;
 
 /// Human decisions, multi-model workflows and cited web answers for AI agents, over MCP
@@ -33,12 +33,8 @@ pub enum Command {
     },
     /// Add mcpd to an agent's settings, and let the agent ask unattended
     Connect(Connect),
-    #[cfg(feature = "decisionping")]
-    Decisionping(decisionping::cli::Cli),
-    #[cfg(feature = "bayze")]
-    Bayze(bayze::cli::Cli),
-    #[cfg(feature = "responses")]
-    Responses(responses::cli::Cli),
+    #[command(flatten)]
+    Domain(DomainCommand),
     /// Check the configuration, database, keys and bots
     Doctor(Doctor),
     /// Print a shell's completion script
@@ -102,21 +98,22 @@ fn with_responses_habits(words: Vec<OsString>, _: &Console) -> Vec<OsString> {
 }
 
 impl Command {
-    /// It then starts the log itself, since its settings say how.
+    /// Responses alone configures logging from its own settings, so `main` must not.
     pub fn is_responses_alone(&self) -> bool {
         match self {
             #[cfg(feature = "responses")]
-            Self::Responses(_) => true,
+            Self::Domain(DomainCommand::Responses(_)) => true,
             #[cfg(feature = "responses")]
-            Self::Stdio { domains } => *domains == [DomainName::Responses],
+            Self::Stdio { domains } => matches!(domains[..], [only] if only.as_str() == responses::NAME),
             _ => false,
         }
     }
+
     pub fn serves_http(&self) -> bool {
         match self {
             Self::Serve(_) => true,
             #[cfg(feature = "bayze")]
-            Self::Bayze(cli) => cli.serves_http(),
+            Self::Domain(DomainCommand::Bayze(cli)) => cli.serves_http(),
             _ => false,
         }
     }

@@ -3,14 +3,17 @@
 use std::net::Ipv4Addr;
 
 use anyhow::Context;
-use bayze::cli::{Cli, Next};
+use bayze::cli::{Bayze, Cli, Next};
+use clap::ValueEnum;
+use decisionping::RemoteApprovers;
 use mcp_core::CancellationToken;
 use mcp_core::config::Config;
 use mcp_core::console::{Console, Exit};
+use mcp_core::lifecycle::Access;
 
-use crate::domains::{DomainName, Mounted, Transport};
-use crate::serve::{self, Access};
-use crate::{approver, stdio};
+use crate::domains::DomainName;
+use crate::mounted::{self, Mounted};
+use crate::{serve, stdio};
 
 const TOKEN_VARIABLE: &str = "BAYZE_SERVE_TOKEN";
 const MIN_TOKEN_CHARACTERS: usize = 8;
@@ -21,15 +24,16 @@ pub async fn run(
     console: &Console,
     stop: CancellationToken,
 ) -> anyhow::Result<Exit> {
-    let named = [DomainName::Bayze];
-    let config = DomainName::config(&named, config);
-    let find_approver = |settings: &_| approver::remote(&config, settings).map_err(|error| error.to_string());
+    let config = config.for_domain(bayze::NAME);
+    let find_approver = |settings: &bayze::Settings| match settings.approval_route() {
+        Some(route) => RemoteApprovers::find(&config, &route).map_err(|error| error.to_string()),
+        None => Ok(None),
+    };
     match cli.run(&config, &find_approver, console, &stop).await {
         Next::Exit(exit) => Ok(exit),
         Next::ServeStdio(journal) => {
-            let mut mounted = Mounted::default();
-            mounted.open_bayze(&config, journal, Transport::Stdio).await?;
-            stdio::serve(mounted, &named, stop).await
+            let opened = Bayze::open_with(&mounted::host(&config, None), journal).await?;
+            stdio::serve(Mounted::default().with(&Bayze, opened), stop).await
         }
         Next::ServeHttp { port } => {
             let unset =
@@ -37,6 +41,7 @@ pub async fn run(
             let token = serve::token_in(&config, TOKEN_VARIABLE, MIN_TOKEN_CHARACTERS)?.context(unset)?;
             let mut settings = serve::http_settings(&config)?;
             settings.listen = (Ipv4Addr::LOCALHOST, port).into();
+            let named = [DomainName::from_str(bayze::NAME, false).map_err(anyhow::Error::msg)?];
             serve::serve(&named, &config, settings, Access::Credentials(Some(token)), console, stop).await
         }
     }

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use mcp_core::config::Config;
 use mcp_core::console::{Console, Exit, Finding, Severity};
+use mcp_core::lifecycle::DoctorOptions;
 use serde_json::json;
 
 use crate::domains::DomainName;
@@ -26,18 +27,12 @@ impl Doctor {
         let config = DomainName::config(&self.domains, config);
         let named = !self.domains.is_empty();
         let mut findings = vec![("http", check_http(&config))];
+        let mut options = DoctorOptions::default();
+        options.is_required = named;
+        options.asks_providers = self.models;
         for domain in if named { &self.domains } else { DomainName::value_variants() } {
-            let found: Vec<Finding> = match *domain {
-                #[cfg(feature = "decisionping")]
-                DomainName::Decisionping => decisionping::cli::doctor(&config).await,
-                #[cfg(feature = "bayze")]
-                DomainName::Bayze => bayze::cli::doctor(&config, named),
-                #[cfg(feature = "responses")]
-                DomainName::Responses => responses::cli::doctor(&config, named),
-            };
-            let asked =
-                if self.models { crate::doctor_models::check(*domain, &config).await } else { Vec::new() };
-            findings.extend(found.into_iter().chain(asked).map(|finding| (domain.as_str(), finding)));
+            let found = domain.module().doctor(&config, options).await;
+            findings.extend(found.into_iter().map(|finding| (domain.as_str(), finding)));
         }
         let healthy = findings.iter().all(|(_, finding)| finding.status != Severity::Failed);
         if self.json {

@@ -5,14 +5,17 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use anyhow::Context;
+use clap::ValueEnum;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
 
+use crate::domains::DomainName;
+
 /// Libraries log requests at their lower levels, secrets included, so only our own crates can be turned up.
-const OUR_CRATES: [&str; 8] =
-    ["mcpd", "mcp_core", "storage", "web_ui", "decisionping", "model_client", "bayze", "responses"];
+/// Each domain's crate, which has the name of its section, is one too.
+const OUR_CRATES: [&str; 5] = ["mcpd", "mcp_core", "storage", "web_ui", "model_client"];
 
 /// Turns on debug logs, with a copy in a file if there is one.
 pub struct Debugging(pub Option<File>);
@@ -26,9 +29,10 @@ pub fn start(debugging: Option<Debugging>) -> anyhow::Result<()> {
         }
         None => LevelFilter::INFO,
     };
+    let domains = DomainName::value_variants().iter().map(|domain| domain.as_str());
     let filter = Targets::new()
         .with_default(level.min(LevelFilter::ERROR))
-        .with_targets(OUR_CRATES.map(|name| (name, level)));
+        .with_targets(OUR_CRATES.into_iter().chain(domains).map(|name| (name, level)));
     let stderr =
         fmt::layer().with_target(false).with_ansi(io::stderr().is_terminal()).log_internal_errors(false);
     let copy = debugging

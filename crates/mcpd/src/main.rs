@@ -1,30 +1,30 @@
 //! The `mcpd` binary: parses the command line and wires the domains together.
 
-#[cfg(feature = "bayze")]
-mod approver;
 mod args;
 #[cfg(feature = "bayze")]
 mod bayze_command;
 mod connect;
 mod doctor;
-mod doctor_models;
 mod domains;
 mod logging;
+mod mounted;
 #[cfg(feature = "responses")]
 mod responses_command;
-mod schema;
 mod serve;
 mod signals;
 mod stdio;
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
+use clap::{CommandFactory, ValueEnum};
 use mcp_core::config::{Config, ConfigError};
 use mcp_core::console::{Console, Exit};
+use mcp_core::http::HttpSettings;
+use mcp_core::lifecycle::OpenError;
+use serde_json::Value;
 
 use crate::args::{Args, Command};
-use crate::domains::SECTIONS;
+use crate::domains::{DomainName, SECTIONS};
 
 // The system's allocator took a fifth of the time under load.
 #[global_allocator]
@@ -36,7 +36,9 @@ fn main() -> ExitCode {
     let console = Console::standard();
     let exit = run(Args::from_command_line(&console), &console).unwrap_or_else(|error| {
         // A configuration error has a heading of its own.
-        console.note(if error.is::<ConfigError>() { error.to_string() } else { format!("error: {error:#}") });
+        let has_heading =
+            error.is::<ConfigError>() || matches!(error.downcast_ref(), Some(OpenError::Config(_)));
+        console.note(if has_heading { error.to_string() } else { format!("error: {error:#}") });
         Exit::FAILURE
     });
     ExitCode::from(exit.0)
@@ -64,27 +66,16 @@ async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
     }
     match args.command {
         #[cfg(feature = "responses")]
-        Command::Responses(cli) => {
-            responses_command::run(
-                cli,
-                responses_command::without_missing_file(config, console),
-                console,
-                stop,
-            )
-            .await
-        }
-        #[cfg(feature = "responses")]
         command @ Command::Stdio { .. } if command.is_responses_alone() => {
             responses_command::run(responses::cli::Cli::serving(), config, console, stop).await
         }
-        #[cfg(feature = "bayze")]
-        Command::Bayze(cli) => bayze_command::run(cli, config, console, stop).await,
+        Command::Domain(command) => command.run(config, console, stop).await,
         Command::Serve(serve) => serve.run(config, console, stop).await,
         Command::Stdio { domains } => stdio::run(&domains, config, stop).await,
         Command::Connect(connect) => connect.run(config, console).await,
         Command::Doctor(doctor) => Ok(doctor.run(config, console).await),
         Command::Schema => {
-            console.print_json(&schema::sections());
+            console.print_json(&section_schemas());
             Ok(Exit::SUCCESS)
         }
         Command::Completions { shell } => {
@@ -93,10 +84,12 @@ async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
             console.print_verbatim(&String::from_utf8_lossy(&script));
             Ok(Exit::SUCCESS)
         }
-        #[cfg(feature = "decisionping")]
-        Command::Decisionping(cli) => {
-            let config = config.for_domain(decisionping::NAME);
-            Ok(cli.run(&config, domains::PAID, console, &stop).await)
-        }
     }
+}
+
+/// The JSON Schema of each section, from which the reference of the settings is written.
+fn section_schemas() -> Value {
+    let domains =
+        DomainName::value_variants().iter().map(|domain| (domain.as_str(), domain.module().schema()));
+    [("http", mcp_core::config::schema::<HttpSettings>())].into_iter().chain(domains).collect()
 }

@@ -4,10 +4,10 @@ use anyhow::Context;
 use mcp_core::CancellationToken;
 use mcp_core::config::Config;
 use mcp_core::console::{Console, Exit};
-use responses::cli::{Cli, Next};
+use responses::cli::{Cli, Next, Responses};
 
-use crate::domains::{DomainName, Mounted};
 use crate::logging::{self, Debugging};
+use crate::mounted::Mounted;
 
 pub async fn run(
     cli: Cli,
@@ -15,8 +15,7 @@ pub async fn run(
     console: &Console,
     stop: CancellationToken,
 ) -> anyhow::Result<Exit> {
-    let named = [DomainName::Responses];
-    let loaded = cli.load(&DomainName::config(&named, config))?;
+    let loaded = cli.load(&config.for_domain(responses::NAME))?;
     let debugging = loaded.debugging().map(|copy| {
         let open = |path: std::path::PathBuf| {
             let file = mcp_core::config::private_file().append(true).create(true).open(&path);
@@ -28,9 +27,8 @@ pub async fn run(
     match cli.run(loaded, console, &stop).await {
         Next::Exit(exit) => Ok(exit),
         Next::ServeStdio(settings) => {
-            let mut mounted = Mounted::default();
-            mounted.add_responses(*settings);
-            crate::stdio::serve(mounted, &named, stop).await
+            let mounted = Mounted::default().with(&Responses, Responses::open_with(*settings));
+            crate::stdio::serve(mounted, stop).await
         }
     }
 }

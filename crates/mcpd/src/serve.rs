@@ -7,10 +7,12 @@ use mcp_core::CancellationToken;
 use mcp_core::config::{Config, Secrets};
 use mcp_core::console::{Console, Exit};
 use mcp_core::http::{HttpOptions, HttpSettings, Token};
+use mcp_core::lifecycle::{Access, HttpHost};
 use secrecy::ExposeSecret;
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::domains::{DomainName, Mounted, PAID, Transport};
+use crate::domains::{DomainName, SCOPES};
+use crate::mounted::{self, Mounted};
 
 const MIN_TOKEN_CHARACTERS: usize = 16;
 /// Agents reconnect all at once after a restart.
@@ -27,12 +29,6 @@ pub struct Serve {
     /// Make every caller the local user; on loopback alone
     #[arg(long)]
     no_auth: bool,
-}
-
-/// Who may call.
-pub enum Access {
-    Credentials(Option<Token>),
-    Everyone,
 }
 
 impl Serve {
@@ -66,7 +62,7 @@ pub fn token_in(config: &Config, variable: &str, min_characters: usize) -> anyho
     let Some(secret) = secrets(config)?.get(variable) else { return Ok(None) };
     let is_long_enough = secret.expose_secret().chars().count() >= min_characters;
     ensure!(is_long_enough, "{variable} must have {min_characters} characters or more");
-    Ok(Some(Token::new(secret.expose_secret(), PAID)))
+    Ok(Some(Token::new(secret.expose_secret(), SCOPES)))
 }
 
 /// What is wrong with listening this way, short of being refused.
@@ -97,24 +93,16 @@ pub async fn serve(
         tracing::warn!(%error, "cannot raise the limit on open files");
     }
     let listener = bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
-    let mut mounted = Mounted::open(named, config, Transport::Http(&access)).await?;
-
     let base = settings.base_url(listener.local_addr()?);
-    let mut greeting = format!("Listening on http://{}\n  MCP:        {base}/mcp", listener.local_addr()?);
-    #[cfg(feature = "decisionping")]
-    if let Some(decisions) = &mounted.decisions {
-        options = options.authenticator(decisions.clone());
-        greeting += &match decisions.setup_path().await? {
-            Some(path) => {
-                format!("\n  Set up:     {base}{path}\n              (this link works once, for an hour)")
-            }
-            None => format!("\n  Inbox:      {base}/inbox"),
-        };
+    let mut mounted =
+        Mounted::open(named, mounted::host(config, Some(HttpHost::new(base.clone(), access)))).await?;
+    options = mounted.authenticators.drain(..).fold(options, HttpOptions::authenticator);
+
+    let mut greeting = format!("Listening on http://{}", listener.local_addr()?);
+    for (label, link) in [("MCP", format!("{base}/mcp"))].iter().chain(&mounted.links) {
+        greeting += &format!("\n  {:12}{}", format!("{label}:"), link.replace('\n', &format!("\n{:14}", "")));
     }
-    if named.iter().any(|name| name.as_str() == "bayze") {
-        greeting += &format!("\n  OpenAI API: {base}/v1\n  Dashboard:  {base}/ui");
-    }
-    let router = mounted.server(named)?.router(options, stop.clone());
+    let router = mounted.server()?.router(options, stop.clone());
     console.note(greeting);
     mounted.run_beside(mcp_core::http::serve(listener, router, stop)).await;
     Ok(Exit::SUCCESS)
@@ -133,7 +121,7 @@ fn options(named: &[DomainName], settings: &HttpSettings, access: &Access) -> an
             Ok(options.without_authentication())
         }
         Access::Credentials(Some(token)) => Ok(options.authenticator(token.clone())),
-        Access::Credentials(None) if named.iter().any(|name| !PAID.contains(&name.as_str())) => Ok(options),
+        Access::Credentials(None) if named.iter().any(|name| !SCOPES.contains(&name.as_str())) => Ok(options),
         Access::Credentials(None) => bail!(
             "nobody could call this server: set MCPD_TOKEN to a secret of {MIN_TOKEN_CHARACTERS} characters or more, \
              or pass --no-auth on loopback"

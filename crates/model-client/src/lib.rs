@@ -15,7 +15,6 @@
 //! ```
 
 mod adapt;
-mod amount;
 mod body;
 pub mod catalogue;
 mod classify;
@@ -35,13 +34,13 @@ mod retry;
 mod sse;
 mod vendors;
 
-pub use amount::Amount;
 pub use client::Client;
 pub use completion::{Citation, Completion, Event, Usage};
 pub use cost::{Charge, Price, Rates, WorstCase};
 pub use endpoint::{Endpoint, Format, Quirks, TokenCapField};
 pub use error::{Error, ErrorKind};
-pub use lookup::Listing;
+pub use lookup::{Availability, Listing};
+pub use money::Amount;
 pub use request::{JsonOutput, Request, Role, Turn, WebSearch};
 pub use retry::Retry;
 pub use vendors::Vendor;

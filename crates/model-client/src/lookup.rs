@@ -1,9 +1,10 @@
 //! Asking a provider whether it has a model. It spends nothing.
 
+use futures::{StreamExt, stream};
 use jiff::civil::Date;
 use serde_json::Value;
 
-use crate::{Client, Endpoint, Error, ErrorKind, Format};
+use crate::{Client, Endpoint, Error, ErrorKind, Format, catalogue};
 
 /// What a provider says of a model id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +15,45 @@ pub enum Listing {
     Absent,
 }
 
+/// What asking a provider about a configured model has shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Availability {
+    Usable,
+    /// It retires soon, or the provider cannot say.
+    Doubtful,
+    Unusable,
+}
+
 impl Client {
+    /// Asks about each model, and gives a sentence on each, in order.
+    pub async fn check_models(&self, models: Vec<(Endpoint, String)>) -> Vec<(Availability, String)> {
+        const AT_ONCE: usize = 8;
+        let checks = models.into_iter().map(|(endpoint, id)| self.check_model(endpoint, id));
+        stream::iter(checks.collect::<Vec<_>>()).buffered(AT_ONCE).collect().await
+    }
+
+    async fn check_model(&self, endpoint: Endpoint, id: String) -> (Availability, String) {
+        let today = catalogue::today();
+        let (availability, news) = match self.find_model(&endpoint, &id).await {
+            Ok(Listing::Offered { retires }) => {
+                match retires.and_then(|date| catalogue::retirement(date, today)) {
+                    Some(retirement) if retires <= Some(today) => (Availability::Unusable, retirement),
+                    Some(retirement) => (Availability::Doubtful, retirement),
+                    None => (Availability::Usable, "is offered".into()),
+                }
+            }
+            Ok(Listing::Retired) => (Availability::Unusable, "is retired".into()),
+            Ok(Listing::Absent) => (Availability::Unusable, "is not among the provider's models".into()),
+            // Some providers answer calls but keep no list.
+            Err(error) if error.kind == ErrorKind::InvalidRequest => {
+                (Availability::Doubtful, format!("cannot be checked. {error}"))
+            }
+            Err(error) => (Availability::Unusable, format!("cannot be checked. {error}")),
+        };
+        let server = endpoint.base_url.split('?').next().unwrap_or_default();
+        (availability, format!("{id} at {server} {news}"))
+    }
+
     /// It asks for the model, and failing that for the list, which is all that some servers have.
     pub async fn find_model(&self, endpoint: &Endpoint, id: &str) -> Result<Listing, Error> {
         let id = id.trim_start_matches("models/");

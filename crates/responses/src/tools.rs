@@ -70,7 +70,7 @@ impl Service {
                 .extend(ignored.map(|name| format!("The unknown argument {name:.60} was ignored.")));
             Ok(answer)
         })?;
-        output(id, job.wait_or_cancel(&call, self.patience(arguments.wait_seconds)).await?)
+        output(id, job.wait_or_cancel(&call, self.wait_limit(arguments.wait_seconds)).await?)
     }
 
     fn find(&self, call: &Call, id: &str) -> Result<Job<Outcome>, ToolError> {
@@ -83,7 +83,7 @@ impl Service {
         self.answers.get(call.caller(), id).ok_or_else(unknown)
     }
 
-    fn patience(&self, wait_seconds: Option<u32>) -> Option<Duration> {
+    fn wait_limit(&self, wait_seconds: Option<u32>) -> Option<Duration> {
         wait_seconds
             .or(self.answerer.settings.request.wait_seconds)
             .map(|seconds| Duration::from_secs(seconds.into()))
@@ -177,7 +177,7 @@ impl Tool for GetAnswer {
         let job = self.0.find(&call, &response_id)?;
         let outcome = tokio::select! {
             biased;
-            outcome = job.wait(&call, self.0.patience(wait_seconds)) => outcome?,
+            outcome = job.wait(&call, self.0.wait_limit(wait_seconds)) => outcome?,
             () = call.grace_ending() => None,
         };
         output(response_id, outcome)

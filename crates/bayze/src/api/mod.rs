@@ -1,6 +1,6 @@
 //! The OpenAI-compatible API: a workflow is a model.
 
-mod failure;
+mod error;
 mod reply;
 mod request;
 mod stream;
@@ -15,8 +15,8 @@ use mcp_core::Caller;
 use mcp_core::http::Shutdown;
 use serde_json::{Value, json};
 
-use self::failure::Failure;
-pub use self::failure::refusal;
+use self::error::ApiError;
+pub use self::error::refusal;
 use self::request::Chat;
 use crate::settings::Kind;
 use crate::{Controls, Engine, NAME, RunId, VERSION, listing};
@@ -33,7 +33,7 @@ pub fn routes(engine: Engine) -> Router {
         .route("/v1/", unknown.clone())
         .route("/v1", unknown)
         .method_not_allowed_fallback(async || {
-            Failure::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", ROUTES)
+            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", ROUTES)
         })
         .route("/api/workflows", get(catalogue))
         .with_state(engine)
@@ -44,14 +44,14 @@ async fn complete(
     Extension(caller): Extension<Caller>,
     Extension(shutdown): Extension<Shutdown>,
     body: Bytes,
-) -> Result<Response, Failure> {
+) -> Result<Response, ApiError> {
     let Chat { task, stream, include_usage } = Chat::parse(&body, caller)?;
     let model = task.workflow.clone();
     if stream {
         let run_id = RunId::random();
         return stream::respond(engine.live(task, run_id, shutdown), run_id, model, include_usage).await;
     }
-    let run = failure::succeeded(engine.run_for_request(task, Controls::default(), &shutdown).await)?;
+    let run = error::succeeded(engine.run_for_request(task, Controls::default(), &shutdown).await)?;
     Ok(Json(reply::completion(&run, &model)).into_response())
 }
 
@@ -64,15 +64,15 @@ async fn models(State(engine): State<Engine>) -> Json<Value> {
     Json(json!({"object": "list", "data": data}))
 }
 
-async fn model(State(engine): State<Engine>, Path(id): Path<String>) -> Result<Json<Value>, Failure> {
+async fn model(State(engine): State<Engine>, Path(id): Path<String>) -> Result<Json<Value>, ApiError> {
     match engine.settings().document.workflows.contains_key(&id) {
         true => Ok(Json(as_model(&id))),
         false => Err(no_such("workflow", "/v1/models lists them.")),
     }
 }
 
-fn no_such(thing: &str, hint: &str) -> Failure {
-    Failure::new(
+fn no_such(thing: &str, hint: &str) -> ApiError {
+    ApiError::new(
         StatusCode::NOT_FOUND,
         &format!("unknown_{thing}"),
         format!("There is no such {thing}. {hint}"),

@@ -6,7 +6,7 @@ use model_client::{Role, Turn};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Failure;
+use super::ApiError;
 use crate::Task;
 
 pub struct Chat {
@@ -45,8 +45,8 @@ struct Message {
     tool_calls: Value,
 }
 
-fn invalid(param: &str, problem: impl std::fmt::Display) -> Failure {
-    Failure::new(StatusCode::BAD_REQUEST, "invalid_arguments", format!("{param}: {problem}")).about(param)
+fn invalid(param: &str, problem: impl std::fmt::Display) -> ApiError {
+    ApiError::new(StatusCode::BAD_REQUEST, "invalid_arguments", format!("{param}: {problem}")).about(param)
 }
 
 fn is_given(value: &Value) -> bool {
@@ -54,7 +54,7 @@ fn is_given(value: &Value) -> bool {
 }
 
 impl Chat {
-    pub fn parse(json: &[u8], caller: Caller) -> Result<Self, Failure> {
+    pub fn parse(json: &[u8], caller: Caller) -> Result<Self, ApiError> {
         // Tracking the path costs time, so only a body that has failed is read that way.
         let with_path = |_| serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(json));
         let body: Body = serde_json::from_slice(json).or_else(with_path).map_err(|error| {
@@ -109,7 +109,7 @@ impl Chat {
 }
 
 impl Body {
-    fn refuse_what_cannot_be_honoured(&self) -> Result<(), Failure> {
+    fn refuse_what_cannot_be_honoured(&self) -> Result<(), ApiError> {
         let demands_a_tool =
             is_given(&self.tool_choice) && self.tool_choice != "none" && self.tool_choice != "auto";
         let demands = [

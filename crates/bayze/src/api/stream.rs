@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response, Sse};
 use futures::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::{Failure, failure, reply};
+use super::{ApiError, error, reply};
 use crate::engine::live::Update;
 use crate::{Run, RunId, Time};
 
@@ -22,7 +22,7 @@ pub async fn respond(
     run_id: RunId,
     model: String,
     include_usage: bool,
-) -> Result<Response, Failure> {
+) -> Result<Response, ApiError> {
     let mut chunks = Chunks {
         id: reply::id(run_id),
         created: Time::now().second(),
@@ -38,10 +38,10 @@ pub async fn respond(
         {
             first_events.extend(chunks.events(update)?);
         }
-        Ok::<_, Failure>(())
+        Ok::<_, ApiError>(())
     };
     tokio::time::timeout(STATUS_PATIENCE, before_any_text).await.unwrap_or(Ok(()))?;
-    let as_event = |failure: Failure| vec![Event::default().event("error").data(failure.body.to_string())];
+    let as_event = |failure: ApiError| vec![Event::default().event("error").data(failure.body.to_string())];
     let later_events =
         updates.flat_map(move |update| stream::iter(chunks.events(update).unwrap_or_else(as_event)));
     let events = stream::iter(first_events).chain(later_events).map(Ok::<_, Infallible>);
@@ -58,7 +58,7 @@ struct Chunks {
 }
 
 impl Chunks {
-    fn events(&mut self, update: Update) -> Result<Vec<Event>, Failure> {
+    fn events(&mut self, update: Update) -> Result<Vec<Event>, ApiError> {
         Ok(match update {
             Update::Progress(message) => {
                 vec![Event::default().comment(format!("[bayze] {}", message.replace(['\r', '\n'], " ")))]
@@ -67,13 +67,13 @@ impl Chunks {
                 self.sent += &text;
                 vec![self.delta(json!({"content": text}))]
             }
-            Update::Ended(outcome) => self.ending(&failure::succeeded(*outcome)?)?,
+            Update::Ended(outcome) => self.ending(&error::succeeded(*outcome)?)?,
         })
     }
 
-    fn ending(&self, run: &Run) -> Result<Vec<Event>, Failure> {
+    fn ending(&self, run: &Run) -> Result<Vec<Event>, ApiError> {
         let contradicted = || {
-            Failure::new(
+            ApiError::new(
                 StatusCode::BAD_GATEWAY,
                 "incomplete",
                 "The provider's final text differs from what it streamed.",

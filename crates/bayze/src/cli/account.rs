@@ -4,8 +4,8 @@ use mcp_core::config::ConfigErrorKind;
 use model_client::Client;
 use serde_json::{Value, json};
 
-use super::{Context, Fault, Outcome, presets};
-use crate::providers::Line;
+use super::{CommandError, Context, Outcome, presets};
+use crate::providers::ProviderClient;
 use crate::settings::{BILLING_URL, Kind, Provider};
 use crate::{Mode, Settings, Time};
 
@@ -17,14 +17,16 @@ fn bayze_api(settings: &Settings) -> Option<&Provider> {
         .find(|provider| provider.mode == Mode::BayzeApi && provider.kind != Kind::Mock)
 }
 
-async fn look_up(settings: &Settings, path: &str) -> Result<Value, Fault> {
-    let unconfigured = || Fault::Failed("no provider has mode: bayze_api".into());
-    let line = Line::open(bayze_api(settings).ok_or_else(unconfigured)?, settings)
-        .map_err(|error| Fault::Failed(error.message))?;
+async fn look_up(settings: &Settings, path: &str) -> Result<Value, CommandError> {
+    let unconfigured = || CommandError::Failed("no provider has mode: bayze_api".into());
+    let line = ProviderClient::open(bayze_api(settings).ok_or_else(unconfigured)?, settings)
+        .map_err(|error| CommandError::Failed(error.message))?;
     let reply = Client::default().look_up(line.endpoint.as_ref().ok_or_else(unconfigured)?, path).await;
     reply.map_err(|error| match error.status {
-        Some(404) => Fault::Failed(format!("the Bayze API does not offer {path} yet; see {BILLING_URL}")),
-        _ => Fault::Failed(line.advise(error).message),
+        Some(404) => {
+            CommandError::Failed(format!("the Bayze API does not offer {path} yet; see {BILLING_URL}"))
+        }
+        _ => CommandError::Failed(line.advise(error).message),
     })
 }
 
@@ -38,8 +40,9 @@ pub async fn models(context: &Context<'_>) -> Outcome {
         _ => Settings::from_value(presets::document(&[presets::BAYZE_API.chosen()], crate::Amount::ZERO))?,
     };
     let reply = look_up(&settings, "/models").await?;
-    let listed =
-        reply["data"].as_array().ok_or_else(|| Fault::Failed("the reply holds no list of models".into()))?;
+    let listed = reply["data"]
+        .as_array()
+        .ok_or_else(|| CommandError::Failed("the reply holds no list of models".into()))?;
     let ids: Vec<_> = listed.iter().filter_map(|model| model["id"].as_str()).collect();
     context.report(&json!({"models": ids}), ids.join("\n"))
 }
@@ -49,7 +52,7 @@ pub async fn balance(context: &Context<'_>) -> Outcome {
     let number = |key: &str| reply[key].as_f64().or_else(|| reply[key].as_str()?.parse().ok());
     let points = number("balance")
         .or(number("points_balance"))
-        .ok_or_else(|| Fault::Failed("the reply holds no balance".into()))?;
+        .ok_or_else(|| CommandError::Failed("the reply holds no balance".into()))?;
     let (mut value, mut text) = (json!({"balance": points}), format!("Balance: {points} points\n"));
     let expiry = serde_json::from_value::<Time>(reply["allowance_expires_at"].clone()).ok();
     if let Some(allowance) =

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use mcp_core::Progress;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::terminal::progress_bar;
-use super::{Context, Fault, Outcome, presets, table};
-use crate::settings::{JsonVerdict, Kind, Seat};
+use super::{CommandError, Context, Outcome, presets, table};
+use crate::settings::{JsonVerdict, Kind, ModelRef};
 use crate::time::milliseconds;
-use crate::{Amount, CheckId, Settings, Task, Time, word};
+use crate::{Amount, CheckId, Controls, Settings, Task, Time, word};
 
 const START: &str = "<!-- COMPAT-TABLE-START -->";
 const END: &str = "<!-- COMPAT-TABLE-END -->";
@@ -50,7 +49,7 @@ pub struct Compat {
 struct Row {
     workflow: &'static str,
     #[serde(flatten)]
-    seat: Seat,
+    target: ModelRef,
     role: &'static str,
     prompt_id: &'static str,
     status: String,
@@ -67,23 +66,25 @@ struct Row {
 impl Compat {
     pub async fn run(self, context: &Context<'_>) -> Outcome {
         let settings = context.settings()?;
-        let seats = self.seats(&settings);
-        if seats.is_empty() {
-            return Err(Fault::Failed("there is no model to try; --include-mock tries the mocks".into()));
+        let targets = self.targets(&settings);
+        if targets.is_empty() {
+            return Err(CommandError::Failed(
+                "there is no model to try; --include-mock tries the mocks".into(),
+            ));
         }
-        fs::create_dir_all(&self.out).map_err(Fault::file(&self.out))?;
-        let (bar, mut rows) = (progress_bar(context.console, seats.len() * PROBES.len()), Vec::new());
-        for (index, seat) in seats.iter().enumerate() {
-            let may_review = |seat: &&Seat| {
+        fs::create_dir_all(&self.out).map_err(CommandError::file(&self.out))?;
+        let (bar, mut rows) = (progress_bar(context.console, targets.len() * PROBES.len()), Vec::new());
+        for (index, target) in targets.iter().enumerate() {
+            let may_review = |target: &&ModelRef| {
                 settings
-                    .model(seat)
+                    .model(target)
                     .is_some_and(|model| model.capabilities.json_verdict != Some(JsonVerdict::Unsupported))
             };
             let reviewer =
-                seats.iter().cycle().skip(index + 1).take(seats.len()).find(may_review).unwrap_or(seat);
-            bar.set_message(seat.to_string());
+                targets.iter().cycle().skip(index + 1).take(targets.len()).find(may_review).unwrap_or(target);
+            bar.set_message(target.to_string());
             for probe in PROBES.iter().take_while(|_| !context.cancel.is_cancelled()) {
-                rows.push(try_model(context, &settings, seat, reviewer, probe).await?);
+                rows.push(try_model(context, &settings, target, reviewer, probe).await?);
                 bar.inc(1);
             }
         }
@@ -91,10 +92,10 @@ impl Compat {
         let (value, table) = (json!({"generated": Time::now(), "rows": rows}), tabulate(&rows));
         let outcome = context.report(&value, &table);
         if context.cancel.is_cancelled() {
-            return Err(Fault::Failed("interrupted; the files are as they were".into()));
+            return Err(CommandError::Failed("interrupted; the files are as they were".into()));
         }
         let data = self.out.join("compatibility.json");
-        fs::write(&data, format!("{value:#}\n")).map_err(Fault::file(&data))?;
+        fs::write(&data, format!("{value:#}\n")).map_err(CommandError::file(&data))?;
         context.console.note(format!(
             "Wrote {} and {}",
             data.display(),
@@ -103,39 +104,40 @@ impl Compat {
         outcome
     }
 
-    fn seats(&self, settings: &Settings) -> Vec<Seat> {
+    fn targets(&self, settings: &Settings) -> Vec<ModelRef> {
         let providers = settings
             .document
             .providers
             .iter()
             .filter(|(_, provider)| self.include_mock || provider.kind != Kind::Mock);
-        let seats = providers.flat_map(|(id, provider)| {
-            provider.models.iter().map(|model| Seat { provider: id.clone(), model: model.id.clone() })
+        let targets = providers.flat_map(|(id, provider)| {
+            provider.models.iter().map(|model| ModelRef { provider: id.clone(), model: model.id.clone() })
         });
-        seats.filter(|seat| seat.model != LEFT_OUT).collect()
+        targets.filter(|target| target.model != LEFT_OUT).collect()
     }
 }
 
 async fn try_model(
     context: &Context<'_>,
     settings: &Settings,
-    seat: &Seat,
-    reviewer: &Seat,
+    target: &ModelRef,
+    reviewer: &ModelRef,
     &(workflow, prompt_id, prompt): &(&'static str, &'static str, &str),
-) -> Result<Row, Fault> {
+) -> Result<Row, CommandError> {
     let is_review = workflow == "cross_review";
     let mut definition = match is_review {
-        true => presets::review_then_revise(seat, reviewer, json!(0.05), TOKEN_CAP),
-        false => presets::one_step(seat, json!(["non_empty", {"max_chars": 400}]), json!(0.02), TOKEN_CAP),
+        true => presets::review_then_revise(target, reviewer, json!(0.05), TOKEN_CAP),
+        false => presets::one_step(target, json!(["non_empty", {"max_chars": 400}]), json!(0.02), TOKEN_CAP),
     };
     definition["limits"]["allow_unknown_price"] = Value::Bool(true);
     let mut settings = settings.clone();
-    let definition = serde_json::from_value(definition).map_err(|error| Fault::Failed(error.to_string()))?;
+    let definition =
+        serde_json::from_value(definition).map_err(|error| CommandError::Failed(error.to_string()))?;
     settings.document.workflows = [(workflow.to_owned(), definition)].into();
 
     let started = Instant::now();
     let outcome =
-        context.run(&context.engine(settings, None)?, Task::new(workflow, prompt), Progress::default()).await;
+        context.run(&context.engine(settings, None)?, Task::new(workflow, prompt), Controls::default()).await;
     let steps = || outcome.iter().flat_map(|run| &run.steps);
     let verdict =
         steps().flat_map(|step| &step.checks).find(|check| check.check_id == CheckId::StructuredReview);
@@ -143,7 +145,7 @@ async fn try_model(
     let notes: Vec<_> = is_review.then(|| format!("reviewer {reviewer}")).into_iter().chain(errors).collect();
     Ok(Row {
         workflow,
-        seat: seat.clone(),
+        target: target.clone(),
         role: "draft",
         prompt_id,
         status: outcome.as_ref().map_or("setup_error".into(), |run| word(&run.status)),
@@ -159,7 +161,7 @@ async fn try_model(
 fn tabulate(rows: &[Row]) -> String {
     let cells = |row: &Row| {
         [
-            row.seat.to_string(),
+            row.target.to_string(),
             format!("{} ({})", row.workflow, row.prompt_id),
             row.stop_reason.clone(),
             row.parseable_verdict.map_or("", |parsed| if parsed { "yes" } else { "no" }).into(),
@@ -176,13 +178,13 @@ fn tabulate(rows: &[Row]) -> String {
 }
 
 /// Between the markers of `compatibility.md` if it has them, else in a file of its own.
-fn write_table(folder: &Path, table: &str) -> Result<PathBuf, Fault> {
+fn write_table(folder: &Path, table: &str) -> Result<PathBuf, CommandError> {
     let page = folder.join("compatibility.md");
     let spliced = fs::read_to_string(&page).ok().and_then(|text| {
         let (before, rest) = text.split_once(START)?;
         Some((page, format!("{before}{START}\n{table}{END}{}", rest.split_once(END)?.1)))
     });
     let (path, text) = spliced.unwrap_or_else(|| (folder.join("compatibility-standalone.md"), table.into()));
-    fs::write(&path, text).map_err(Fault::file(&path))?;
+    fs::write(&path, text).map_err(CommandError::file(&path))?;
     Ok(path)
 }

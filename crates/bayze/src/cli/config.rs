@@ -6,8 +6,8 @@ use mcp_core::console::{Exit, Finding, Severity};
 use model_client::Endpoint;
 use serde_json::json;
 
-use super::{Context, Fault, Outcome};
-use crate::providers::Line;
+use super::{CommandError, Context, Outcome};
+use crate::providers::ProviderClient;
 use crate::settings::{BILLING_URL, Document, SIGN_UP_URL, default_file, section};
 use crate::{Journal, Mode, Settings, listing, word};
 
@@ -46,7 +46,7 @@ fn check(context: &Context<'_>, strict: bool) -> Outcome {
         providers.iter().filter_map(|(id, provider)| Some((id, settings.key_error(provider)?))).collect();
     if strict && !missing.is_empty() {
         let lines = missing.iter().map(|(id, error)| format!("\n  providers.{id}.api_key_ref: {error}"));
-        return Err(Fault::Failed(format!("keys are missing{}", lines.collect::<String>())));
+        return Err(CommandError::Failed(format!("keys are missing{}", lines.collect::<String>())));
     }
     let path = file_name(&settings);
     let mut lines = vec!["config OK".to_owned(), format!("path: {path}"), "version: 1".into()];
@@ -128,7 +128,8 @@ pub fn models_in_use(config: &Config) -> Vec<(Endpoint, String)> {
     let Ok(settings) = Settings::load(config) else { return Vec::new() };
     let mut models = Vec::new();
     for provider in settings.document.providers.values() {
-        if let Some(endpoint) = Line::open(provider, &settings).ok().and_then(|line| line.endpoint) {
+        if let Some(endpoint) = ProviderClient::open(provider, &settings).ok().and_then(|line| line.endpoint)
+        {
             models.extend(provider.models.iter().map(|model| (endpoint.clone(), model.id.clone())));
         }
     }

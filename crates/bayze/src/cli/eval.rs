@@ -5,17 +5,16 @@ use std::time::Instant;
 
 use clap::Args;
 use indexmap::IndexMap;
-use mcp_core::Progress;
 use mcp_core::config::read_text;
 use mcp_core::console::Exit;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::terminal::progress_bar;
-use super::{Context, Fault, Journaling, Outcome, table};
+use super::{CommandError, Context, Journaling, Outcome, table};
 use crate::run::known_sum;
 use crate::time::milliseconds;
-use crate::{Amount, Engine, Mode, StepStatus, Task, Usage, word};
+use crate::{Amount, Controls, Engine, Mode, StepStatus, Task, Usage, word};
 
 #[derive(Args)]
 pub struct Eval {
@@ -87,7 +86,7 @@ impl Eval {
         let (settings, cases) = (context.settings()?, self.cases()?);
         // Both are looked up first, so that a typo in the second does not waste the first's money.
         for id in [&self.workflow].into_iter().chain(&self.compare) {
-            settings.workflow(id).map_err(|error| Fault::Usage(format!("{id}: {error}")))?;
+            settings.workflow(id).map_err(|error| CommandError::Usage(format!("{id}: {error}")))?;
         }
         let engine = context.engine(settings, Some(self.journaling.journal()))?;
         let baseline = evaluate(context, &engine, &self.workflow, &cases).await;
@@ -106,9 +105,9 @@ impl Eval {
         Ok(Exit::success_if(baseline.failed == 0 && !context.cancel.is_cancelled()))
     }
 
-    fn cases(&self) -> Result<Vec<Case>, Fault> {
+    fn cases(&self) -> Result<Vec<Case>, CommandError> {
         let refuse =
-            |fault: &dyn std::fmt::Display| Fault::Usage(format!("{}: {fault}", self.tasks.display()));
+            |fault: &dyn std::fmt::Display| CommandError::Usage(format!("{}: {fault}", self.tasks.display()));
         let text = read_text(&self.tasks).map_err(|error| refuse(&error))?;
         let cases: Vec<Case> = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
         if cases.is_empty() { Err(refuse(&"there are no tasks in it")) } else { Ok(cases) }
@@ -127,7 +126,7 @@ async fn evaluate<'a>(
     for case in cases.iter().take_while(|_| !context.cancel.is_cancelled()) {
         bar.tick();
         let started = Instant::now();
-        let outcome = context.run(engine, Task::new(workflow, &case.input), Progress::default()).await;
+        let outcome = context.run(engine, Task::new(workflow, &case.input), Controls::default()).await;
         let steps = || outcome.iter().flat_map(|run| &run.steps);
         let executed =
             || steps().filter(|step| matches!(step.status, StepStatus::Succeeded | StepStatus::Failed));

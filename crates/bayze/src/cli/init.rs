@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::presets::{self, AMPLE_TOKEN_CAP, Chosen, MENU, Preset, TOKEN_CAPS, Template};
 use super::terminal::is_yes;
-use super::{Context, Fault, Outcome, clients};
+use super::{CommandError, Context, Outcome, clients};
 use crate::Amount;
 use crate::settings::{KEY_FILE, default_file};
 
@@ -35,27 +35,27 @@ impl Init {
             .map(|dir| dir.join("config.yaml"))
             .or(context.config.named_file().map(Into::into))
             .unwrap_or_else(default_file);
-        let file = std::path::absolute(&file).map_err(Fault::file(&file))?;
+        let file = std::path::absolute(&file).map_err(CommandError::file(&file))?;
         if file.exists() {
-            return Err(Fault::Failed(format!(
+            return Err(CommandError::Failed(format!(
                 "{} exists already; edit it, or give another --dir",
                 file.display()
             )));
         }
         let (chosen, keys) = choose(console).await?;
         if chosen.is_empty() {
-            return Err(Fault::Failed("no key was given, so nothing was written".into()));
+            return Err(CommandError::Failed("no key was given, so nothing was written".into()));
         }
         let budget = ask_for_budget(console, &Template::all(&chosen)).await?;
         let yaml = serde_saphyr::to_string(&presets::document(&chosen, budget))
-            .map_err(|error| Fault::Failed(error.to_string()))?;
+            .map_err(|error| CommandError::Failed(error.to_string()))?;
         write(&file, &format!("{HEADER}{yaml}"), &keys)?;
         console.note(format!(
             "\nWrote {}, and the keys that you typed to {KEY_FILE} beside it.",
             file.display()
         ));
 
-        let program = clients::program(&file).map_err(|error| Fault::Failed(error.to_string()))?;
+        let program = clients::program(&file).map_err(|error| CommandError::Failed(error.to_string()))?;
         let registered = offer_registration(console, &program).await?;
         let flag =
             if file == default_file() { String::new() } else { format!(" --config \"{}\"", file.display()) };
@@ -73,18 +73,18 @@ async fn ask<T>(
     console: &Console,
     question: &str,
     read: impl Fn(&str) -> Result<T, String>,
-) -> Result<T, Fault> {
+) -> Result<T, CommandError> {
     loop {
-        let reply = console.prompt(question).await.map_err(Fault::input)?;
+        let reply = console.prompt(question).await.map_err(CommandError::input)?;
         match read(reply.as_deref().unwrap_or_default().trim()) {
             Err(fault) if console.input_is_terminal() && reply.is_some() => console.note(fault),
-            outcome => return outcome.map_err(Fault::Usage),
+            outcome => return outcome.map_err(CommandError::Usage),
         }
     }
 }
 
 /// The providers, and the lines for the `.env`.
-async fn choose(console: &Console) -> Result<(Vec<Chosen>, String), Fault> {
+async fn choose(console: &Console) -> Result<(Vec<Chosen>, String), CommandError> {
     let found = |preset: &Preset| {
         preset.variables.iter().copied().find(|variable| secret_from_env(variable).is_some())
     };
@@ -107,11 +107,11 @@ async fn choose(console: &Console) -> Result<(Vec<Chosen>, String), Fault> {
             false => console
                 .prompt_secret(&format!("{} key (blank to {blank}): ", preset.name))
                 .await
-                .map_err(Fault::input)?,
+                .map_err(CommandError::input)?,
         };
         let key = key.trim();
         if !key.chars().all(|c| c.is_ascii_graphic() && !"\"'\\".contains(c)) {
-            return Err(Fault::Usage(format!(
+            return Err(CommandError::Usage(format!(
                 "the {} key holds a space or a character that no key has",
                 preset.name
             )));
@@ -145,7 +145,7 @@ fn providers(reply: &str) -> Result<Vec<&'static Preset>, String> {
     if chosen.is_empty() { Err(refusal()) } else { Ok(chosen) }
 }
 
-async fn ask_for_budget(console: &Console, templates: &[Template]) -> Result<Amount, Fault> {
+async fn ask_for_budget(console: &Console, templates: &[Template]) -> Result<Amount, CommandError> {
     let needed =
         |cap| templates.iter().map(|template| template.cost(cap)).max().unwrap_or_default().rounded();
     let (least, ample) = (needed(TOKEN_CAPS[TOKEN_CAPS.len() - 1]), needed(AMPLE_TOKEN_CAP));
@@ -171,8 +171,8 @@ async fn ask_for_budget(console: &Console, templates: &[Template]) -> Result<Amo
 }
 
 /// Keys are added to any `.env` that is there.
-fn write(file: &Path, config: &str, keys: &str) -> Result<(), Fault> {
-    file.parent().map_or(Ok(()), create_private_dir).map_err(Fault::file(file))?;
+fn write(file: &Path, config: &str, keys: &str) -> Result<(), CommandError> {
+    file.parent().map_or(Ok(()), create_private_dir).map_err(CommandError::file(file))?;
     let key_file = file.with_file_name(KEY_FILE);
     let store_keys = || {
         let mut stored = private_file().append(true).create(true).open(&key_file)?;
@@ -181,13 +181,13 @@ fn write(file: &Path, config: &str, keys: &str) -> Result<(), Fault> {
         let gap = if stored.metadata()?.len() > 0 { "\n" } else { "" };
         write!(stored, "{gap}{keys}")
     };
-    store_keys().map_err(Fault::file(&key_file))?;
+    store_keys().map_err(CommandError::file(&key_file))?;
     std::fs::File::create_new(file)
         .and_then(|mut file| file.write_all(config.as_bytes()))
-        .map_err(Fault::file(file))
+        .map_err(CommandError::file(file))
 }
 
-async fn offer_registration(console: &Console, program: &Program) -> Result<Vec<&'static str>, Fault> {
+async fn offer_registration(console: &Console, program: &Program) -> Result<Vec<&'static str>, CommandError> {
     let mut found = clients::installed();
     let names: Vec<_> = found.iter().map(|(host, _)| host.name()).collect();
     let question = format!("Register Bayze with {}? [y/N] ", names.join(", "));

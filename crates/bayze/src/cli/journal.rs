@@ -5,7 +5,7 @@ use mcp_core::Caller;
 use mcp_core::console::Exit;
 use serde_json::json;
 
-use super::{Context, Fault, Outcome};
+use super::{CommandError, Context, Outcome};
 use crate::Journal;
 
 #[derive(Subcommand)]
@@ -28,14 +28,14 @@ impl JournalCommand {
         match self {
             Self::Path => context.report(&json!({"path": path}), &path),
             Self::Clear => {
-                journal.clear().await.map_err(Fault::file(journal.path()))?;
+                journal.clear().await.map_err(CommandError::file(journal.path()))?;
                 context.report(&json!({"path": path}), format!("Cleared {path}"))
             }
             Self::Tail { count } => {
                 let mut records = journal
                     .latest(&Caller::local(), count, |_| true)
                     .await
-                    .map_err(Fault::file(journal.path()))?;
+                    .map_err(CommandError::file(journal.path()))?;
                 records.reverse();
                 if context.json {
                     context.console.print_json(&records);

@@ -7,6 +7,7 @@ mod config;
 mod eval;
 mod init;
 mod journal;
+mod module;
 mod presets;
 mod run;
 mod terminal;
@@ -20,7 +21,8 @@ use mcp_core::config::{Config, ConfigError};
 use mcp_core::console::{Console, Exit};
 use serde::Serialize;
 
-pub use self::config::{doctor, models_in_use};
+pub use self::config::doctor;
+pub use self::module::Bayze;
 use self::terminal::Terminal;
 use crate::{Approver, Controls, Engine, EngineOptions, Journal, Run, Settings, SetupError, Task};
 
@@ -97,7 +99,7 @@ struct Context<'a> {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Fault {
+enum CommandError {
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error("error: {0}")]
@@ -106,7 +108,7 @@ enum Fault {
     Usage(String),
 }
 
-type Outcome = Result<Exit, Fault>;
+type Outcome = Result<Exit, CommandError>;
 
 impl Cli {
     pub fn serves_http(&self) -> bool {
@@ -136,37 +138,35 @@ impl Cli {
         };
         Next::Exit(outcome.unwrap_or_else(|fault| {
             console.note(&fault);
-            if matches!(fault, Fault::Usage(_)) { Exit::USAGE } else { Exit::FAILURE }
+            if matches!(fault, CommandError::Usage(_)) { Exit::USAGE } else { Exit::FAILURE }
         }))
     }
 }
 
 impl Context<'_> {
-    fn settings(&self) -> Result<Settings, Fault> {
+    fn settings(&self) -> Result<Settings, CommandError> {
         Ok(Settings::load(self.config)?)
     }
 
-    fn engine(&self, settings: Settings, journal: Option<Journal>) -> Result<Engine, Fault> {
-        let approver = (self.find_approver)(&settings).map_err(Fault::Failed)?;
+    fn engine(&self, settings: Settings, journal: Option<Journal>) -> Result<Engine, CommandError> {
+        let approver = (self.find_approver)(&settings).map_err(CommandError::Failed)?;
         Ok(Engine::new(settings, EngineOptions { journal, approver, data_dir: None }))
     }
 
     /// With the terminal as the approver of last resort.
-    async fn run(
-        &self,
-        engine: &Engine,
-        task: Task,
-        progress: mcp_core::Progress,
-    ) -> Result<Run, SetupError> {
-        let controls = Controls { cancel: self.cancel.clone(), progress, ..Controls::default() };
+    async fn run(&self, engine: &Engine, task: Task, controls: Controls) -> Result<Run, SetupError> {
+        let controls = Controls { cancel: self.cancel.clone(), ..controls };
         engine.run_with(task, controls, Some(&Terminal), self.cancel.cancelled()).await
     }
 
-    async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+    async fn unless_cancelled<T>(
+        &self,
+        work: impl Future<Output = Result<T, CommandError>>,
+    ) -> Result<T, CommandError> {
         self.cancel
             .run_until_cancelled(work)
             .await
-            .unwrap_or_else(|| Err(Fault::Failed("interrupted".into())))
+            .unwrap_or_else(|| Err(CommandError::Failed("interrupted".into())))
     }
 
     fn report(&self, value: &impl Serialize, text: impl std::fmt::Display) -> Outcome {
@@ -179,7 +179,7 @@ impl Context<'_> {
     }
 }
 
-impl Fault {
+impl CommandError {
     fn file(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |error| Self::Failed(format!("{}: {error}", path.display()))
     }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Amount;
 use crate::engine::estimate::BYTES_PER_WRITTEN_TOKEN;
-use crate::settings::{Kind, Seat};
+use crate::settings::{Kind, ModelRef};
 
 /// A reasoning model may think for thousands of tokens before it writes one.
 pub const AMPLE_TOKEN_CAP: u32 = 16_384;
@@ -124,8 +124,8 @@ impl Preset {
 }
 
 impl Chosen {
-    fn seat(&self) -> Seat {
-        Seat { provider: self.preset.id.into(), model: self.preset.model.into() }
+    fn target(&self) -> ModelRef {
+        ModelRef { provider: self.preset.id.into(), model: self.preset.model.into() }
     }
 
     fn provider(&self) -> Value {
@@ -155,7 +155,7 @@ pub struct Template {
     id: &'static str,
     /// Its calls: who makes each, and how many earlier answers it reads.
     calls: Vec<(Chosen, u64)>,
-    write: fn(&[Seat], Value, u32) -> Value,
+    write: fn(&[ModelRef], Value, u32) -> Value,
 }
 
 impl Template {
@@ -163,11 +163,13 @@ impl Template {
     pub fn all(chosen: &[Chosen]) -> Vec<Self> {
         let mut templates = Vec::new();
         if let [writer, ..] = *chosen {
-            let write = |seats: &[Seat], budget, cap| one_step(&seats[0], json!(["non_empty"]), budget, cap);
+            let write =
+                |targets: &[ModelRef], budget, cap| one_step(&targets[0], json!(["non_empty"]), budget, cap);
             templates.push(Self { id: "quick_answer", calls: vec![(writer, 0)], write });
         }
         if let [writer, reviewer, ..] = *chosen {
-            let write = |seats: &[Seat], budget, cap| review_then_revise(&seats[0], &seats[1], budget, cap);
+            let write =
+                |targets: &[ModelRef], budget, cap| review_then_revise(&targets[0], &targets[1], budget, cap);
             templates.push(Self {
                 id: "review_then_revise",
                 calls: vec![(writer, 0), (reviewer, 1), (writer, 2)],
@@ -206,9 +208,9 @@ impl Template {
 
 pub fn document(chosen: &[Chosen], budget: Amount) -> Value {
     let workflow = |template: Template| {
-        let seats: Vec<_> = template.calls.iter().map(|(chosen, _)| chosen.seat()).collect();
+        let targets: Vec<_> = template.calls.iter().map(|(chosen, _)| chosen.target()).collect();
         let cap = template.token_cap(budget).unwrap_or(AMPLE_TOKEN_CAP);
-        (template.id.to_owned(), (template.write)(&seats, json!(budget), cap))
+        (template.id.to_owned(), (template.write)(&targets, json!(budget), cap))
     };
     let workflows: Map<_, _> = Template::all(chosen).into_iter().map(workflow).collect();
     let providers: Map<_, _> =
@@ -217,9 +219,10 @@ pub fn document(chosen: &[Chosen], budget: Amount) -> Value {
 }
 
 /// All but the last answer, and the last merges their answers.
-fn panel(seats: &[Seat], budget: Value, token_cap: u32) -> Value {
-    let (members, merger) = seats.split_at(seats.len() - 1);
-    let answer = |seat: &Seat| step(&seat.provider, seat, "original", json!({"evaluate": ["non_empty"]}));
+fn panel(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
+    let (members, merger) = targets.split_at(targets.len() - 1);
+    let answer =
+        |target: &ModelRef| step(&target.provider, target, "original", json!({"evaluate": ["non_empty"]}));
     let mut workflow = waterfall(&members.iter().map(answer).collect::<Vec<_>>(), budget, token_cap);
     workflow["strategy"] = "moa".into();
     workflow["aggregate"] =
@@ -227,11 +230,11 @@ fn panel(seats: &[Seat], budget: Value, token_cap: u32) -> Value {
     workflow
 }
 
-pub fn one_step(seat: &Seat, checks: Value, budget: Value, token_cap: u32) -> Value {
-    waterfall(&[step("answer", seat, "original", json!({"evaluate": checks}))], budget, token_cap)
+pub fn one_step(target: &ModelRef, checks: Value, budget: Value, token_cap: u32) -> Value {
+    waterfall(&[step("answer", target, "original", json!({"evaluate": checks}))], budget, token_cap)
 }
 
-pub fn review_then_revise(writer: &Seat, reviewer: &Seat, budget: Value, token_cap: u32) -> Value {
+pub fn review_then_revise(writer: &ModelRef, reviewer: &ModelRef, budget: Value, token_cap: u32) -> Value {
     let gate =
         json!({"run_if": "always", "gate": "structured_review", "review_schema": ["verdict", "reasons"]});
     let steps = [
@@ -249,8 +252,8 @@ pub fn review_then_revise(writer: &Seat, reviewer: &Seat, budget: Value, token_c
 
 const STEP_TIMEOUT_MS: usize = 300_000;
 
-fn step(name: &str, seat: &Seat, input: &str, more: Value) -> Value {
-    let mut step = json!({"name": name, "provider": seat.provider, "model": seat.model, "input": input, "timeout_ms": STEP_TIMEOUT_MS});
+fn step(name: &str, target: &ModelRef, input: &str, more: Value) -> Value {
+    let mut step = json!({"name": name, "provider": target.provider, "model": target.model, "input": input, "timeout_ms": STEP_TIMEOUT_MS});
     for (key, value) in more.as_object().into_iter().flatten() {
         step[key] = value.clone();
     }

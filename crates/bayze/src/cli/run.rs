@@ -6,7 +6,7 @@ use mcp_core::console::Exit;
 use serde_json::json;
 
 use super::terminal::step_progress;
-use super::{Context, Fault, Journaling, Outcome};
+use super::{CommandError, Context, Journaling, Outcome};
 use crate::{Amount, Overrides, Status, Task};
 
 #[derive(Args)]
@@ -45,8 +45,9 @@ impl RunCommand {
             if console.input_is_terminal() {
                 console.note("Type the task, then Ctrl-D on a line of its own.");
             }
-            input =
-                context.unless_cancelled(async { console.read_to_end().await.map_err(Fault::input) }).await?;
+            input = context
+                .unless_cancelled(async { console.read_to_end().await.map_err(CommandError::input) })
+                .await?;
         }
         let task = Task {
             context: self.context,
@@ -56,7 +57,7 @@ impl RunCommand {
                 max_cost_usd: self.max_cost,
                 max_chars: None,
             },
-            approval_wait: engine.patience(self.wait_seconds),
+            approval_wait: engine.wait_limit(self.wait_seconds),
             ..Task::new(self.workflow, input)
         };
         Ok(match context.run(&engine, task, step_progress(console)).await {

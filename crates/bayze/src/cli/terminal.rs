@@ -1,5 +1,6 @@
 //! The person at the terminal: asking them, and showing them progress.
 
+use std::collections::HashMap;
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Mutex;
@@ -7,10 +8,10 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use mcp_core::console::{Console, printable};
-use mcp_core::{Progress, async_trait, lock};
+use mcp_core::{async_trait, lock};
 
 use crate::approval::nobody_to_ask;
-use crate::{ApprovalQuestion, Approver, Decision};
+use crate::{ApprovalQuestion, Approver, Controls, Decision, ProgressEvent, StepState};
 
 /// The controlling terminal, not standard input: whatever pipes in the task cannot also pipe in a yes.
 pub struct Terminal;
@@ -39,30 +40,31 @@ fn converse(prompt: &str) -> io::Result<String> {
     Ok(reply)
 }
 
-/// On a terminal each running step has a spinner; elsewhere each report is a line.
-pub fn step_progress(console: &Console) -> Progress {
+/// On a terminal each running step has a spinner; elsewhere each event is a line.
+pub fn step_progress(console: &Console) -> Controls {
     if !console.messages_are_terminal() {
         let console = console.clone();
-        return Progress::new(move |message| console.note(message));
+        return Controls::default().on_progress(move |event| console.note(event));
     }
-    let (lines, running) = (MultiProgress::new(), Mutex::new(Vec::<ProgressBar>::new()));
-    Progress::new(move |message| {
-        let (message, mut running) = (printable(message), lock(&running));
-        let (step, state) = message.rsplit_once(": ").unwrap_or((&message, ""));
-        let begun = running.iter().position(|line| line.prefix() == step).filter(|_| state != "running");
-        let line = begun.map_or_else(|| lines.add(spinner(step)), |index| running.remove(index));
-        if state == "running" {
-            line.set_message(message);
-            line.enable_steady_tick(Duration::from_millis(100));
-            running.push(line);
-        } else {
-            line.finish_with_message(message);
+    let (lines, spinners) = (MultiProgress::new(), Mutex::new(HashMap::<String, Vec<ProgressBar>>::new()));
+    Controls::default().on_progress(move |event| {
+        let new_line = || lines.add(styled(ProgressBar::no_length(), "{spinner} {msg} ({elapsed})"));
+        let message = printable(&event.to_string());
+        let ProgressEvent::Step { name, state } = event else {
+            return new_line().finish_with_message(message);
+        };
+        let mut spinners = lock(&spinners);
+        // Steps that run at once may share a name.
+        let running = spinners.entry(name.to_owned()).or_default();
+        match state {
+            StepState::Running => {
+                let line = new_line().with_message(message);
+                line.enable_steady_tick(Duration::from_millis(100));
+                running.push(line);
+            }
+            StepState::Ended(_) => running.pop().unwrap_or_else(new_line).finish_with_message(message),
         }
     })
-}
-
-fn spinner(step: &str) -> ProgressBar {
-    styled(ProgressBar::no_length(), "{spinner} {msg} ({elapsed})").with_prefix(step.to_owned())
 }
 
 /// Counts runs, on a terminal alone.

@@ -7,8 +7,9 @@ use mcp_core::http::Site;
 
 use super::access::Visitor;
 use super::{App, dollars, duration};
-use crate::settings::{RunIf, Seat, StepPlan, Strategy, Workflow};
-use crate::{Settings, VERSION, listing, word};
+use crate::settings::{ModelRef, Workflow};
+use crate::strategies::drawing::Stages;
+use crate::{Settings, VERSION, word};
 
 #[derive(Template)]
 #[template(path = "workflows.html")]
@@ -24,15 +25,7 @@ struct Drawing<'a> {
     badges: Vec<String>,
     description: &'a str,
     limits: String,
-    /// Stages follow one another; the nodes of a stage run at once.
-    stages: Vec<Vec<Node<'a>>>,
-}
-
-struct Node<'a> {
-    name: &'a str,
-    seat: &'a Seat,
-    note: String,
-    is_conditional: bool,
+    stages: Stages<'a>,
 }
 
 pub async fn workflows(State(app): State<App>, visitor: Visitor) -> Response {
@@ -44,21 +37,7 @@ pub async fn workflows(State(app): State<App>, visitor: Visitor) -> Response {
 }
 
 fn draw<'a>(id: &'a str, workflow: &'a Workflow) -> Drawing<'a> {
-    let nodes = workflow.steps.iter().enumerate().map(|(index, step)| node(workflow, index, step));
-    let (mut stages, name, note): (Vec<Vec<_>>, _, _) = match workflow.strategy {
-        Strategy::Waterfall => {
-            (nodes.map(|node| vec![node]).collect(), "escalate", "if revisions run out".into())
-        }
-        Strategy::Parallel => (vec![nodes.collect()], "judge", "picks one".into()),
-        Strategy::Moa => (vec![nodes.collect()], "aggregate", "merges them".into()),
-        Strategy::Debate => {
-            (vec![nodes.collect()], "arbiter", format!("rules; rounds of rebuttal: {}", workflow.rounds))
-        }
-    };
-    let is_conditional = workflow.strategy == Strategy::Waterfall;
-    stages.extend(
-        workflow.closing_role().map(|role| vec![Node { name, seat: &role.seat, note, is_conditional }]),
-    );
+    let strategy = workflow.strategy.get();
     let (limits, profile) = (&workflow.limits, workflow.profile.as_ref());
     let limits = [
         Some(format!("{} at most", duration(limits.total_timeout_ms))),
@@ -73,27 +52,10 @@ fn draw<'a>(id: &'a str, workflow: &'a Workflow) -> Drawing<'a> {
             .collect(),
         description: profile
             .and_then(|profile| profile.description.as_deref())
-            .unwrap_or(listing::usage_hint(workflow)),
+            .unwrap_or(strategy.usage_hint(workflow)),
         limits: limits.into_iter().flatten().collect::<Vec<_>>().join(" · "),
-        stages,
+        stages: strategy.draw(workflow),
     }
-}
-
-fn node<'a>(workflow: &Workflow, index: usize, step: &'a StepPlan) -> Node<'a> {
-    let condition = match step.run_if {
-        Some(RunIf::OnCheckFailure) => Some("if that failed"),
-        Some(RunIf::ReviewVerdictIsRevise) => Some("if told to revise"),
-        Some(RunIf::Always) | None => None,
-    };
-    let stance = workflow.stances.as_ref().and_then(|stances| stances.get(index)).map(String::as_str);
-    let notes = [
-        condition,
-        step.gate.map(|_| "accept or revise"),
-        step.web_search.then_some("searches the web"),
-        stance,
-    ];
-    let note = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    Node { name: &step.name, seat: &step.seat, note, is_conditional: condition.is_some() }
 }
 
 #[derive(Template)]
@@ -104,7 +66,7 @@ struct Providers<'a> {
 
 impl Providers<'_> {
     fn price(&self, provider: &str, model: &str) -> String {
-        match self.settings.price(&Seat { provider: provider.into(), model: model.into() }) {
+        match self.settings.price(&ModelRef { provider: provider.into(), model: model.into() }) {
             Some(price) => {
                 format!("{} in, {} out", dollars(Some(price.rates.input)), dollars(Some(price.rates.output)))
             }

@@ -9,11 +9,11 @@ use super::call::{Call, Purpose};
 use super::session::Session;
 use crate::checks::Check;
 use crate::prompts::Prompt;
-use crate::providers::Line;
+use crate::providers::ProviderClient;
 use crate::run::known_sum;
 use crate::{Amount, Step, Usage};
 
-pub enum Setback {
+pub enum AttemptError {
     /// With the failure that this attempt was to make up for.
     Refused(Refusal, Option<Box<Error>>),
     Failed(Error),
@@ -26,14 +26,14 @@ impl Session<'_> {
         prompt: Prompt,
         step: &mut Step,
         has_spoken: &mut bool,
-    ) -> Result<Completion, Setback> {
+    ) -> Result<Completion, AttemptError> {
         let settings = &self.engine.settings;
         let unknown = || Error::new(ErrorKind::InvalidRequest, "There is no such provider.");
-        let line = settings
-            .provider(call.seat)
+        let provider = settings
+            .provider(call.target)
             .ok_or_else(unknown)
-            .and_then(|provider| Line::open(provider, settings));
-        let line = line.map_err(Setback::Failed)?;
+            .and_then(|provider| ProviderClient::open(provider, settings));
+        let provider = provider.map_err(AttemptError::Failed)?;
         let mut request = call.request(settings, &self.plan, prompt);
         // A check on length could still reject the text, which then must not have gone out.
         request.text_is_final = self.controls.on_text.is_some()
@@ -41,7 +41,7 @@ impl Session<'_> {
             && call.checks.iter().all(|check| *check == Check::NonEmpty);
         request.stream = request.text_is_final;
         let worst = call.worst_case(settings, &request);
-        let estimate = settings.price(call.seat).map(|price| price.at_most(worst));
+        let estimate = settings.price(call.target).map(|price| price.at_most(worst));
         let mut retry = self.retry;
         retry.max_retries = call.retries.unwrap_or(self.plan.limits.max_retries_per_step);
         let mut retries_made = 0;
@@ -52,9 +52,9 @@ impl Session<'_> {
             let reservation =
                 self.within(retry.time_left(), self.budget.reserve(estimate, time_limit())).await;
             let reservation = reservation
-                .ok_or_else(|| Setback::Failed(never_sent()))?
-                .map_err(|refusal| Setback::Refused(refusal, earlier.clone()))?;
-            let outcome = self.attempt(&line, &request, time_limit(), has_spoken).await;
+                .ok_or_else(|| AttemptError::Failed(never_sent()))?
+                .map_err(|refusal| AttemptError::Refused(refusal, earlier.clone()))?;
+            let outcome = self.attempt(&provider, &request, time_limit(), has_spoken).await;
 
             let cost = self.account(call, &outcome, worst, step);
             if !self.budget.settle(reservation, cost).await {
@@ -71,10 +71,10 @@ impl Session<'_> {
             };
             earlier = Some(error.clone().into());
             error.retryable &= error.kind != ErrorKind::Timeout;
-            let pause = retry.pause_after(error, retries_made).map_err(Setback::Failed)?;
+            let pause = retry.pause_after(error, retries_made).map_err(AttemptError::Failed)?;
             self.within(retry.time_left(), tokio::time::sleep(pause))
                 .await
-                .ok_or_else(|| Setback::Failed(never_sent()))?;
+                .ok_or_else(|| AttemptError::Failed(never_sent()))?;
             retries_made += 1;
         }
     }
@@ -92,19 +92,19 @@ impl Session<'_> {
             self.warn(format!(
                 "{} billed more output than its token cap allows, so a budget can be passed by one call; set its \
                  provider's quirks.token_cap_field or quirks.uncapped_reasoning_tokens.",
-                call.seat
+                call.target
             ));
         }
         if usage.is_some_and(|usage| usage.searches > worst.searches) {
             self.warn(format!(
                 "{} billed more searches than were reserved, so a budget can be passed by one call.",
-                call.seat
+                call.target
             ));
         }
         let usage =
             usage.map(|usage| Usage { input_tokens: usage.input_tokens, output_tokens: usage.output_tokens });
         step.usage = known_sum([step.usage, usage]);
-        let charge = self.engine.settings.price(call.seat).and_then(|price| price.charge(outcome, worst));
+        let charge = self.engine.settings.price(call.target).and_then(|price| price.charge(outcome, worst));
         step.estimated_cost = known_sum([step.estimated_cost, charge.map(|charge| charge.amount)]);
         step.cost_is_estimate |= charge.is_some_and(|charge| charge.is_worst_case);
         charge.map(|charge| charge.amount).unwrap_or_default()
@@ -112,7 +112,7 @@ impl Session<'_> {
 
     async fn attempt(
         &self,
-        line: &Line,
+        provider: &ProviderClient,
         request: &Request,
         time_limit: Duration,
         has_spoken: &mut bool,
@@ -129,7 +129,7 @@ impl Session<'_> {
                 sink(text);
             }
         };
-        let attempt = self.within(time_limit, line.attempt(&self.engine.client, request, &mut listener));
+        let attempt = self.within(time_limit, provider.attempt(&self.engine.client, request, &mut listener));
         let outcome = attempt.await;
         outcome.unwrap_or_else(|| Err(Error::timed_out(time_limit).with_partial(heard)))
     }

@@ -6,14 +6,14 @@ use std::collections::HashSet;
 use mcp_core::lock;
 use model_client::{Completion, ErrorKind, JsonOutput, Request, WebSearch, WorstCase};
 
-use super::attempts::Setback;
+use super::attempts::AttemptError;
 use super::budget::Refusal;
 use super::plan::Plan;
 use super::session::Session;
 use crate::checks::Check;
 use crate::prompts::Prompt;
-use crate::settings::{Kind, Role, Seat, StepPlan};
-use crate::{CheckId, CheckResult, Citation, Settings, Step, StepStatus, StopReason, word};
+use crate::settings::{Kind, ModelRef, Role, StepPlan};
+use crate::{CheckId, CheckResult, Citation, Settings, Step, StepState, StepStatus, StopReason, word};
 
 const DEFAULT_MAX_SEARCHES: u32 = 5;
 
@@ -23,7 +23,7 @@ pub struct Call<'p> {
     pub purpose: Purpose,
     /// Default: the workflow's.
     pub retries: Option<u32>,
-    pub(super) seat: &'p Seat,
+    pub(super) target: &'p ModelRef,
     pub(super) timeout_ms: u64,
     /// None if it may not search.
     max_searches: Option<u32>,
@@ -47,7 +47,7 @@ pub struct Text {
     pub truncated: bool,
 }
 
-pub enum Failure {
+pub enum CallError {
     /// The run's own limits allow no more: `Cancelled`, `TimedOut` or `BudgetExceeded`.
     Stopped(StopReason),
     Provider(ErrorKind),
@@ -63,7 +63,7 @@ impl<'p> Call<'p> {
             name: &step.name,
             purpose,
             retries: step.max_retries,
-            seat: &step.seat,
+            target: &step.target,
             timeout_ms: step.timeout_ms,
             max_searches: step.web_search.then(|| step.max_searches.unwrap_or(DEFAULT_MAX_SEARCHES)),
             checks: &step.evaluate,
@@ -76,7 +76,7 @@ impl<'p> Call<'p> {
             name,
             purpose,
             retries: None,
-            seat: &role.seat,
+            target: &role.target,
             timeout_ms: role.timeout_ms.unwrap_or(default_timeout_ms),
             max_searches: None,
             checks: role.checks(),
@@ -84,7 +84,7 @@ impl<'p> Call<'p> {
     }
 
     pub fn skip(self, session: &Session<'_>) {
-        session.skip(self.id, self.name, self.seat);
+        session.skip(self.id, self.name, self.target);
     }
 
     pub(super) fn request(&self, settings: &Settings, plan: &Plan, prompt: Prompt) -> Request {
@@ -92,9 +92,9 @@ impl<'p> Call<'p> {
             .task
             .max_answer_tokens
             .filter(|_| matches!(self.purpose, Purpose::Answer | Purpose::LastWord));
-        let possible = settings.model(self.seat).and_then(|model| model.max_output_tokens);
+        let possible = settings.model(self.target).and_then(|model| model.max_output_tokens);
         let mut request = Request::default();
-        request.model = self.seat.model.clone();
+        request.model = self.target.model.clone();
         request.system = prompt.system;
         request.turns = prompt.turns;
         request.json = prompt.schema.map(|schema| JsonOutput::unchecked("verdict", schema));
@@ -109,10 +109,10 @@ impl<'p> Call<'p> {
     }
 
     pub(super) fn worst_case(&self, settings: &Settings, request: &Request) -> WorstCase {
-        let provider = settings.provider(self.seat);
+        let provider = settings.provider(self.target);
         let mut worst = provider.map(|provider| WorstCase::of(request, &provider.quirks)).unwrap_or_default();
         // Chat Completions has no search tool, but some of its models search unasked.
-        let has_fee = settings.price(self.seat).is_some_and(|price| price.per_search.is_some());
+        let has_fee = settings.price(self.target).is_some_and(|price| price.per_search.is_some());
         if has_fee && provider.is_some_and(|provider| provider.kind == Kind::OpenaiCompatible) {
             worst.searches = 1;
         }
@@ -122,7 +122,7 @@ impl<'p> Call<'p> {
 
 impl Session<'_> {
     /// Calls for text, which must pass the call's checks.
-    pub async fn write(&self, call: Call<'_>, prompt: Prompt) -> Result<Text, Failure> {
+    pub async fn write(&self, call: Call<'_>, prompt: Prompt) -> Result<Text, CallError> {
         let checks = call.checks;
         let inspect =
             |text: &str| (checks.iter().map(|check| self.plan.tightened(*check).run(text)).collect(), ());
@@ -137,14 +137,14 @@ impl Session<'_> {
         prompt: Prompt,
         id: CheckId,
         read: impl FnOnce(&str, &str) -> Result<(T, String), String>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         let material: String = prompt.turns.iter().map(|turn| turn.text.as_str()).collect();
         let inspect = |text: &str| match read(text, &material) {
             Ok((verdict, detail)) => (vec![CheckResult::new(id, true, Some(detail))], Some(verdict)),
             Err(fault) => (vec![CheckResult::new(id, false, Some(fault))], None),
         };
         let (text, verdict) = self.call(call, prompt, inspect).await?;
-        verdict.ok_or(Failure::Rejected(id, text.content))
+        verdict.ok_or(CallError::Rejected(id, text.content))
     }
 
     async fn call<T>(
@@ -152,34 +152,34 @@ impl Session<'_> {
         call: Call<'_>,
         prompt: Prompt,
         inspect: impl FnOnce(&str) -> (Vec<CheckResult>, T),
-    ) -> Result<(Text, T), Failure> {
+    ) -> Result<(Text, T), CallError> {
         if let Some(reason) = self.interruption() {
             call.skip(self);
-            return Err(Failure::Stopped(reason));
+            return Err(CallError::Stopped(reason));
         }
-        let mut step = self.new_step(call.id.clone(), call.name, call.seat);
-        // Its place is taken now, so that concurrent steps are listed in the order in which they began.
-        let place = {
+        let mut step = self.new_step(call.id.clone(), call.name, call.target);
+        // It is listed now, so that concurrent steps are listed in the order in which they began.
+        let index = {
             let steps = &mut lock(&self.log).steps;
             steps.push(step.clone());
             steps.len() - 1
         };
-        self.report(call.name, || "running".into());
+        self.report(call.name, StepState::Running);
         let mut has_spoken = false;
         let outcome = match Box::pin(self.attempts(&call, prompt, &mut step, &mut has_spoken)).await {
             Ok(completion) => self.check(&call, completion, &mut step, inspect),
-            Err(setback) => Err(self.explain(&call, setback, &mut step)),
+            Err(error) => Err(self.explain(&call, error, &mut step)),
         };
         step.duration_ms = self.elapsed_ms() - step.offset_ms;
         step.status = match outcome {
             Ok(_) => StepStatus::Succeeded,
-            Err(Failure::Stopped(StopReason::BudgetExceeded)) => StepStatus::BudgetExceeded,
+            Err(CallError::Stopped(StopReason::BudgetExceeded)) => StepStatus::BudgetExceeded,
             Err(_) => StepStatus::Failed,
         };
-        self.report(call.name, || word(&step.status));
+        self.report(call.name, StepState::Ended(step.status));
         let mut log = lock(&self.log);
         log.broke_off |= has_spoken && outcome.is_err();
-        log.steps[place] = step;
+        log.steps[index] = step;
         outcome
     }
 
@@ -189,20 +189,20 @@ impl Session<'_> {
         completion: Completion,
         step: &mut Step,
         inspect: impl FnOnce(&str) -> (Vec<CheckResult>, T),
-    ) -> Result<(Text, T), Failure> {
-        let Call { name, seat, .. } = call;
-        if self.engine.settings.price(seat).is_none() {
-            self.warn(format!("{seat} has no known price, so its cost is not counted."));
+    ) -> Result<(Text, T), CallError> {
+        let Call { name, target, .. } = call;
+        if self.engine.settings.price(target).is_none() {
+            self.warn(format!("{target} has no known price, so its cost is not counted."));
         } else if completion.usage.is_none() {
-            self.warn(format!("{seat} reported no usage, so its cost is the estimate."));
+            self.warn(format!("{target} reported no usage, so its cost is the estimate."));
         }
         step.truncated = completion.truncated;
         let (checks, value) = inspect(&completion.text);
         step.checks = checks;
         if let Some(CheckResult { check_id, detail, .. }) = step.checks.iter().find(|check| !check.passed) {
             let detail = detail.as_ref().map_or(String::new(), |detail| format!(": {detail}"));
-            self.warn(format!("Step {name} ({seat}) failed the check {}{detail}.", word(check_id)));
-            return Err(Failure::Rejected(*check_id, completion.text));
+            self.warn(format!("Step {name} ({target}) failed the check {}{detail}.", word(check_id)));
+            return Err(CallError::Rejected(*check_id, completion.text));
         }
         match (completion.truncated, completion.unusual_finish) {
             (false, None) => {}
@@ -216,7 +216,7 @@ impl Session<'_> {
             ),
         }
         if completion.text.trim().is_empty() {
-            self.warn(format!("Step {name} ({seat}) gave no text."));
+            self.warn(format!("Step {name} ({target}) gave no text."));
         }
         let citations = &mut lock(&self.log).citations;
         let mut known: HashSet<_> = citations
@@ -233,17 +233,17 @@ impl Session<'_> {
         Ok((Text { content: completion.text, truncated: completion.truncated }, value))
     }
 
-    fn explain(&self, call: &Call<'_>, setback: Setback, step: &mut Step) -> Failure {
-        let Call { name, seat, .. } = call;
-        let error = match setback {
-            Setback::Failed(error) => error,
-            Setback::Refused(refusal, earlier) => {
+    fn explain(&self, call: &Call<'_>, error: AttemptError, step: &mut Step) -> CallError {
+        let Call { name, target, .. } = call;
+        let error = match error {
+            AttemptError::Failed(error) => error,
+            AttemptError::Refused(refusal, earlier) => {
                 if let Some(error) = earlier {
-                    self.explain(call, Setback::Failed(*error), step);
+                    self.explain(call, AttemptError::Failed(*error), step);
                 }
-                self.warn(format!("Step {name} ({seat}) was refused: {refusal}."));
+                self.warn(format!("Step {name} ({target}) was refused: {refusal}."));
                 lock(&self.log).ledger_failed |= matches!(refusal, Refusal::Ledger(_));
-                return Failure::Stopped(StopReason::BudgetExceeded);
+                return CallError::Stopped(StopReason::BudgetExceeded);
             }
         };
         step.error_code = Some(error.kind);
@@ -252,8 +252,8 @@ impl Session<'_> {
         step.partial_output = may_be_shown.then(|| error.partial_text.to_string());
         if let Some(reason) = self.interruption().filter(|_| error.kind == ErrorKind::Timeout) {
             let cause = if reason == StopReason::Cancelled { "was cancelled" } else { "ran out of time" };
-            self.warn(format!("Step {name} ({seat}) was interrupted: the run {cause}."));
-            return Failure::Stopped(reason);
+            self.warn(format!("Step {name} ({target}) was interrupted: the run {cause}."));
+            return CallError::Stopped(reason);
         }
         let ours = error.our_words();
         let quoted = error.message[ours.len()..].trim_start_matches([':', ' ']);
@@ -264,9 +264,9 @@ impl Session<'_> {
         let remedy = if is_out_of_tokens { " Raise max_output_tokens." } else { "" };
         step.error = Some(format!("{ours}{stop}"));
         self.warn_quoting(
-            format!("Step {name} ({seat}) failed: {}. {ours}{stop}{remedy}", error.kind.code()),
+            format!("Step {name} ({target}) failed: {}. {ours}{stop}{remedy}", error.kind.code()),
             (!quoted.is_empty()).then(|| quoted.to_owned()),
         );
-        Failure::Provider(error.kind)
+        CallError::Provider(error.kind)
     }
 }

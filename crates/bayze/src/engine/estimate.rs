@@ -23,6 +23,6 @@ impl Estimator<'_> {
         worst.input_tokens +=
             earlier_texts as u64 * u64::from(limits.max_output_tokens) * BYTES_PER_WRITTEN_TOKEN;
         let attempts = 1 + u64::from(call.retries.unwrap_or(limits.max_retries_per_step));
-        Some(self.settings.price(call.seat)?.at_most(worst).times(attempts))
+        Some(self.settings.price(call.target)?.at_most(worst).times(attempts))
     }
 }

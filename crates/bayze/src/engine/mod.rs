@@ -3,6 +3,7 @@
 mod attempts;
 mod budget;
 pub mod call;
+mod detached;
 pub mod estimate;
 mod ledger;
 pub mod live;
@@ -15,18 +16,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_core::http::Shutdown;
-use mcp_core::{Caller, CancellationToken};
+use mcp_core::{Caller, CancellationToken, Jobs};
 use model_client::Client;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 
+pub use self::detached::{RunState, UnknownRun};
 use self::ledger::Ledger;
 use self::plan::Plan;
 use self::session::Session;
-use crate::approval::{self, Decision};
 use crate::journal::Record;
-use crate::{Approver, Controls, Journal, Run, RunId, Settings, SetupError, Task, strategies};
+use crate::{
+    Approver, Controls, Decision, Journal, ProgressEvent, Run, RunId, Settings, SetupError, Task, approval,
+};
+
+const RESULTS_KEPT: usize = 1000;
 
 /// Runs workflows, a bounded number at a time. Cheap to clone.
 #[derive(Clone)]
@@ -50,9 +55,10 @@ pub struct Shared {
     approver: Option<Arc<dyn Approver>>,
     ledger: Option<Arc<Ledger>>,
     /// One for each run that executes or queues.
-    places: Arc<Semaphore>,
+    queue_slots: Arc<Semaphore>,
     /// One for each run that executes; granted in order of asking.
-    turns: Semaphore,
+    run_slots: Semaphore,
+    detached: Jobs<Arc<Run>>,
     runs: TaskTracker,
     stop: CancellationToken,
 }
@@ -63,23 +69,25 @@ pub enum Clearance {
     Withheld(Box<Run>),
 }
 
-/// A run that has its place and any approval that it needs.
+/// A run that has its slot in the queue and any approval that it needs.
 pub struct Cleared {
     pub plan: Plan,
-    place: OwnedSemaphorePermit,
+    slot: OwnedSemaphorePermit,
 }
 
 impl Engine {
     pub fn new(settings: Settings, options: EngineOptions) -> Self {
         let runtime = &settings.document.runtime;
         let permits = |count: u32| Semaphore::new((count as usize).min(Semaphore::MAX_PERMITS));
+        let admitted = runtime.max_concurrency.saturating_add(runtime.max_queue_size);
         Self(Arc::new(Shared {
             journal: options.journal,
             client: Client::default(),
             approver: options.approver,
             ledger: runtime.daily_budget_usd.map(|cap| Ledger::new(cap, options.data_dir).into()),
-            places: permits(runtime.max_concurrency.saturating_add(runtime.max_queue_size)).into(),
-            turns: permits(runtime.max_concurrency),
+            queue_slots: permits(admitted).into(),
+            detached: Jobs::new(RESULTS_KEPT.saturating_add(admitted as usize)),
+            run_slots: permits(runtime.max_concurrency),
             runs: TaskTracker::new(),
             stop: CancellationToken::new(),
             settings,
@@ -106,7 +114,7 @@ impl Engine {
     }
 
     /// How long a call waits, given what it asked for.
-    pub(crate) fn patience(&self, wait_seconds: Option<u32>) -> Option<Duration> {
+    pub(crate) fn wait_limit(&self, wait_seconds: Option<u32>) -> Option<Duration> {
         wait_seconds
             .or(self.settings().document.runtime.wait_seconds)
             .map(|seconds| Duration::from_secs(seconds.into()))
@@ -168,14 +176,14 @@ impl Engine {
         controls: &Controls,
         give_up: impl Future<Output = ()>,
     ) -> Result<Clearance, SetupError> {
-        let patience = task.approval_wait.or(self.patience(None)).unwrap_or_default();
+        let wait_limit = task.approval_wait.or(self.wait_limit(None)).unwrap_or_default();
         let mut plan = Plan::new(self.settings(), task, controls.run_id.unwrap_or_else(RunId::random))?;
-        let take_place = || self.0.places.clone().try_acquire_owned().map_err(|_| SetupError::Overloaded);
+        let take_slot = || self.0.queue_slots.clone().try_acquire_owned().map_err(|_| SetupError::Overloaded);
         let question = approval::question(&plan, self.settings());
         plan.approved_cost =
             question.as_ref().map_or(plan.limits.approval_threshold_usd, |question| question.estimate);
         let Some(question) = question else {
-            return Ok(Clearance::Granted(Cleared { place: take_place()?, plan }.into()));
+            return Ok(Clearance::Granted(Cleared { slot: take_slot()?, plan }.into()));
         };
         let mut decision = approval::nobody_to_ask();
         let approver = self.0.approver.as_deref().or(local_user);
@@ -184,27 +192,27 @@ impl Engine {
             loop {
                 // Taken first, so that an approval is never used up on a run that is then refused. The local
                 // user answers within `ask`, and must not keep other runs out meanwhile.
-                let place = Some(take_place()?).filter(|_| self.0.approver.is_some());
+                let slot = Some(take_slot()?).filter(|_| self.0.approver.is_some());
                 (decision, plan.comments) = approver.ask_with_comments(&question).await;
-                let time_left = patience.saturating_sub(started.elapsed());
+                let time_left = wait_limit.saturating_sub(started.elapsed());
                 match &decision {
-                    Decision::Granted => return place.map_or_else(take_place, Ok).map(Some),
+                    Decision::Granted => return slot.map_or_else(take_slot, Ok).map(Some),
                     Decision::Pending { request_id } if !time_left.is_zero() => {
-                        drop(place);
-                        controls.progress.report("waiting for a person's approval");
+                        drop(slot);
+                        controls.report(ProgressEvent::WaitingForApproval);
                         approver.wait(request_id, time_left).await;
                     }
                     _ => return Ok(None),
                 }
             }
         };
-        let place = tokio::select! {
+        let slot = tokio::select! {
             biased;
-            place = asking => place?,
+            slot = asking => slot?,
             () = give_up => None,
         };
-        Ok(match place {
-            Some(place) => Clearance::Granted(Cleared { plan, place }.into()),
+        Ok(match slot {
+            Some(slot) => Clearance::Granted(Cleared { plan, slot }.into()),
             None => Clearance::Withheld(approval::skipped_run(&plan, &question, decision).into()),
         })
     }
@@ -219,14 +227,7 @@ impl Engine {
         let (shared, cancel) = (self.0.clone(), controls.cancel.clone());
         let abandon = cancel.clone().drop_guard();
         let task = self.0.runs.spawn(async move {
-            let mut running = Box::pin(shared.execute(*cleared, controls));
-            match shared.stop.run_until_cancelled(&mut running).await {
-                Some(run) => run,
-                None => {
-                    cancel.cancel();
-                    running.await
-                }
-            }
+            cancel_when(&shared.stop, &cancel, shared.execute(*cleared, controls)).await
         });
         async move {
             let _abandon = abandon;
@@ -235,13 +236,27 @@ impl Engine {
     }
 }
 
+/// Completes `running`, and cancels `run` if `trigger` is cancelled first.
+async fn cancel_when<T>(
+    trigger: &CancellationToken,
+    run: &CancellationToken,
+    running: impl Future<Output = T>,
+) -> T {
+    let mut running = Box::pin(running);
+    if let Some(outcome) = trigger.run_until_cancelled(&mut running).await {
+        return outcome;
+    }
+    run.cancel();
+    running.await
+}
+
 impl Shared {
-    async fn execute(&self, Cleared { plan, place }: Cleared, controls: Controls) -> Run {
-        let turn = controls.cancel.run_until_cancelled(self.turns.acquire()).await;
+    async fn execute(&self, Cleared { plan, slot }: Cleared, controls: Controls) -> Run {
+        let turn = controls.cancel.run_until_cancelled(self.run_slots.acquire()).await;
         let mut run = Run::new(plan.run_id);
         let session = Session::new(self, plan, controls);
-        let reason = strategies::run(&session, &mut run).await;
-        drop((turn, place));
+        let reason = session.plan.workflow.strategy.get().run(&session, &mut run).await;
+        drop((turn, slot));
         let record = session.finish(&mut run, reason);
         if let Some(journal) = &self.journal
             && let Err(error) = journal.append(&record).await

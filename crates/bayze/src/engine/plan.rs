@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::checks::Check;
-use crate::settings::{JsonVerdict, Limits, Seat, Strategy, Workflow};
+use crate::settings::{JsonVerdict, Limits, ModelRef, Workflow};
 use crate::{Amount, RunId, Settings, SetupError, Task, text};
 
 pub const MAX_INPUT_CHARS: u64 = 100_000;
@@ -71,11 +71,11 @@ impl Plan {
     }
 
     fn check_capabilities(&mut self, settings: &Settings) -> Result<(), SetupError> {
-        let is_verified = |seat: &Seat, must_be: bool| {
+        let is_verified = |target: &ModelRef, must_be: bool| {
             let refuse = |fault| {
-                Err(SetupError::ProviderUnavailable(format!("{seat} cannot give verdicts here: {fault}.")))
+                Err(SetupError::ProviderUnavailable(format!("{target} cannot give verdicts here: {fault}.")))
             };
-            match settings.model(seat).and_then(|model| model.capabilities.json_verdict) {
+            match settings.model(target).and_then(|model| model.capabilities.json_verdict) {
                 Some(JsonVerdict::Unsupported) => refuse("its capabilities.json_verdict is unsupported"),
                 None if must_be => {
                     refuse("strict_capabilities is on, and its capabilities.json_verdict is not verified")
@@ -85,15 +85,13 @@ impl Plan {
         };
         let strict = self.limits.strict_capabilities;
         for gate in self.workflow.steps.iter().filter(|step| step.gate.is_some()) {
-            if !is_verified(&gate.seat, strict)? {
+            if !is_verified(&gate.target, strict)? {
                 self.warnings
-                    .push(format!("The reviewer {} is not verified to give JSON verdicts.", gate.seat));
+                    .push(format!("The reviewer {} is not verified to give JSON verdicts.", gate.target));
             }
         }
-        if let Some(judge) =
-            self.workflow.judge.as_ref().filter(|_| self.workflow.strategy == Strategy::Debate)
-        {
-            is_verified(&judge.seat, strict && judge.evaluate.is_some())?;
+        for (role, is_strict) in self.workflow.strategy.get().verdict_roles(&self.workflow) {
+            is_verified(&role.target, strict && is_strict)?;
         }
         Ok(())
     }
@@ -108,19 +106,14 @@ impl Plan {
             .or(asked.max_cost_usd);
         if asked.max_chars.is_some() {
             let checks = self.workflow.steps.iter().flat_map(|step| &step.evaluate);
-            let checks =
-                checks.chain(self.workflow.closing_role().into_iter().flat_map(|role| role.checks()));
+            let checks = checks.chain(self.workflow.roles().into_iter().flat_map(|role| role.checks()));
             match checks.filter_map(Check::max_chars).max() {
                 Some(loosest) => drop(tighter("max_chars", loosest, asked.max_chars, warnings)),
                 None => warnings
                     .push("The override max_chars has no effect: the workflow has no such check.".into()),
             }
         }
-        let (needed, part) = match (self.workflow.strategy, self.workflow.last_gate()) {
-            (Strategy::Debate, _) => (2, "a side of the debate"),
-            (_, Some(gate)) => (gate + 1, "the review"),
-            (_, None) => (1, "every step"),
-        };
+        let (needed, part) = self.workflow.strategy.get().least_steps(&self.workflow);
         if limits.max_steps < needed {
             return Err(SetupError::InvalidOverrides(format!(
                 "max_steps would cut off {part}; it must be at least {needed}."

@@ -13,9 +13,9 @@ use super::plan::Plan;
 use crate::approval::COMMENT;
 use crate::journal::Record;
 use crate::run::known_sum;
-use crate::settings::{BILLING_URL, Seat};
+use crate::settings::{BILLING_URL, ModelRef};
 use crate::time::milliseconds;
-use crate::{Citation, Controls, Mode, Run, Step, StepStatus, StopReason, Time, word};
+use crate::{Citation, Controls, Mode, ProgressEvent, Run, Step, StepState, StepStatus, StopReason, Time};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 
@@ -90,10 +90,10 @@ impl<'e> Session<'e> {
         }
     }
 
-    pub fn skip(&self, id: String, name: &str, seat: &Seat) {
-        let step = self.new_step(id, name, seat);
+    pub fn skip(&self, id: String, name: &str, target: &ModelRef) {
+        let step = self.new_step(id, name, target);
         lock(&self.log).steps.push(step);
-        self.report(name, || word(&StepStatus::Skipped));
+        self.report(name, StepState::Ended(StepStatus::Skipped));
     }
 
     /// Edits the steps that are recorded so far.
@@ -101,13 +101,13 @@ impl<'e> Session<'e> {
         edit(&mut lock(&self.log).steps)
     }
 
-    pub(super) fn new_step(&self, step_id: String, name: &str, seat: &Seat) -> Step {
+    pub(super) fn new_step(&self, step_id: String, name: &str, target: &ModelRef) -> Step {
         Step {
             step_id,
             step_name: name.into(),
-            provider_id: seat.provider.clone(),
-            model_id: seat.model.clone(),
-            mode: self.engine.settings.mode(seat),
+            provider_id: target.provider.clone(),
+            model_id: target.model.clone(),
+            mode: self.engine.settings.mode(target),
             status: StepStatus::Skipped,
             started_at: Time::now(),
             offset_ms: self.elapsed_ms(),
@@ -124,10 +124,8 @@ impl<'e> Session<'e> {
         }
     }
 
-    pub(super) fn report(&self, name: &str, state: impl FnOnce() -> String) {
-        if self.controls.progress.is_heard() {
-            self.controls.progress.report(&format!("step {name}: {}", state()));
-        }
+    pub(super) fn report(&self, name: &str, state: StepState) {
+        self.controls.report(ProgressEvent::Step { name, state });
     }
 
     pub(super) fn elapsed_ms(&self) -> u64 {

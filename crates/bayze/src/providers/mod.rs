@@ -8,23 +8,23 @@ use crate::settings::{BILLING_URL, Provider, SIGN_UP_URL};
 use crate::{Mode, Settings};
 
 /// A provider whose key has been found.
-pub struct Line {
+pub struct ProviderClient {
     /// None for a mock.
     pub endpoint: Option<Endpoint>,
     mode: Mode,
 }
 
-impl Line {
+impl ProviderClient {
     pub fn open(provider: &Provider, settings: &Settings) -> Result<Self, Error> {
-        let mut line = Self { endpoint: None, mode: provider.mode };
+        let mut opened = Self { endpoint: None, mode: provider.mode };
         if let (Some((format, url)), Some(reference)) = (provider.address(), &provider.api_key_ref) {
             let unusable =
-                |cause| line.advise(Error::new(ErrorKind::Auth, format!("{cause}, so nothing was sent.")));
+                |cause| opened.advise(Error::new(ErrorKind::Auth, format!("{cause}, so nothing was sent.")));
             let mut endpoint = Endpoint::new(format, url, Some(settings.key(reference).map_err(unusable)?));
             endpoint.quirks = provider.quirks.clone();
-            line.endpoint = Some(endpoint);
+            opened.endpoint = Some(endpoint);
         }
-        Ok(line)
+        Ok(opened)
     }
 
     pub async fn attempt(

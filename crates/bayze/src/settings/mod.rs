@@ -2,7 +2,7 @@
 
 mod loading;
 mod provider;
-mod rules;
+pub mod rules;
 mod warnings;
 mod workflow;
 
@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use mcp_core::ApprovalRoute;
 use mcp_core::config::{KeyError, KeyRef, Secrets};
 use model_client::Price;
 use schemars::JsonSchema;
@@ -19,10 +20,10 @@ use serde::{Deserialize, Serialize};
 pub use self::loading::default_dir;
 #[cfg(feature = "cli")]
 pub use self::loading::{KEY_FILE, default_file, section};
+use crate::{Amount, SetupError};
 
 pub use self::provider::{BILLING_URL, JsonVerdict, Kind, Mode, Model, Provider, SIGN_UP_URL};
-pub use self::workflow::{Input, Limits, Profile, Role, RunIf, Seat, StepPlan, Strategy, Workflow};
-use crate::{Amount, SetupError};
+pub use self::workflow::{Input, Limits, ModelRef, Profile, Role, RunIf, StepPlan, Workflow};
 
 /// A configuration that has passed every rule.
 #[derive(Clone, Debug)]
@@ -124,6 +125,13 @@ impl Settings {
         self.document.workflows.values().any(|workflow| workflow.limits.approval_threshold_usd.is_some())
     }
 
+    /// Who is asked to approve a run, if any run may need that.
+    pub fn approval_route(&self) -> Option<ApprovalRoute> {
+        let ApprovalSettings { workspace, project, expires_in_seconds, .. } = self.approval();
+        self.may_need_approval()
+            .then(|| ApprovalRoute::new(crate::NAME, workspace, project, *expires_in_seconds))
+    }
+
     pub(crate) fn workflow(&self, id: &str) -> Result<&Arc<Workflow>, SetupError> {
         let workflows = &self.document.workflows;
         workflows.get(id).ok_or_else(|| {
@@ -131,22 +139,22 @@ impl Settings {
         })
     }
 
-    pub(crate) fn provider(&self, seat: &Seat) -> Option<&Provider> {
-        self.document.providers.get(&seat.provider)
+    pub(crate) fn provider(&self, target: &ModelRef) -> Option<&Provider> {
+        self.document.providers.get(&target.provider)
     }
 
-    pub(crate) fn model(&self, seat: &Seat) -> Option<&Model> {
-        self.provider(seat)?.models.iter().find(|model| model.id == seat.model)
+    pub(crate) fn model(&self, target: &ModelRef) -> Option<&Model> {
+        self.provider(target)?.models.iter().find(|model| model.id == target.model)
     }
 
-    pub(crate) fn mode(&self, seat: &Seat) -> Mode {
-        self.provider(seat)
+    pub(crate) fn mode(&self, target: &ModelRef) -> Mode {
+        self.provider(target)
             .filter(|provider| provider.kind != Kind::Mock)
             .map_or(Mode::Byok, |provider| provider.mode)
     }
 
-    pub(crate) fn price(&self, seat: &Seat) -> Option<&Price> {
-        self.model(seat)?.price.as_ref()
+    pub(crate) fn price(&self, target: &ModelRef) -> Option<&Price> {
+        self.model(target)?.price.as_ref()
     }
 
     /// From the environment, else from the `.env` beside the file.

@@ -1,12 +1,15 @@
 //! The rules that span fields. They read the document before it has types, so that one mistyped field
 //! does not hide every other fault.
 
+use indexmap::IndexMap;
 use mcp_core::config::{Issue, KeyRef, parse_http_url};
 use serde::Deserialize;
 use serde_json::Value;
 use url::{Host, Url};
 
 use super::provider::{BAYZE_API_HOST, Kind};
+use crate::strategies::{Keys, StrategyName};
+use crate::word;
 
 pub fn issues(document: &Value) -> Vec<Issue> {
     let mut rules = Rules { providers: &document["providers"], issues: Vec::new() };
@@ -30,21 +33,23 @@ pub fn issues(document: &Value) -> Vec<Issue> {
     rules.issues
 }
 
-struct Rules<'d> {
+/// Collects the issues of a document.
+pub struct Rules<'d> {
     providers: &'d Value,
     issues: Vec<Issue>,
 }
 
-fn has(entry: &Value, key: &str) -> bool {
+pub fn has(entry: &Value, key: &str) -> bool {
     !entry[key].is_null()
 }
 
-fn items(list: &Value) -> &[Value] {
+pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
 impl Rules<'_> {
-    fn refuse(&mut self, broken: bool, path: &str, key: &str, message: impl Into<String>) {
+    /// Reports `message` at `key` under `path`, if the rule is `broken`.
+    pub fn refuse(&mut self, broken: bool, path: &str, key: &str, message: impl Into<String>) {
         if broken {
             self.issues.push(Issue::new(format!("{path}.{key}"), message));
         }
@@ -108,56 +113,59 @@ impl Rules<'_> {
             "steps",
             format!("has {} steps, more than limits.max_steps", steps.len()),
         );
-        for role in ["judge", "aggregate", "escalate_to"] {
-            self.seat(&format!("{path}.{role}"), &workflow[role]);
+        // Whatever names a provider is a role, such as a judge.
+        for (key, role) in workflow.as_object().into_iter().flatten() {
+            self.target(&format!("{path}.{key}"), role);
         }
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.is_object()) {
             self.step(&format!("{path}.steps.{index}"), step, &steps[..index], workflow);
         }
         // The schema has reported any other strategy, and no rule below would be of help.
-        let Some(strategy @ ("waterfall" | "parallel" | "moa" | "debate")) = workflow["strategy"].as_str()
-        else {
-            return;
-        };
-        for (key, owners) in [
-            ("escalate_to", &["waterfall"][..]),
-            ("stances", &["debate"]),
-            ("aggregate", &["moa"]),
-            ("judge", &["parallel", "debate"]),
-        ] {
-            self.refuse(
-                has(workflow, key) && !owners.contains(&strategy),
-                path,
-                key,
-                format!("is for {} only", owners.join(" and ")),
+        if let Ok(name) = StrategyName::deserialize(&workflow["strategy"]) {
+            self.strategy_keys(path, workflow, name);
+            name.get().check(self, path, workflow);
+        }
+    }
+
+    fn strategy_keys(&mut self, path: &str, workflow: &Value, name: StrategyName) {
+        for key in name.get().keys().required {
+            self.refuse(!has(workflow, key), path, key, format!("is required for {}", word(&name)));
+        }
+        // `export` writes the default of `rounds` into every workflow.
+        let given = |key: &str| has(workflow, key) && (key, &workflow[key]) != ("rounds", &1.into());
+        self.foreign_keys(path, name, given, |keys| [keys.required, keys.optional].concat());
+        for (index, step) in items(&workflow["steps"]).iter().enumerate() {
+            self.foreign_keys(
+                &format!("{path}.steps.{index}"),
+                name,
+                |key| has(step, key),
+                |keys| keys.of_steps.into(),
             );
         }
-        let is_debate = strategy == "debate";
-        self.refuse(
-            !is_debate && has(workflow, "rounds") && workflow["rounds"] != 1,
-            path,
-            "rounds",
-            "is for debate only",
-        );
-        self.refuse(
-            strategy == "moa" && !has(workflow, "aggregate"),
-            path,
-            "aggregate",
-            "is required for moa",
-        );
-        self.refuse(is_debate && !has(workflow, "judge"), path, "judge", "is required for debate");
-        self.refuse(is_debate && steps.len() != 2, path, "steps", "a debate has exactly 2 steps");
-        let checks_a_choice = strategy == "parallel" && has(&workflow["judge"], "evaluate");
-        self.refuse(
-            checks_a_choice,
-            path,
-            "judge.evaluate",
-            "a parallel's judge only picks a winner, so has no text to check",
-        );
+    }
+
+    /// Refuses each key that is `given`, and that only other strategies than `name` have among their `keys`.
+    fn foreign_keys(
+        &mut self,
+        path: &str,
+        name: StrategyName,
+        given: impl Fn(&str) -> bool,
+        keys: fn(Keys) -> Vec<&'static str>,
+    ) {
+        let mut owners = IndexMap::<_, Vec<_>>::new();
+        for owner in StrategyName::ALL {
+            for key in keys(owner.get().keys()).into_iter().filter(|key| given(key)) {
+                owners.entry(key).or_default().push(*owner);
+            }
+        }
+        for (key, owners) in owners {
+            let names: Vec<_> = owners.iter().map(word).collect();
+            self.refuse(!owners.contains(&name), path, key, format!("is for {} only", names.join(" and ")));
+        }
     }
 
     fn step(&mut self, path: &str, step: &Value, earlier: &[Value], workflow: &Value) {
-        self.seat(path, step);
+        self.target(path, step);
         let total = workflow["limits"]["total_timeout_ms"].as_u64();
         let outlasts = step["timeout_ms"].as_u64().zip(total).is_some_and(|(own, total)| own > total);
         self.refuse(outlasts, path, "timeout_ms", "is more than limits.total_timeout_ms");
@@ -165,7 +173,7 @@ impl Rules<'_> {
         let cannot_search = step["web_search"] == true && kind.is_some_and(|kind| kind != "openai-responses");
         self.refuse(cannot_search, path, "web_search", "needs a provider of kind openai-responses");
 
-        let (is_waterfall, is_gate) = (workflow["strategy"] == "waterfall", has(step, "gate"));
+        let is_gate = has(step, "gate");
         if earlier.is_empty() {
             self.refuse(
                 has(step, "input") && step["input"] != "original",
@@ -173,33 +181,6 @@ impl Rules<'_> {
                 "input",
                 "must be original in the first step",
             );
-        }
-        if is_waterfall {
-            self.refuse(
-                earlier.is_empty() && has(step, "run_if"),
-                path,
-                "run_if",
-                "the first step always runs",
-            );
-            self.refuse(
-                !earlier.is_empty() && !has(step, "run_if"),
-                path,
-                "run_if",
-                "is required after the first step",
-            );
-            let lacks_gate =
-                step["run_if"] == "review_verdict_is_revise" && !earlier.iter().any(|step| has(step, "gate"));
-            self.refuse(
-                lacks_gate,
-                path,
-                "run_if",
-                "review_verdict_is_revise needs an earlier step with a gate",
-            );
-            self.refuse(!is_gate && has(step, "rubric"), path, "rubric", "is for a step with a gate");
-        } else if matches!(workflow["strategy"].as_str(), Some("parallel" | "moa" | "debate")) {
-            for key in ["run_if", "gate"] {
-                self.refuse(has(step, key), path, key, "is for waterfall only");
-            }
         }
         self.refuse(
             is_gate && step["input"] != "review_template",
@@ -222,8 +203,9 @@ impl Rules<'_> {
         );
     }
 
-    fn seat(&mut self, path: &str, seat: &Value) {
-        let (Some(provider), Some(declared)) = (seat["provider"].as_str(), self.providers.as_object()) else {
+    fn target(&mut self, path: &str, target: &Value) {
+        let (Some(provider), Some(declared)) = (target["provider"].as_str(), self.providers.as_object())
+        else {
             return;
         };
         let Some(provider) = declared.get(provider) else {
@@ -237,7 +219,7 @@ impl Rules<'_> {
         };
         let ids: Vec<_> =
             items(&provider["models"]).iter().filter_map(|model| model["id"].as_str()).collect();
-        let is_unknown = seat["model"].as_str().is_some_and(|model| !ids.contains(&model));
+        let is_unknown = target["model"].as_str().is_some_and(|model| !ids.contains(&model));
         self.refuse(
             is_unknown,
             path,

@@ -10,33 +10,33 @@ impl Settings {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.model_warnings();
         for (id, workflow) in &self.document.workflows {
-            let is_candidate = |model: &str| workflow.steps.iter().any(|step| step.seat.model == model);
-            if let Some(judge) = workflow.judge.as_ref().filter(|judge| is_candidate(&judge.seat.model)) {
+            let is_candidate = |model: &str| workflow.steps.iter().any(|step| step.target.model == model);
+            if let Some(judge) = workflow.judge.as_ref().filter(|judge| is_candidate(&judge.target.model)) {
                 warnings.push(format!(
                     "workflows.{id}.judge: {} is also a candidate, and may favour its own text",
-                    judge.seat
+                    judge.target
                 ));
             }
             let limits = &workflow.limits;
             let budget =
                 [limits.max_cost_usd, self.document.runtime.daily_budget_usd].into_iter().flatten().min();
-            for seat in workflow.seats() {
+            for target in workflow.models() {
                 let cap = self
-                    .model(seat)
+                    .model(target)
                     .and_then(|model| model.max_output_tokens)
                     .unwrap_or(u32::MAX)
                     .min(limits.max_output_tokens);
-                let answer = self.price(seat).map(|price| price.of(&Usage::new(0, cap.into())));
+                let answer = self.price(target).map(|price| price.of(&Usage::new(0, cap.into())));
                 if let Some((answer, budget)) = answer.zip(budget).filter(|(answer, budget)| answer >= budget)
                 {
                     warnings.push(format!(
-                        "workflows.{id}.limits: max_output_tokens of {seat} cost ${answer}, so the budget of ${budget} refuses its calls"
+                        "workflows.{id}.limits: max_output_tokens of {target} cost ${answer}, so the budget of ${budget} refuses its calls"
                     ));
                 }
             }
             let has_budget = budget.is_some();
-            for seat in workflow.seats().into_iter().filter(|seat| self.price(seat).is_none()) {
-                let unknown = format!("{seat} has no known price");
+            for target in workflow.models().into_iter().filter(|target| self.price(target).is_none()) {
+                let unknown = format!("{target} has no known price");
                 if limits.approval_threshold_usd.is_some() {
                     warnings.push(format!(
                         "workflows.{id}.limits.approval_threshold_usd: {unknown}, so every run needs approval"

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Amount;
 use crate::checks::Check;
+use crate::strategies::StrategyName;
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Workflow {
-    pub strategy: Strategy,
+    pub strategy: StrategyName,
     /// Helps an agent to choose among workflows.
     pub profile: Option<Profile>,
     pub limits: Limits,
@@ -29,15 +30,6 @@ pub struct Workflow {
     /// What each side of a debate argues.
     #[schemars(length(min = 2, max = 2), inner(length(min = 1)))]
     pub stances: Option<Vec<String>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Strategy {
-    Waterfall,
-    Parallel,
-    Moa,
-    Debate,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -93,7 +85,7 @@ pub struct Limits {
 
 /// One model at one provider.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct Seat {
+pub struct ModelRef {
     pub provider: String,
     pub model: String,
 }
@@ -103,7 +95,7 @@ pub struct StepPlan {
     #[schemars(length(min = 1))]
     pub name: String,
     #[serde(flatten)]
-    pub seat: Seat,
+    pub target: ModelRef,
     /// What the model is given in a waterfall. The other strategies give it the task.
     pub input: Input,
     /// For each attempt.
@@ -159,7 +151,7 @@ pub enum Gate {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Role {
     #[serde(flatten)]
-    pub seat: Seat,
+    pub target: ModelRef,
     /// Default: 60 s for a parallel's judge and an escalation, else 90 s.
     #[schemars(range(min = 1))]
     pub timeout_ms: Option<u64>,
@@ -172,21 +164,25 @@ fn one() -> u32 {
 }
 
 impl Workflow {
-    /// Its judge, aggregator or escalation: a strategy has one at most.
-    pub fn closing_role(&self) -> Option<&Role> {
-        self.judge.as_ref().or(self.aggregate.as_ref()).or(self.escalate_to.as_ref())
+    /// Its judge, aggregator and the like.
+    pub fn roles(&self) -> Vec<&Role> {
+        self.strategy.get().roles(self)
     }
 
     /// Every model that it may call, once each.
-    pub fn seats(&self) -> Vec<&Seat> {
-        let mut seats = Vec::new();
-        for seat in self.steps.iter().map(|step| &step.seat).chain(self.closing_role().map(|role| &role.seat))
+    pub fn models(&self) -> Vec<&ModelRef> {
+        let mut targets = Vec::new();
+        for target in self
+            .steps
+            .iter()
+            .map(|step| &step.target)
+            .chain(self.roles().into_iter().map(|role| &role.target))
         {
-            if !seats.contains(&seat) {
-                seats.push(seat);
+            if !targets.contains(&target) {
+                targets.push(target);
             }
         }
-        seats
+        targets
     }
 
     pub fn last_gate(&self) -> Option<usize> {
@@ -206,7 +202,7 @@ impl StepPlan {
     }
 }
 
-impl fmt::Display for Seat {
+impl fmt::Display for ModelRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.provider, self.model)
     }

@@ -1,6 +1,6 @@
 //! The step that turns several texts into one answer.
 
-use crate::engine::call::{Call, Failure, Purpose, Text};
+use crate::engine::call::{Call, CallError, Purpose, Text};
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::prompts::{self, Prompt};
@@ -10,11 +10,16 @@ use crate::{Amount, CheckId, StopReason};
 const TIMEOUT_MS: u64 = 90_000;
 
 /// An answer that is only too long gets one try at being shortened.
-pub async fn write(session: &Session<'_>, name: &str, role: &Role, prompt: Prompt) -> Result<Text, Failure> {
+pub async fn write(
+    session: &Session<'_>,
+    name: &str,
+    role: &Role,
+    prompt: Prompt,
+) -> Result<Text, CallError> {
     let limit = role.checks().iter().filter_map(|check| session.plan.tightened(*check).max_chars()).min();
     let (long, limit) =
         match (session.write(Call::role(name, role, TIMEOUT_MS, Purpose::LastWord), prompt).await, limit) {
-            (Err(Failure::Rejected(CheckId::MaxChars, long)), Some(limit)) => (long, limit),
+            (Err(CallError::Rejected(CheckId::MaxChars, long)), Some(limit)) => (long, limit),
             (outcome, _) => return outcome,
         };
     let retry_name = format!("{name}-retry");
@@ -56,7 +61,7 @@ pub fn ceiling(
 }
 
 /// The texts that were paid for remain the output. The run still succeeds, unless its own limits stopped it.
-pub fn fall_back(session: &Session<'_>, failure: &Failure, consequence: &str) -> StopReason {
+pub fn fall_back(session: &Session<'_>, failure: &CallError, consequence: &str) -> StopReason {
     session.warn(consequence);
-    if let Failure::Stopped(reason) = failure { *reason } else { StopReason::Completed }
+    if let CallError::Stopped(reason) = failure { *reason } else { StopReason::Completed }
 }

@@ -1,13 +1,17 @@
 //! Two sides open at once, rebut each other for some rounds, and an arbiter rules.
 
 use futures::future::join_all;
+use mcp_core::async_trait;
+use serde_json::Value;
 
-use super::{closing, fan_out};
+use super::drawing::{self, Node, Stages};
+use super::{Keys, Strategy, closing, fan_out};
 use crate::agreement::agreement;
 use crate::engine::call::{Call, Purpose, Text};
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
-use crate::settings::Workflow;
+use crate::settings::rules::{Rules, items};
+use crate::settings::{Role, Workflow};
 use crate::{Amount, Exchange, Run, StopReason, prompts};
 
 struct Speech {
@@ -16,42 +20,101 @@ struct Speech {
     text: Text,
 }
 
-pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
-    let speeches = match argue(session).await {
-        Ok(speeches) => speeches,
-        Err(reason) => return reason,
-    };
-    let workflow = &session.plan.workflow;
-    run.agreement = agreement([0, 1].into_iter().filter_map(|side| position(&speeches, side)));
-    for Speech { side, round, text } in &speeches {
-        let step = &workflow.steps[*side];
-        let (name, model) = (step.name.clone(), step.seat.model.clone());
-        run.debate_exchanges.push(Exchange {
-            name,
-            model,
-            round: round.clone(),
-            content: text.content.clone(),
-        });
-    }
-    let blocks = run
-        .debate_exchanges
-        .iter()
-        .map(|e| (format!("{}/{} · {}", e.name, e.model, e.round), e.content.as_str()));
-    run.deliver(fan_out::side_by_side(blocks), speeches.iter().any(|speech| speech.text.truncated));
+pub struct Debate;
 
-    let Some(arbiter) = &workflow.judge else { return StopReason::Completed };
-    let places = fan_out::shuffled(2);
-    let mut heard: Vec<_> =
-        speeches.iter().map(|s| (places[s.side], s.round.as_str(), s.text.content.as_str())).collect();
-    heard.sort_by_key(|(place, round, _)| (*round, *place));
-    match closing::write(session, "arbiter", arbiter, prompts::ruling(&session.plan.task, &heard)).await {
-        Ok(text) => {
-            run.deliver(text.content, text.truncated);
-            StopReason::Completed
+#[async_trait]
+impl Strategy for Debate {
+    fn keys(&self) -> Keys {
+        Keys { required: &["judge"], optional: &["stances", "rounds"], ..Keys::default() }
+    }
+
+    fn check(&self, rules: &mut Rules<'_>, path: &str, workflow: &Value) {
+        rules.refuse(items(&workflow["steps"]).len() != 2, path, "steps", "a debate has exactly 2 steps");
+    }
+
+    fn roles<'w>(&self, workflow: &'w Workflow) -> Vec<&'w Role> {
+        workflow.judge.iter().collect()
+    }
+
+    fn least_steps(&self, _: &Workflow) -> (usize, &'static str) {
+        (2, "a side of the debate")
+    }
+
+    fn verdict_roles<'w>(&self, workflow: &'w Workflow) -> Vec<(&'w Role, bool)> {
+        workflow.judge.iter().map(|judge| (judge, judge.evaluate.is_some())).collect()
+    }
+
+    fn ceiling(&self, estimator: &Estimator<'_>) -> Option<Amount> {
+        let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
+        let speeches: Vec<_> =
+            (0..=workflow.rounds).flat_map(|_| [(0, "opening", ""), (1, "opening", "")]).collect();
+        let mut total = closing::ceiling(
+            estimator,
+            workflow.judge.as_ref()?,
+            prompts::ruling(task, &speeches),
+            speeches.len(),
+        )?;
+        for (side, step) in workflow.steps.iter().enumerate() {
+            let call = Call::step(side, step, Purpose::Material);
+            let opening = estimator.call(&call, prompts::opening(task, stance(workflow, side)), 0)?;
+            let rebuttal =
+                estimator.call(&call, prompts::rebuttal(task, stance(workflow, side), "", ""), 2)?;
+            total = total + opening + rebuttal.times(workflow.rounds.into());
         }
-        Err(failure) => {
-            closing::fall_back(session, &failure, "There is no ruling, so the output is the transcript.")
+        Some(total)
+    }
+
+    async fn run(&self, session: &Session<'_>, run: &mut Run) -> StopReason {
+        let speeches = match argue(session).await {
+            Ok(speeches) => speeches,
+            Err(reason) => return reason,
+        };
+        let workflow = &session.plan.workflow;
+        run.agreement = agreement([0, 1].into_iter().filter_map(|side| position(&speeches, side)));
+        for Speech { side, round, text } in &speeches {
+            let step = &workflow.steps[*side];
+            let (name, model) = (step.name.clone(), step.target.model.clone());
+            run.debate_exchanges.push(Exchange {
+                name,
+                model,
+                round: round.clone(),
+                content: text.content.clone(),
+            });
         }
+        let blocks = run
+            .debate_exchanges
+            .iter()
+            .map(|e| (format!("{}/{} · {}", e.name, e.model, e.round), e.content.as_str()));
+        run.deliver(fan_out::side_by_side(blocks), speeches.iter().any(|speech| speech.text.truncated));
+
+        let Some(arbiter) = &workflow.judge else { return StopReason::Completed };
+        let order = fan_out::shuffled(2);
+        let mut heard: Vec<_> =
+            speeches.iter().map(|s| (order[s.side], s.round.as_str(), s.text.content.as_str())).collect();
+        heard.sort_by_key(|(position, round, _)| (*round, *position));
+        match closing::write(session, "arbiter", arbiter, prompts::ruling(&session.plan.task, &heard)).await {
+            Ok(text) => {
+                run.deliver(text.content, text.truncated);
+                StopReason::Completed
+            }
+            Err(failure) => {
+                closing::fall_back(session, &failure, "There is no ruling, so the output is the transcript.")
+            }
+        }
+    }
+
+    fn usage_hint(&self, _: &Workflow) -> &'static str {
+        "Two models argue and a third rules. For weighing two options."
+    }
+
+    fn draw<'w>(&self, workflow: &'w Workflow) -> Stages<'w> {
+        let sides = workflow.steps.iter().enumerate().map(|(side, step)| {
+            let mut node = Node::step(step);
+            node.notes.extend(stance(workflow, side).map(Into::into));
+            node
+        });
+        let note = format!("rules; rounds of rebuttal: {}", workflow.rounds);
+        drawing::fan_in(sides, workflow.judge.as_ref().map(|role| Node::role("arbiter", role, note)))
     }
 }
 
@@ -89,25 +152,6 @@ async fn argue(session: &Session<'_>) -> Result<Vec<Speech>, StopReason> {
         }
     }
     Ok(speeches)
-}
-
-pub fn ceiling(estimator: &Estimator<'_>) -> Option<Amount> {
-    let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
-    let speeches: Vec<_> =
-        (0..=workflow.rounds).flat_map(|_| [(0, "opening", ""), (1, "opening", "")]).collect();
-    let mut total = closing::ceiling(
-        estimator,
-        workflow.judge.as_ref()?,
-        prompts::ruling(task, &speeches),
-        speeches.len(),
-    )?;
-    for (side, step) in workflow.steps.iter().enumerate() {
-        let call = Call::step(side, step, Purpose::Material);
-        let opening = estimator.call(&call, prompts::opening(task, stance(workflow, side)), 0)?;
-        let rebuttal = estimator.call(&call, prompts::rebuttal(task, stance(workflow, side), "", ""), 2)?;
-        total = total + opening + rebuttal.times(workflow.rounds.into());
-    }
-    Some(total)
 }
 
 fn stance(workflow: &Workflow, side: usize) -> Option<&str> {

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use rand::seq::SliceRandom;
 
 use crate::agreement::agreement;
-use crate::engine::call::{Call, Failure, Purpose, Text};
+use crate::engine::call::{Call, CallError, Purpose, Text};
 use crate::engine::estimate::Estimator;
 use crate::engine::plan::Plan;
 use crate::engine::session::Session;
@@ -25,7 +25,7 @@ pub async fn gather(session: &Session<'_>, run: &mut Run, purpose: Purpose) -> R
     let (asked, without_any) = (replies.len(), reason_without_text(session, &replies));
     for (step, reply) in plan.workflow.steps.iter().zip(replies) {
         if let Some(Text { content, truncated }) = usable(reply) {
-            let (step_name, model_id) = (step.name.clone(), step.seat.model.clone());
+            let (step_name, model_id) = (step.name.clone(), step.target.model.clone());
             run.candidates.push(Candidate { step_name, model_id, content, label: None, truncated });
         }
     }
@@ -48,14 +48,14 @@ pub fn ceiling(estimator: &Estimator<'_>, purpose: Purpose) -> Option<Amount> {
     calls.map(|call| estimator.call(&call, prompts::original(task), 0)).sum()
 }
 
-pub fn usable(reply: Result<Text, Failure>) -> Option<Text> {
+pub fn usable(reply: Result<Text, CallError>) -> Option<Text> {
     reply.ok().filter(|text| !text.content.trim().is_empty())
 }
 
 /// Why the run stops if none of these replies is usable.
-pub fn reason_without_text(session: &Session<'_>, replies: &[Result<Text, Failure>]) -> StopReason {
+pub fn reason_without_text(session: &Session<'_>, replies: &[Result<Text, CallError>]) -> StopReason {
     let stopped = replies.iter().find_map(|reply| match reply {
-        Err(Failure::Stopped(reason)) => Some(*reason),
+        Err(CallError::Stopped(reason)) => Some(*reason),
         _ => None,
     });
     session.interruption().or(stopped).unwrap_or(StopReason::WorkflowExhausted)

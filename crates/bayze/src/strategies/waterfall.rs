@@ -1,64 +1,146 @@
 //! Steps in order, each run or skipped by what the last one did. A review that asks for a revision is held
 //! again while revisions remain, and after those a stronger model may have one more try.
 
-use crate::engine::call::{Call, Failure, Purpose};
+use mcp_core::async_trait;
+use serde_json::Value;
+
+use super::drawing::{Node, Stages};
+use super::{Keys, Strategy};
+use crate::engine::call::{Call, CallError, Purpose};
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::prompts::{self, Prompt};
-use crate::settings::{Input, RunIf, StepPlan};
+use crate::settings::rules::{Rules, has, items};
+use crate::settings::{Input, Role, RunIf, StepPlan, Workflow};
 use crate::{Amount, CheckId, ErrorKind, Review, Run, StopReason, Task, Verdict, verdicts, word};
 
 const ESCALATION_TIMEOUT_MS: u64 = 60_000;
 
-pub async fn run(session: &Session<'_>, run: &mut Run) -> StopReason {
-    let mut waterfall = Waterfall {
-        session,
-        run,
-        last: None,
-        last_gate: 0,
-        executions: 0,
-        revisions: 0,
-        owes_revision: false,
-        draft_failed_check: false,
-        missed_review: false,
-    };
-    waterfall.flow().await.err().unwrap_or_else(|| waterfall.outcome())
-}
+pub struct Waterfall;
 
-/// Every step once, those from the first review on again for each further revision, and the escalation; of
-/// these, the dearest that `max_steps` allows.
-pub fn ceiling(estimator: &Estimator<'_>) -> Option<Amount> {
-    let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
-    let review = Review { verdict: Verdict::Revise, reasons: Vec::new() };
-    let cost = |call: Call<'_>, input, rubric| {
-        let earlier_texts = match input {
-            Input::Original => 0,
-            Input::OriginalAndPrevious | Input::ReviewTemplate => 1,
-            Input::RevisionTemplate => 2,
+#[async_trait]
+impl Strategy for Waterfall {
+    fn keys(&self) -> Keys {
+        Keys { optional: &["escalate_to"], of_steps: &["run_if", "gate"], ..Keys::default() }
+    }
+
+    fn check(&self, rules: &mut Rules<'_>, path: &str, workflow: &Value) {
+        let steps = items(&workflow["steps"]);
+        for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.is_object()) {
+            let path = &format!("{path}.steps.{index}");
+            rules.refuse(index == 0 && has(step, "run_if"), path, "run_if", "the first step always runs");
+            rules.refuse(
+                index > 0 && !has(step, "run_if"),
+                path,
+                "run_if",
+                "is required after the first step",
+            );
+            let lacks_gate = step["run_if"] == "review_verdict_is_revise"
+                && !steps[..index].iter().any(|step| has(step, "gate"));
+            rules.refuse(
+                lacks_gate,
+                path,
+                "run_if",
+                "review_verdict_is_revise needs an earlier step with a gate",
+            );
+            rules.refuse(
+                !has(step, "gate") && has(step, "rubric"),
+                path,
+                "rubric",
+                "is for a step with a gate",
+            );
+        }
+    }
+
+    fn roles<'w>(&self, workflow: &'w Workflow) -> Vec<&'w Role> {
+        workflow.escalate_to.iter().collect()
+    }
+
+    fn least_steps(&self, workflow: &Workflow) -> (usize, &'static str) {
+        workflow.last_gate().map_or((1, "every step"), |gate| (gate + 1, "the review"))
+    }
+
+    /// Every step once, those from the first review on again for each further revision, and the escalation; of
+    /// these, the dearest that `max_steps` allows.
+    fn ceiling(&self, estimator: &Estimator<'_>) -> Option<Amount> {
+        let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
+        let review = Review { verdict: Verdict::Revise, reasons: Vec::new() };
+        let cost = |call: Call<'_>, input, rubric| {
+            let earlier_texts = match input {
+                Input::Original => 0,
+                Input::OriginalAndPrevious | Input::ReviewTemplate => 1,
+                Input::RevisionTemplate => 2,
+            };
+            estimator.call(&call, prompt(task, input, rubric, Some(""), Some(&review))?, earlier_texts)
         };
-        estimator.call(&call, prompt(task, input, rubric, Some(""), Some(&review))?, earlier_texts)
-    };
-    let first_gate = workflow.steps.iter().position(|step| step.gate.is_some()).unwrap_or(usize::MAX);
-    let mut calls = Vec::new();
-    for (index, step) in workflow.steps.iter().enumerate() {
-        let times = if index < first_gate { 1 } else { workflow.limits.max_revisions.into() };
-        calls.push((
-            cost(Call::step(index, step, Purpose::Material), step.input, step.rubric.as_deref())?,
-            times,
-        ));
+        let first_gate = workflow.steps.iter().position(|step| step.gate.is_some()).unwrap_or(usize::MAX);
+        let mut calls = Vec::new();
+        for (index, step) in workflow.steps.iter().enumerate() {
+            let times = if index < first_gate { 1 } else { workflow.limits.max_revisions.into() };
+            calls.push((
+                cost(Call::step(index, step, Purpose::Material), step.input, step.rubric.as_deref())?,
+                times,
+            ));
+        }
+        if let Some(role) = &workflow.escalate_to {
+            let call = Call::role("escalate", role, ESCALATION_TIMEOUT_MS, Purpose::LastWord);
+            calls.push((cost(call, Input::RevisionTemplate, None)?, 1));
+        }
+        calls.sort();
+        let mut steps_left = workflow.limits.max_steps as u64;
+        let allowed = calls.into_iter().rev().map(|(cost, times)| {
+            let times = steps_left.min(times);
+            steps_left -= times;
+            cost.times(times)
+        });
+        Some(allowed.sum())
     }
-    if let Some(role) = &workflow.escalate_to {
-        let call = Call::role("escalate", role, ESCALATION_TIMEOUT_MS, Purpose::LastWord);
-        calls.push((cost(call, Input::RevisionTemplate, None)?, 1));
+
+    async fn run(&self, session: &Session<'_>, run: &mut Run) -> StopReason {
+        let mut cursor = Cursor {
+            session,
+            run,
+            last: None,
+            last_gate: 0,
+            executions: 0,
+            revisions: 0,
+            owes_revision: false,
+            draft_failed_check: false,
+            missed_review: false,
+        };
+        cursor.flow().await.err().unwrap_or_else(|| cursor.outcome())
     }
-    calls.sort();
-    let mut steps_left = workflow.limits.max_steps as u64;
-    let allowed = calls.into_iter().rev().map(|(cost, times)| {
-        let times = steps_left.min(times);
-        steps_left -= times;
-        cost.times(times)
-    });
-    Some(allowed.sum())
+
+    fn usage_hint(&self, workflow: &Workflow) -> &'static str {
+        match workflow.last_gate() {
+            Some(_) => "A draft is reviewed, and revised if need be. For text that must be right.",
+            None if workflow.steps.len() > 1 => {
+                "Models take turns, each improving on or standing in for the last."
+            }
+            None => "One model answers. The quickest and cheapest.",
+        }
+    }
+
+    fn draw<'w>(&self, workflow: &'w Workflow) -> Stages<'w> {
+        let steps = workflow.steps.iter().map(|step| {
+            let condition = match step.run_if {
+                Some(RunIf::OnCheckFailure) => Some("if that failed"),
+                Some(RunIf::ReviewVerdictIsRevise) => Some("if told to revise"),
+                Some(RunIf::Always) | None => None,
+            };
+            let mut node = Node { is_conditional: condition.is_some(), ..Node::step(step) };
+            node.notes.splice(
+                ..0,
+                [condition, step.gate.map(|_| "accept or revise")].into_iter().flatten().map(Into::into),
+            );
+            node
+        });
+        let escalation = workflow.escalate_to.as_ref().map(|role| Node {
+            is_conditional: true,
+            ..Node::role("escalate", role, "if revisions run out")
+        });
+        steps.chain(escalation).map(|node| vec![node]).collect()
+    }
 }
 
 /// None if `input` needs an output or a review that is not there.
@@ -77,11 +159,12 @@ fn prompt(
     })
 }
 
-struct Waterfall<'r> {
+/// How far a run has come.
+struct Cursor<'r> {
     session: &'r Session<'r>,
     run: &'r mut Run,
     /// What the last step that executed did.
-    last: Option<Did>,
+    last: Option<StepOutcome>,
     last_gate: usize,
     executions: usize,
     revisions: u32,
@@ -93,16 +176,16 @@ struct Waterfall<'r> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Did {
-    Pass,
-    Fail,
-    Rule(Verdict),
+enum StepOutcome {
+    Passed,
+    Failed,
+    Reviewed(Verdict),
 }
 
 /// `Err` ends the run there.
 type Flow = Result<(), StopReason>;
 
-impl Waterfall<'_> {
+impl Cursor<'_> {
     async fn flow(&mut self) -> Flow {
         self.pass(0).await?;
         while self.has_unreviewed_revision() && self.may_review_again(self.revisions, self.executions) {
@@ -151,9 +234,9 @@ impl Waterfall<'_> {
         }
         let is_due = match step.run_if {
             None => true,
-            Some(RunIf::Always) => self.last != Some(Did::Fail),
-            Some(RunIf::OnCheckFailure) => self.last == Some(Did::Fail),
-            Some(RunIf::ReviewVerdictIsRevise) => self.last == Some(Did::Rule(Verdict::Revise)),
+            Some(RunIf::Always) => self.last != Some(StepOutcome::Failed),
+            Some(RunIf::OnCheckFailure) => self.last == Some(StepOutcome::Failed),
+            Some(RunIf::ReviewVerdictIsRevise) => self.last == Some(StepOutcome::Reviewed(Verdict::Revise)),
         };
         if !is_due {
             return Ok(None);
@@ -189,10 +272,10 @@ impl Waterfall<'_> {
         };
         let review = match self.session.decide(call, prompt, CheckId::StructuredReview, read).await {
             Ok(review) => review,
-            Err(Failure::Stopped(reason)) => return Err(reason),
+            Err(CallError::Stopped(reason)) => return Err(reason),
             Err(_) => return Err(StopReason::ReviewFailed),
         };
-        (self.last, self.last_gate) = (Some(Did::Rule(review.verdict)), index);
+        (self.last, self.last_gate) = (Some(StepOutcome::Reviewed(review.verdict)), index);
         self.owes_revision = review.verdict == Verdict::Revise;
         (self.run.review_summary, self.run.reviewed) = (Some(review), Some(true));
         Ok(())
@@ -203,27 +286,27 @@ impl Waterfall<'_> {
         let failure = match self.session.write(call, prompt).await {
             Ok(text) => {
                 self.revisions += u32::from(self.verdict_is_revise());
-                (self.last, self.owes_revision) = (Some(Did::Pass), false);
+                (self.last, self.owes_revision) = (Some(StepOutcome::Passed), false);
                 self.run.deliver(text.content, text.truncated);
                 self.run.reviewed = self.session.plan.workflow.last_gate().map(|_| false);
                 return Ok(());
             }
             Err(failure) => failure,
         };
-        self.last = Some(Did::Fail);
-        self.draft_failed_check |= index == 0 && matches!(failure, Failure::Rejected(..));
+        self.last = Some(StepOutcome::Failed);
+        self.draft_failed_check |= index == 0 && matches!(failure, CallError::Rejected(..));
         self.run.trigger_reason = Some(match &failure {
-            Failure::Stopped(StopReason::TimedOut) | Failure::Provider(ErrorKind::Timeout) => {
+            CallError::Stopped(StopReason::TimedOut) | CallError::Provider(ErrorKind::Timeout) => {
                 "provider_timeout".into()
             }
-            Failure::Stopped(reason) => return Err(*reason),
-            Failure::Provider(ErrorKind::RateLimit) => "rate_limit".into(),
-            Failure::Provider(kind) => format!("provider_error:{}", kind.code()),
-            Failure::Rejected(check, _) => format!("check_failed:{}", word(check)),
+            CallError::Stopped(reason) => return Err(*reason),
+            CallError::Provider(ErrorKind::RateLimit) => "rate_limit".into(),
+            CallError::Provider(kind) => format!("provider_error:{}", kind.code()),
+            CallError::Rejected(check, _) => format!("check_failed:{}", word(check)),
         });
         match failure {
-            Failure::Stopped(reason) => Err(reason),
-            Failure::Provider(ErrorKind::Auth) => Err(StopReason::WorkflowExhausted),
+            CallError::Stopped(reason) => Err(reason),
+            CallError::Provider(ErrorKind::Auth) => Err(StopReason::WorkflowExhausted),
             _ => Ok(()),
         }
     }
@@ -242,7 +325,8 @@ impl Waterfall<'_> {
         call.id = format!("{}.escalate", session.amend(|steps| steps.len()) + 1);
         match session.write(call, prompt).await {
             Ok(text) => {
-                session.warn(format!("The run escalated to {}, whose revision nobody reviewed.", role.seat));
+                session
+                    .warn(format!("The run escalated to {}, whose revision nobody reviewed.", role.target));
                 self.run.deliver(text.content, text.truncated);
             }
             Err(_) => session.warn("The escalation gave no text, so the last revision stands."),

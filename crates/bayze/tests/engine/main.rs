@@ -3,6 +3,7 @@
 
 mod bill;
 mod budget;
+mod detached;
 mod fan_out;
 mod journal;
 mod providers;

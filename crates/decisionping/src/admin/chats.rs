@@ -6,9 +6,8 @@ use crate::delivery::linking::{self, ChatStatus};
 use crate::directory::chats::{Chat, Origin};
 use crate::directory::roles::Permission;
 use crate::directory::{link_codes, people};
-use crate::model::{ChatId, ProjectId, Result, text};
+use crate::model::{ChatId, Error, ProjectId, RequestId, Result, text};
 use crate::requests::asking::Draft;
-use crate::{Error, RequestId};
 
 const MAX_ADDRESS: usize = 500;
 

@@ -26,12 +26,11 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use storage::Tx;
 
-use crate::Error;
 use crate::audit::Actor;
 use crate::db::transact;
 use crate::directory::people::Member;
 use crate::directory::roles::{Permission, Role};
-use crate::model::{PersonId, Result, WorkspaceId};
+use crate::model::{Error, PersonId, Result, WorkspaceId};
 use crate::services::Services;
 
 /// Someone who acts in one workspace. Cheap to clone.

@@ -4,13 +4,12 @@ use storage::{Conn, Tx};
 
 use self::people::Member;
 use super::{Principal, Role};
-use crate::Error;
 use crate::audit::{self, Action, Actor};
 use crate::delivery::{backlog, linking};
 use crate::directory::roles::Permission;
 use crate::directory::workspaces::Workspace;
 use crate::directory::{merging, people, rules, stale};
-use crate::model::{PersonId, Result, text};
+use crate::model::{Error, PersonId, Result, text};
 use crate::requests::votes;
 
 impl Principal {

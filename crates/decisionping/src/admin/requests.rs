@@ -5,12 +5,11 @@ use crate::audit::Event;
 use crate::directory::approvers::Approvers;
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
-use crate::model::{ProjectId, Result};
+use crate::model::{Error, ProjectId, Reply, RequestId, Result};
 use crate::requests::answers::Answered;
 use crate::requests::history::{Filter, Scope};
 use crate::requests::inbox::Inbox;
 use crate::requests::record::{Record, RequestRow};
-use crate::{Error, Reply, RequestId};
 
 impl Principal {
     /// Admins see what they cannot answer, since they run the workspace.

@@ -4,8 +4,7 @@ use mcp_core::text::visible;
 
 use super::button::{Action, Button};
 use super::command::Syntax;
-use crate::Sent;
-use crate::delivery::Message;
+use crate::delivery::{Message, Sent};
 use crate::model::Kind;
 use crate::model::text::{excerpt, overflow};
 use crate::outbox::messages::MessageRole;

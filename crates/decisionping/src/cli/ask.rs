@@ -20,7 +20,7 @@ const REFUSED: Exit = Exit(3);
 const EXPIRED: Exit = Exit(4);
 const CANCELLED: Exit = Exit(5);
 /// How long a server that has never answered is tried: enough for a restart, not so long as to hide a wrong URL.
-const PATIENCE: Duration = Duration::from_secs(10);
+const FIRST_CONTACT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often the deliveries are looked at until one has arrived.
 const DELIVERY_CHECK: Duration = Duration::from_secs(3);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
@@ -79,9 +79,11 @@ impl Notify {
     pub(super) async fn run(self, context: &Context<'_>) -> Result<Exit> {
         let Connection { project, local } = Connection::from_env(&context.settings).await?;
         let notification = self.into_notification();
-        let sent =
-            with_background(local, retry(context, Some(PATIENCE), || project.notify(notification.clone())))
-                .await?;
+        let sent = with_background(
+            local,
+            retry(context, Some(FIRST_CONTACT_TIMEOUT), || project.notify(notification.clone())),
+        )
+        .await?;
         // By now the outbox has had its turn, so the deliveries say more.
         let request = project
             .get(sent.request_id)
@@ -151,7 +153,7 @@ async fn ask_and_wait(
     keep: bool,
     context: &Context<'_>,
 ) -> Result<Request> {
-    let mut request = retry(context, Some(PATIENCE), || project.ask(question.clone())).await?;
+    let mut request = retry(context, Some(FIRST_CONTACT_TIMEOUT), || project.ask(question.clone())).await?;
     let id = request.request_id;
     if request.status == Status::Pending {
         let unseen = match &request.deliveries[..] {
@@ -201,16 +203,16 @@ fn watch_deliveries(Request { deliveries, .. }: &Request, context: &Context<'_>)
     false
 }
 
-/// Repeats `call` while it fails for a passing reason, for `patience` or for ever.
+/// Repeats `call` while it fails for a passing reason, for `timeout` or for ever.
 async fn retry<F: Future<Output = Result<Request>>>(
     context: &Context<'_>,
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
     call: impl Fn() -> F,
 ) -> Result<Request> {
     let (started, mut told) = (Instant::now(), false);
     loop {
         let goes_on =
-            || patience.is_none_or(|patience| started.elapsed() < patience && !context.cancel.is_cancelled());
+            || timeout.is_none_or(|timeout| started.elapsed() < timeout && !context.cancel.is_cancelled());
         match call().await {
             Err(error) if error.is_transient() && goes_on() => {
                 if !std::mem::replace(&mut told, true) {

@@ -20,6 +20,17 @@ pub enum ChatCommand {
         #[arg(long, value_name = "NAME")]
         person: Option<String>,
     },
+    /// Give a person an address on a channel that only sends
+    Add {
+        channel: String,
+        #[command(flatten)]
+        within: InWorkspace,
+        /// Whose address it is; someone new is made an approver
+        #[arg(long, value_name = "NAME")]
+        person: String,
+        #[arg(long)]
+        address: String,
+    },
     /// List the linked chats
     List(InWorkspace),
     /// Stop sending to a chat, and taking answers from it
@@ -43,6 +54,11 @@ impl ChatCommand {
                     in_group.unwrap_or_else(|| format!("/start@BOT_NAME {code}"))
                 ));
                 context.report(json!({"code": code}), &code);
+            }
+            Self::Add { channel, within, person, address } => {
+                let channel = decisions.send_only_channel(&channel)?;
+                let chat = within.operator(services).await?.add_chat(&person, channel, &address).await?;
+                context.report(json!({"id": chat.id}), format!("Added {}.", chat.describe()));
             }
             Self::List(within) => {
                 let chats = within.operator(services).await?.chats().await?;

@@ -5,6 +5,7 @@ mod ask;
 mod chats;
 mod doctor;
 mod inbox;
+mod module;
 mod people;
 mod policy;
 mod projects;
@@ -21,6 +22,7 @@ use mcp_core::console::{Console, Exit};
 use serde::Serialize;
 
 pub use self::doctor::doctor;
+pub use self::module::DecisionPing;
 use crate::admin::Principal;
 use crate::decisions::Decisions;
 use crate::model::{DEFAULT, ProjectId, Result};

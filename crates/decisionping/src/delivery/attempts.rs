@@ -8,12 +8,12 @@ use super::claiming::{Claim, Target};
 use super::{Deliveries, reachability, webhooks};
 use crate::audit::{self, Action, Actor};
 use crate::db::{after, transact};
-use crate::model::{Result, text};
+use crate::delivery::DeliveryError;
+use crate::model::{DeliveryStatus, Kind, Result, text};
 use crate::outbox::jobs::{self, Purpose};
 use crate::outbox::leases;
 use crate::outbox::messages::{self, MessageRole};
 use crate::requests::record::RequestRow;
-use crate::{DeliveryError, DeliveryStatus, Kind};
 
 /// Seconds until each further attempt: about two hours for a chat, three days for a webhook.
 const CHAT_RETRIES: &[u64] = &[1, 2, 5, 15, 60, 300, 900, 1800, 3600];

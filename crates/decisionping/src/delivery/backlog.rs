@@ -2,11 +2,10 @@
 
 use storage::{Json, Tx, sql};
 
-use crate::RequestId;
 use crate::directory::approvers::Approvers;
 use crate::directory::chats::Chat;
 use crate::directory::policy::Policy;
-use crate::model::{Result, WorkspaceId};
+use crate::model::{RequestId, Result, WorkspaceId};
 use crate::outbox::jobs::{self, NewJob};
 
 /// How many pending requests a newly linked chat is sent, newest first.

@@ -11,9 +11,8 @@ use crate::directory::people::Member;
 use crate::directory::roles::Permission;
 use crate::directory::tokens::{self, Purpose};
 use crate::directory::workspaces::Workspace;
-use crate::model::{ChatId, PersonId, Result, WorkspaceId, text};
+use crate::model::{ChatId, DeliveryStatus, Error, PersonId, Result, WorkspaceId, text};
 use crate::outbox::jobs;
-use crate::{DeliveryStatus, Error};
 
 /// A chat, as its admins see it.
 pub struct ChatStatus {

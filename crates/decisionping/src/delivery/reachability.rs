@@ -3,11 +3,10 @@
 use storage::{Tx, sql};
 
 use super::{Deliveries, backlog, linking};
-use crate::DeliveryStatus;
 use crate::audit::{self, Action, Actor};
 use crate::db::transact;
 use crate::directory::chats::Chat;
-use crate::model::Result;
+use crate::model::{DeliveryStatus, Result};
 use crate::outbox::jobs;
 
 impl Deliveries {

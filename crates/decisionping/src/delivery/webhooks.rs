@@ -2,10 +2,9 @@
 
 use storage::{Tx, sql};
 
-use crate::DeliveryStatus;
 use crate::audit::{self, Action, Actor};
 use crate::directory::webhooks::Webhook;
-use crate::model::{JobId, Result, WebhookId};
+use crate::model::{DeliveryStatus, JobId, Result, WebhookId};
 use crate::outbox::jobs;
 
 pub async fn remove(tx: &mut Tx, webhook: &Webhook, actor: &Actor) -> Result<()> {

@@ -5,17 +5,15 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use mcp_core::{Caller, lock};
+use mcp_core::{Caller, ProjectClaim, lock};
 use storage::sql;
 
 use super::Directory;
 use super::keys::{KEY_PREFIX, Key};
 use super::tokens::hash;
-use crate::NAME;
 use crate::db::{seconds_after, transact};
-use crate::model::{KeyId, ProjectId, Result};
+use crate::model::{KeyId, NAME, ProjectId, Result};
 
-const CALLER_PREFIX: &str = "project:";
 /// Under a second, so that a revoked key is refused on every replica within one.
 const TRUST_FOR: Duration = Duration::from_millis(800);
 /// From here one call checks the key again while the others go on.
@@ -38,10 +36,7 @@ pub struct KeyInUse {
 
 impl Asker {
     pub fn of(caller: &Caller) -> Option<Self> {
-        Some(Self {
-            project: caller.id().strip_prefix(CALLER_PREFIX)?.parse().ok()?,
-            key: caller.claim().cloned(),
-        })
+        Some(Self { project: caller.project()?.id.into(), key: caller.claim().cloned() })
     }
 }
 
@@ -84,8 +79,10 @@ impl KeyCache {
     }
 }
 
-pub fn caller(project: ProjectId, name: String, scopes: &[String]) -> Caller {
-    Caller::new(format!("{CALLER_PREFIX}{project}"), name, scopes.iter().map(String::as_str).chain([NAME]))
+pub fn caller(project: ProjectId, workspace: &str, name: &str, scopes: &[String]) -> Caller {
+    let domains = scopes.iter().map(String::as_str).chain([NAME]);
+    Caller::new(format!("project:{project}"), format!("{workspace}/{name}"), domains)
+        .with_claim(ProjectClaim::new(project.into(), workspace, name))
 }
 
 impl Key {
@@ -97,8 +94,7 @@ impl Key {
             ));
         }
         let in_use = KeyInUse { id: self.id, name: self.label.as_deref().unwrap_or(&self.prefix).into() };
-        Ok(caller(self.project_id, format!("{}/{}", self.workspace, self.project), &self.scopes)
-            .with_claim(in_use))
+        Ok(caller(self.project_id, &self.workspace, &self.project, &self.scopes).with_claim(in_use))
     }
 }
 

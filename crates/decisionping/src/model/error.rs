@@ -1,6 +1,7 @@
 //! Why an operation did not happen.
 
 use mcp_core::ToolError;
+use mcp_core::lifecycle::OpenError;
 
 use super::RequestId;
 
@@ -74,5 +75,11 @@ impl From<Error> for ToolError {
             Error::Conflict { request_id: Some(id), .. } => failure.with("requestId", id.to_string()),
             _ => failure,
         }
+    }
+}
+
+impl From<Error> for OpenError {
+    fn from(error: Error) -> Self {
+        Self::Failed(error.to_string())
     }
 }

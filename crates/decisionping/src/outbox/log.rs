@@ -4,8 +4,7 @@ use jiff::Timestamp;
 use storage::{row, sql};
 
 use super::Outbox;
-use crate::model::{JobId, Result, WebhookId};
-use crate::{DeliveryStatus, RequestId};
+use crate::model::{DeliveryStatus, JobId, RequestId, Result, WebhookId};
 
 row! {
     pub struct LogEntry {

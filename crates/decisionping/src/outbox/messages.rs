@@ -2,9 +2,8 @@
 
 use storage::{Conn, Tx, sql};
 
-use crate::RequestId;
 use crate::model::ids::named;
-use crate::model::{ChatId, Result};
+use crate::model::{ChatId, RequestId, Result};
 
 named! {
     pub enum MessageRole {

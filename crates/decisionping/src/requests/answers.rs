@@ -6,11 +6,10 @@ use super::Requests;
 use super::record::{Record, RequestRow};
 use super::settling::{self, Outcome};
 use super::votes::{self, Vote};
-use crate::Reply;
 use crate::audit::{self, Action};
 use crate::db::transact;
 use crate::directory::people::Member;
-use crate::model::{Answer, Error, Kind, PersonId, RequestId, Responder, Result};
+use crate::model::{Answer, Error, Kind, PersonId, Reply, RequestId, Responder, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {

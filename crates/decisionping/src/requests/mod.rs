@@ -24,8 +24,7 @@ use tokio::sync::broadcast;
 use self::asking::Draft;
 use self::record::Record;
 use crate::db::transact;
-use crate::model::WorkspaceId;
-use crate::{Error, Request, RequestId};
+use crate::model::{Error, Request, RequestId, WorkspaceId};
 
 const LINGER_BEFORE_FLUSH: Duration = Duration::from_millis(2);
 

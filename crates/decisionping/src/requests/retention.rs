@@ -3,10 +3,9 @@
 use storage::{Json, NOW, Tx, sql};
 
 use super::Requests;
-use crate::RequestId;
 use crate::audit::{self, Action, Actor};
 use crate::db::transact;
-use crate::model::{Result, WorkspaceId};
+use crate::model::{RequestId, Result, WorkspaceId};
 
 impl Requests {
     /// Deletes dead tokens and submissions, and settled requests older than their workspace keeps them.

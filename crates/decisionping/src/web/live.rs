@@ -30,8 +30,8 @@ pub async fn events(
     v: Visitor,
     Extension(shutdown): Extension<Shutdown>,
 ) -> Result<Response> {
-    let place = app.live_inboxes.clone().try_acquire_owned();
-    let _place = place.map_err(|_| Error::RateLimited("Too many inboxes are open.".into()))?;
+    let permit = app.live_inboxes.clone().try_acquire_owned();
+    let _permit = permit.map_err(|_| Error::RateLimited("Too many inboxes are open.".into()))?;
     let workspaces: Vec<_> = v.session.workspaces.iter().map(|workspace| workspace.id).collect();
     // Anything may have happened before the stream began.
     let first = stream::iter(workspaces.iter().copied().map(changed).collect::<Vec<_>>());
@@ -40,7 +40,7 @@ pub async fn events(
         app,
         token: v.token,
         workspaces,
-        _place,
+        _permit,
     };
     let later =
         stream::unfold(listener, async |mut listener| Some((stream::iter(listener.next().await?), listener)));
@@ -56,7 +56,7 @@ struct Listener {
     token: String,
     workspaces: Vec<WorkspaceId>,
     changes: Receiver<WorkspaceId>,
-    _place: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
 }
 
 impl Listener {

@@ -33,21 +33,21 @@ pub(super) struct Admission {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Entry {
+pub(crate) enum RouteKind {
     Mcp,
     Api(&'static str),
     Page,
 }
 
 #[derive(Clone)]
-pub(super) struct Door {
+pub(super) struct RouteGuard {
     pub admission: Arc<Admission>,
-    pub entry: Entry,
+    pub kind: RouteKind,
     pub render: RenderRefusal,
 }
 
-pub(super) async fn admit(State(door): State<Door>, request: Request, next: Next) -> Response {
-    let refusal = match door.admission.check(request, door.entry).await {
+pub(super) async fn admit(State(guard): State<RouteGuard>, request: Request, next: Next) -> Response {
+    let refusal = match guard.admission.check(request, guard.kind).await {
         Err(refusal) => refusal,
         Ok((request, permit)) => match AssertUnwindSafe(next.run(request)).catch_unwind().await {
             Ok(response) => return hold_until_sent(response, permit),
@@ -58,24 +58,24 @@ pub(super) async fn admit(State(door): State<Door>, request: Request, next: Next
             ),
         },
     };
-    door.admission.server.0.metrics.record_refusal(refusal.code);
-    refusal.respond(door.render)
+    guard.admission.server.0.metrics.record_refusal(refusal.code);
+    refusal.respond(guard.render)
 }
 
 impl Admission {
-    async fn check(&self, request: Request, entry: Entry) -> Result<(Request, Permits), Refusal> {
+    async fn check(&self, request: Request, kind: RouteKind) -> Result<(Request, Permits), Refusal> {
         let (mut parts, body) = request.into_parts();
         site::check_names(&parts, &self.settings)?;
-        if entry != Entry::Mcp {
+        if kind != RouteKind::Mcp {
             parts.extensions.insert(self.shutdown.clone());
         }
-        if entry == Entry::Page {
+        if kind == RouteKind::Page {
             let site = Site::of(&parts, &self.settings);
             parts.extensions.insert(site);
             return Ok((Request::from_parts(parts, read_body(body).await?.into()), (None, None)));
         }
         let caller = self.identify(&parts.headers).await?;
-        if let Entry::Api(domain) = entry
+        if let RouteKind::Api(domain) = kind
             && !caller.may_use(domain)
         {
             return Err(Refusal::forbidden(format!("This credential does not reach {domain}.")));
@@ -84,10 +84,11 @@ impl Admission {
         let permit = match self.limits.acquire(&caller) {
             Ok(permit) => Some(permit),
             // Cancelling is how a caller at its limit gets back under it.
-            Err(_) if entry == Entry::Mcp && is_cancellation(&body) => None,
+            Err(_) if kind == RouteKind::Mcp && is_cancellation(&body) => None,
             Err(refusal) => return Err(refusal),
         };
-        let work = matches!(entry, Entry::Api(_)).then(|| self.limits.acquire_work(&caller)).transpose()?;
+        let work =
+            matches!(kind, RouteKind::Api(_)).then(|| self.limits.acquire_work(&caller)).transpose()?;
         parts.extensions.insert(caller);
         Ok((Request::from_parts(parts, body.into()), (permit, work)))
     }
@@ -150,7 +151,7 @@ fn is_cancellation(body: &[u8]) -> bool {
         && serde_json::from_slice(body).is_ok_and(|message| rpc::cancelled_request(&message).is_some())
 }
 
-/// A streamed reply is a call that is still running, so it keeps its place.
+/// A streamed reply is a call that is still running, so it keeps its permits.
 fn hold_until_sent(response: Response, permit: Permits) -> Response {
     if response.body().size_hint().exact().is_some() {
         return response;

@@ -19,6 +19,17 @@ pub trait Authenticator: Send + Sync + 'static {
     }
 }
 
+#[async_trait]
+impl Authenticator for Box<dyn Authenticator> {
+    async fn authenticate(&self, credential: &str) -> Result<Option<Caller>, AuthUnavailable> {
+        (**self).authenticate(credential).await
+    }
+
+    fn explain_refusal(&self, credential: &str) -> Option<String> {
+        (**self).explain_refusal(credential)
+    }
+}
+
 /// Credentials cannot be checked just now. The client gets 503, not 401, and so keeps its key.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

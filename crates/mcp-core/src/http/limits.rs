@@ -34,7 +34,7 @@ struct CallerUsage {
     rate: Option<DefaultDirectRateLimiter>,
 }
 
-/// One call's place, given back on drop.
+/// Counts one call, until it is dropped.
 pub(super) struct Permit {
     limits: Arc<Limits>,
     caller: Caller,

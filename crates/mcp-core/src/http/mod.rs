@@ -6,6 +6,7 @@ mod cancellation;
 mod endpoint;
 mod limits;
 mod listen;
+pub(crate) mod overlap;
 mod probes;
 mod refusal;
 mod session;
@@ -20,7 +21,8 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::post;
 use tokio_util::sync::CancellationToken;
 
-use self::admission::{Admission, Door, Entry};
+pub(crate) use self::admission::RouteKind;
+use self::admission::{Admission, RouteGuard};
 pub use self::auth::{AuthUnavailable, Authenticator, Token, bearer};
 use self::endpoint::Endpoint;
 pub(crate) use self::limits::{Limits, WorkPermit};
@@ -29,6 +31,8 @@ pub use self::refusal::{Refusal, RenderRefusal};
 pub use self::settings::HttpSettings;
 pub use self::site::{Site, is_loopback_host};
 use crate::Server;
+
+const MCP_PATHS: [&str; 2] = ["/mcp", "/mcp/"];
 
 /// How [`Server::router`] admits requests. With no authenticator, every call is refused.
 #[derive(Default)]
@@ -102,30 +106,28 @@ impl Server {
             limits: limits.clone(),
             shutdown: Shutdown(shutdown.clone()),
         });
-        let behind = |routes: Router, entry, render| {
-            let door = Door { admission: admission.clone(), entry, render };
-            routes.route_layer(from_fn_with_state(door, admission::admit))
+        let behind = |routes: Router, kind, render| {
+            let guard = RouteGuard { admission: admission.clone(), kind, render };
+            routes.route_layer(from_fn_with_state(guard, admission::admit))
         };
         let endpoint = Arc::new(Endpoint::new(self, limits.clone(), shutdown.clone()));
-        let mcp = Router::new()
-            .route("/mcp", post(endpoint::handle))
-            .route("/mcp/", post(endpoint::handle))
-            .with_state(endpoint);
-        let mut router = behind(mcp, Entry::Mcp, Refusal::to_json);
+        let mcp = MCP_PATHS
+            .into_iter()
+            .fold(Router::new(), |router, path| router.route(path, post(endpoint::handle)));
+        let mcp = mcp.with_state(endpoint);
+        let mut router = behind(mcp, RouteKind::Mcp, Refusal::to_json);
 
         for domain in &self.0.domains {
-            for (routes, entry) in [(&domain.api, Entry::Api(domain.name)), (&domain.pages, Entry::Page)] {
-                if let Some(routes) = routes.clone().filter(Router::has_routes) {
-                    router = router.merge(behind(routes, entry, domain.render_refusal));
-                }
+            for (routes, kind) in domain.routers() {
+                router = router.merge(behind(routes.clone(), kind, domain.render_refusal));
             }
         }
         let router = router.merge(probes::routes(self.clone(), limits, metrics_token, Shutdown(shutdown)));
         if !answers_unknown_paths {
             return router;
         }
-        let door = Door { admission, entry: Entry::Page, render: Refusal::to_json };
+        let guard = RouteGuard { admission, kind: RouteKind::Page, render: Refusal::to_json };
         let page = self.0.domains.iter().find_map(|domain| domain.not_found.clone());
-        unknown::answer(router, page.map(|page| page.layer(from_fn_with_state(door, admission::admit))))
+        unknown::answer(router, page.map(|page| page.layer(from_fn_with_state(guard, admission::admit))))
     }
 }

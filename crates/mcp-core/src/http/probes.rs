@@ -14,6 +14,7 @@ use super::limits::Limits;
 use super::{Refusal, Shutdown, Token, auth};
 use crate::{Gauge, Server};
 
+pub(super) const PATHS: [&str; 3] = ["/healthz", "/readyz", "/metrics"];
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 
 struct Probes {
@@ -29,10 +30,11 @@ pub(super) fn routes(
     metrics_token: Option<Token>,
     shutdown: Shutdown,
 ) -> Router {
+    let [health_path, ready_path, metrics_path] = PATHS;
     Router::new()
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .route("/metrics", get(metrics))
+        .route(health_path, get("ok\n"))
+        .route(ready_path, get(ready))
+        .route(metrics_path, get(metrics))
         .with_state(Arc::new(Probes { server, limits, metrics_token, shutdown }))
 }
 

@@ -41,14 +41,13 @@ impl Selection {
         other.0.iter().any(|domain| self.0.contains(domain))
     }
 
-    /// Asking a person is free, and an unattended agent must be able to. Every other domain spends money.
+    /// An entry with one domain that grants tools is granted as a whole, and any other tool by tool.
     pub fn grant(&self) -> Grant {
-        match self.0[..] {
-            #[cfg(feature = "decisionping")]
-            [DomainName::Decisionping] => Grant::Server(decisionping::TOOL_NAMES),
-            #[cfg(feature = "decisionping")]
-            [DomainName::Decisionping, ..] => Grant::Tools(decisionping::TOOL_NAMES),
-            _ => Grant::Tools(&[]),
+        let granted =
+            self.0.iter().map(|domain| domain.module().granted_tools()).find(|tools| !tools.is_empty());
+        match granted {
+            Some(tools) if self.0.len() == 1 => Grant::Server(tools),
+            _ => Grant::Tools(granted.unwrap_or_default()),
         }
     }
 
@@ -78,16 +77,5 @@ impl fmt::Display for Selection {
 }
 
 pub fn wait_variables(domains: &[DomainName]) -> impl Iterator<Item = &'static str> {
-    domains.iter().copied().filter_map(wait_variable)
-}
-
-fn wait_variable(domain: DomainName) -> Option<&'static str> {
-    match domain {
-        #[cfg(feature = "decisionping")]
-        DomainName::Decisionping => None,
-        #[cfg(feature = "bayze")]
-        DomainName::Bayze => Some("MCPD_BAYZE__RUNTIME__WAIT_SECONDS"),
-        #[cfg(feature = "responses")]
-        DomainName::Responses => Some("MCPD_RESPONSES__REQUEST__WAIT_SECONDS"),
-    }
+    domains.iter().filter_map(|domain| domain.module().wait_variable())
 }

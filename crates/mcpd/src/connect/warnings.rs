@@ -1,11 +1,11 @@
 //! What an entry cannot do for the user: hold secrets, carry this shell's settings, or configure a server.
 
 use agent_hosts::{Entry, Host, Program, Remote, Server};
-use mcp_core::config::{Config, ConfigError};
+use mcp_core::config::Config;
 
 use super::entry::{Selection, WAIT_SECONDS, wait_variables};
 use super::report::Report;
-use crate::domains::{DomainName, PAID};
+use crate::domains::{DomainName, SCOPES};
 
 /// `existing` is the server that the entry is merged into, whose own variables stay.
 pub fn add(
@@ -29,7 +29,7 @@ fn add_for_remote(report: &mut Report, selection: &Selection, remote: &Remote) {
     let waits: Vec<_> = wait_variables(selection.domains()).collect();
     if !waits.is_empty() {
         let paid =
-            selection.domains().iter().map(|domain| domain.as_str()).filter(|name| PAID.contains(name));
+            selection.domains().iter().map(|domain| domain.as_str()).filter(|name| SCOPES.contains(name));
         let scopes: Vec<_> = paid.map(|name| format!("--scope {name}")).collect();
         report.steps.push(format!("The key must have been created with {}.", scopes.join(" ")));
         report.steps.push(format!("On the server, set {} to {WAIT_SECONDS}.", waits.join(" and ")));
@@ -51,10 +51,11 @@ fn add_for_program(
         None => format!("Bot tokens and model keys go in {env_file}"),
     });
 
-    for error in selection.domains().iter().filter_map(|domain| check(*domain, config).err()) {
+    for error in selection.domains().iter().filter_map(|domain| domain.module().check_settings(config).err())
+    {
         report.warnings.push(format!("the entry cannot start until this is mended: {error}"));
     }
-    report.warnings.extend(existing.into_iter().flat_map(|server| places_left(server, &entry.program)));
+    report.warnings.extend(existing.into_iter().flat_map(|server| dropped_paths(server, &entry.program)));
     let is_carried = |variable: &str| {
         let is_kept = !entry.managed_variables.iter().any(|managed| managed == variable)
             && existing.is_some_and(|server| server.variable(variable).is_some());
@@ -78,7 +79,7 @@ fn add_for_program(
 }
 
 /// The files and folders that an earlier entry used and the new one does not: nobody may be watching the new ones.
-fn places_left(earlier: &Server, program: &Program) -> Vec<String> {
+fn dropped_paths(earlier: &Server, program: &Program) -> Vec<String> {
     let arguments = earlier.args();
     let config = arguments.iter().skip_while(|word| **word != "--config").nth(1);
     let config = config.filter(|file| program.args.iter().all(|word| word != **file));
@@ -87,31 +88,11 @@ fn places_left(earlier: &Server, program: &Program) -> Vec<String> {
         program.env.get(variable).is_none_or(|now| now != folder).then(|| format!("{variable}={folder}"))
     });
     let left = config.map(|file| format!("--config {file}")).into_iter().chain(folders);
-    left.map(|place| format!("the entry no longer has {place}; to keep it, run this command again with it"))
+    left.map(|path| format!("the entry no longer has {path}; to keep it, run this command again with it"))
         .collect()
 }
 
-fn check(domain: DomainName, config: &Config) -> Result<(), ConfigError> {
-    match domain {
-        #[cfg(feature = "decisionping")]
-        DomainName::Decisionping => decisionping::Settings::load(config).map(drop),
-        #[cfg(feature = "bayze")]
-        DomainName::Bayze => bayze::Settings::load(config).map(drop),
-        #[cfg(feature = "responses")]
-        DomainName::Responses => responses::Settings::load(config).map(drop),
-    }
-}
-
-/// Judged by the name, since a configuration may point at any variable for a key.
 fn may_read(domain: DomainName, variable: &str) -> bool {
-    let is_setting = variable.starts_with(&format!("MCPD_{}__", domain.as_str().to_uppercase()));
-    is_setting
-        || match domain {
-            #[cfg(feature = "decisionping")]
-            DomainName::Decisionping => variable.starts_with("DECISIONPING_"),
-            #[cfg(feature = "bayze")]
-            DomainName::Bayze => variable.ends_with("_API_KEY") || variable == decisionping::URL_VARIABLE,
-            #[cfg(feature = "responses")]
-            DomainName::Responses => variable.starts_with("OPENAI_"),
-        }
+    variable.starts_with(&format!("MCPD_{}__", domain.as_str().to_uppercase()))
+        || domain.module().may_read_secret(variable)
 }

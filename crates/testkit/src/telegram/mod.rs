@@ -137,6 +137,10 @@ impl FakeBot {
         bot
     }
 
+    pub fn url(&self) -> &str {
+        &self.served.url
+    }
+
     pub fn fail(&self, method: &'static str, chat: Option<i64>, times: usize, failure: Failure) {
         self.state.update(|state| state.faults.push(Fault { method, chat, times, failure }));
     }

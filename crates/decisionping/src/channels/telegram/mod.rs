@@ -18,11 +18,10 @@ use self::updates::Me;
 use super::button::Action;
 use super::command::Syntax;
 use super::{Card, Channel, Conversation, LinkHelp, Listener};
-use crate::BotSettings;
 use crate::delivery::{DeliveryError, Message, Sender, Sent};
 use crate::directory::chats::Chat;
 use crate::model::Error;
-use crate::settings::Settings;
+use crate::settings::{BotSettings, Settings};
 
 /// Leaves room, in 4,096 units, for the status and the footer.
 const PART_SIZE: usize = 2900;

@@ -1,6 +1,8 @@
 //! The life cycle through the library, on SQLite or, in CI, also on PostgreSQL.
 #![allow(clippy::unwrap_used)]
 
+mod embedding;
+
 use std::sync::Arc;
 use std::time::Duration;
 

@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 
 use crate::{Run, SetupError, Status, word};
 
-pub struct Failure {
+pub struct ApiError {
     status: StatusCode,
     pub body: Value,
     /// A run was made. OpenAI's SDKs would otherwise make, and pay for, two more.
     forbids_retry: bool,
 }
 
-impl Failure {
+impl ApiError {
     pub fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
         let kind = match status.as_u16() {
             401 => "authentication_error",
@@ -36,11 +36,11 @@ impl Failure {
 }
 
 pub fn refusal(refusal: &Refusal) -> Value {
-    Failure::new(refusal.status, refusal.code, &refusal.message).body
+    ApiError::new(refusal.status, refusal.code, &refusal.message).body
 }
 
 /// Text that a run did not stand behind is never served as an answer.
-pub fn succeeded(outcome: Result<Run, SetupError>) -> Result<Run, Failure> {
+pub fn succeeded(outcome: Result<Run, SetupError>) -> Result<Run, ApiError> {
     let run = outcome.map_err(|error| {
         let status = match error {
             SetupError::UnknownWorkflow(_) => StatusCode::NOT_FOUND,
@@ -48,7 +48,7 @@ pub fn succeeded(outcome: Result<Run, SetupError>) -> Result<Run, Failure> {
             SetupError::ProviderUnavailable(_) => StatusCode::BAD_GATEWAY,
             _ => StatusCode::BAD_REQUEST,
         };
-        Failure::new(status, error.code(), error.to_string())
+        ApiError::new(status, error.code(), error.to_string())
     })?;
     let status = match run.status {
         Status::Succeeded => return Ok(run),
@@ -66,15 +66,15 @@ pub fn succeeded(outcome: Result<Run, SetupError>) -> Result<Run, Failure> {
     };
     let causes: Vec<_> = run.warnings.iter().chain(&run.next).map(String::as_str).collect();
     let mut failure =
-        Failure::new(status, &code, format!("The run ended with {code}. {}", causes.join(" ")).trim_end());
+        ApiError::new(status, &code, format!("The run ended with {code}. {}", causes.join(" ")).trim_end());
     failure.body["error"]["runId"] = json!(run.run_id);
     if let Some(approval) = run.approval {
         failure.body["error"]["approval"] = json!(approval);
     }
-    Err(Failure { forbids_retry: true, ..failure })
+    Err(ApiError { forbids_retry: true, ..failure })
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let mut response = (self.status, Json(self.body)).into_response();
         if self.forbids_retry {

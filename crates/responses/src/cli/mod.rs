@@ -1,17 +1,19 @@
 //! `mcpd responses`: the flags of openai-responses-mcp, and `ask`.
 
-use std::collections::BTreeSet;
+mod doctor;
+mod module;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use mcp_core::config::{Config, ConfigError, KeyError, expand_home};
-use mcp_core::console::{Console, Exit, Finding, Severity};
+use mcp_core::config::{Config, ConfigError, expand_home};
+use mcp_core::console::{Console, Exit};
 use mcp_core::{CancellationToken, Progress, ToolError};
-use model_client::{Endpoint, catalogue};
 use serde_json::{Value, json};
 
-use crate::settings::Source;
+pub use self::doctor::doctor;
+pub use self::module::Responses;
 use crate::{Answerer, Depth, Loaded, Query, Settings};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -188,49 +190,4 @@ impl Ask {
         }
         Exit::FAILURE
     }
-}
-
-/// Responses' part of `mcpd doctor`. It makes no request. Unless `required`, a missing key is only a warning.
-pub fn doctor(config: &Config, required: bool) -> Vec<Finding> {
-    let Loaded { settings, warnings, file, .. } = match Settings::load(config) {
-        Ok(loaded) => loaded,
-        Err(error) => return vec![Severity::Failed.of("config", error)],
-    };
-    let mut findings = vec![
-        Severity::Ok.of("config", file.map_or("the defaults".into(), |file| file.display().to_string())),
-    ];
-    findings.extend(warnings.into_iter().map(|warning| Severity::Warning.of("config", warning)));
-    let variable = &settings.openai.api_key_env;
-    findings.push(match settings.secrets.key(variable) {
-        Ok(_) => Severity::Ok.of("key", format!("{variable} is set")),
-        Err(error @ KeyError::Unset(_)) if !required => Severity::Warning.of("key", error),
-        Err(error) => Severity::Failed.of("key", error),
-    });
-    for model in models(&settings) {
-        let retires = catalogue::find(&settings.openai.base_url, &model).and_then(|listed| listed.retires);
-        let retirement = retires.and_then(|date| catalogue::retirement(date, catalogue::today()));
-        findings.extend(
-            retirement.map(|retirement| Severity::Warning.of("config", format!("{model} {retirement}"))),
-        );
-    }
-    let system = &settings.policy.system;
-    if system.source == Source::File && !expand_home(system.path.as_deref().unwrap_or_default()).is_file() {
-        findings.push(
-            Severity::Warning.of("policy", "policy.system.path is no file, so the built-in policy applies"),
-        );
-    }
-    findings
-}
-
-/// Each profile's model, if there is a key, for `mcpd doctor --models`.
-pub fn models_in_use(config: &Config) -> Vec<(Endpoint, String)> {
-    let Ok(Loaded { settings, .. }) = Settings::load(config) else { return Vec::new() };
-    let models = models(&settings);
-    let Ok(endpoint) = Answerer::new(settings).endpoint() else { return Vec::new() };
-    models.into_iter().map(|model| (endpoint.clone(), model)).collect()
-}
-
-fn models(settings: &Settings) -> BTreeSet<String> {
-    let depths = [Depth::Standard, Depth::Detailed, Depth::Quick];
-    depths.into_iter().filter_map(|depth| settings.model_profiles.resolved(depth).model).collect()
 }

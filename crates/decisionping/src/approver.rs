@@ -1,31 +1,48 @@
-//! Bayze's approvals, as DecisionPing's gates.
+//! Other domains' approvals, as gates.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use bayze::{ApprovalQuestion, Approver, Decision, Settings};
-use decisionping::{Client, GateQuestion, GateState, Project};
-use mcp_core::async_trait;
+use async_trait::async_trait;
 use mcp_core::config::Config;
+use mcp_core::lifecycle::OpenError;
+use mcp_core::{ApprovalQuestion, ApprovalRoute, Approver, ApproverSource, Decision};
+
+use crate::client::Client;
+use crate::model::{GateQuestion, GateState, Project};
+use crate::settings::Settings;
 
 const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
 
+/// An [`Approver`] that asks `project`'s people. Each yes works once.
+pub fn approver(project: Arc<dyn Project>, route: &ApprovalRoute) -> Arc<dyn Approver> {
+    Arc::new(Gates { project, route: route.clone() })
+}
+
+/// Approvals by the server at `DECISIONPING_URL`, as the project of `DECISIONPING_API_KEY`.
+pub struct RemoteApprovers;
+
+impl RemoteApprovers {
+    /// `None` if the URL is not set.
+    pub fn find(config: &Config, route: &ApprovalRoute) -> Result<Option<Arc<dyn Approver>>, OpenError> {
+        Ok(Client::from_env(&Settings::load(config)?)?.map(|client| approver(Arc::new(client), route)))
+    }
+}
+
+#[async_trait]
+impl ApproverSource for RemoteApprovers {
+    async fn approver(
+        &self,
+        config: &Config,
+        route: &ApprovalRoute,
+    ) -> Result<Option<Arc<dyn Approver>>, OpenError> {
+        Self::find(config, route)
+    }
+}
+
 struct Gates {
     project: Arc<dyn Project>,
-    expires_in_seconds: u32,
-}
-
-pub fn through(project: Arc<dyn Project>, settings: &Settings) -> Arc<dyn Approver> {
-    Arc::new(Gates { project, expires_in_seconds: settings.approval().expires_in_seconds })
-}
-
-/// The server at `DECISIONPING_URL`, if there is one and a workflow could need it.
-pub fn remote(config: &Config, settings: &Settings) -> anyhow::Result<Option<Arc<dyn Approver>>> {
-    if !settings.may_need_approval() {
-        return Ok(None);
-    }
-    let client = Client::from_env(&decisionping::Settings::load(config)?)?;
-    Ok(client.map(|client| through(Arc::new(client), settings)))
+    route: ApprovalRoute,
 }
 
 #[async_trait]
@@ -36,9 +53,9 @@ impl Approver for Gates {
 
     async fn ask_with_comments(&self, asked: &ApprovalQuestion) -> (Decision, Vec<String>) {
         let mut question = GateQuestion::new(&asked.fingerprint, &asked.title);
-        (question.message, question.expires_in_seconds) =
-            (Some(asked.message.clone()), Some(self.expires_in_seconds));
-        question.agent = Some(bayze::NAME.to_owned());
+        question.message = Some(asked.message.clone());
+        question.expires_in_seconds = Some(self.route.expires_in_seconds);
+        question.agent = Some(self.route.agent.to_owned());
         let gate = match self.project.gate(question).await {
             Ok(gate) => gate,
             Err(error) => {
