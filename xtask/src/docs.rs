@@ -32,7 +32,8 @@ async fn tools(world: &World) -> Result<String> {
         "{NOTICE}# Tools\n\nA result is `structuredContent`, with the same JSON as its first text block; `tools/list` has its schema. \
          A failure is `isError`, with the text `{{code, message}}`; Bayze's have that as `structuredContent` too.\n"
     );
-    for domain in ["decisionping", "bayze", "responses"] {
+    let sections = world.run("schema").await.exits(0).json();
+    for domain in sections.as_object().unwrap().keys().filter(|section| *section != "http") {
         let mut client =
             world.stdio(&format!("{domain} --config '{}'", root().join("examples/mcpd.yaml").display()));
         writeln!(page, "\n## {domain}")?;

@@ -49,7 +49,7 @@ mod verdicts;
 
 pub use checks::{CheckId, CheckResult};
 pub use dashboard::Dashboard;
-pub use engine::{Engine, EngineOptions, RunState, UnknownRun};
+pub use engine::{Engine, EngineOptions, FollowError, RunState};
 pub use journal::Journal;
 pub use mcp_core::{ApprovalQuestion, Approver, Decision};
 pub use model_client::{Amount, ErrorKind};

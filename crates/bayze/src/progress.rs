@@ -13,6 +13,7 @@ pub enum ProgressEvent<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum StepState {
     Running,
     /// A step that is skipped ends without having run.

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Amount, CheckResult, ErrorKind, Mode, Review, Time, UnknownRun};
+use crate::{Amount, CheckResult, ErrorKind, FollowError, Mode, Review, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 #[schemars(with = "String")]
@@ -22,10 +22,10 @@ impl RunId {
 }
 
 impl FromStr for RunId {
-    type Err = UnknownRun;
+    type Err = FollowError;
 
-    fn from_str(text: &str) -> Result<Self, UnknownRun> {
-        text.parse().map(Self).map_err(|_| UnknownRun)
+    fn from_str(text: &str) -> Result<Self, FollowError> {
+        text.parse().map(Self).map_err(|_| FollowError::UnknownRun)
     }
 }
 

@@ -13,8 +13,8 @@ use crate::engine::plan::{MAX_CONTEXT_CHARS, MAX_INPUT_CHARS};
 use crate::journal::Record;
 use crate::listing::{self, Listed};
 use crate::{
-    ApprovalQuestion, Approver, Controls, Dashboard, Decision, Engine, NAME, Overrides, Run, RunState, Task,
-    UnknownRun, VERSION, api, dashboard,
+    ApprovalQuestion, Approver, Controls, Dashboard, Decision, Engine, FollowError, NAME, Overrides, Run,
+    RunState, Task, VERSION, api, dashboard,
 };
 
 const INSTRUCTIONS: &str = "Bayze has several models work on one task. Call list_workflows, pick the cheapest \
@@ -67,9 +67,12 @@ impl From<RunState> for Outcome {
     }
 }
 
-impl From<UnknownRun> for ToolError {
-    fn from(error: UnknownRun) -> Self {
-        Self::new("not_found", error.to_string())
+impl From<FollowError> for ToolError {
+    fn from(error: FollowError) -> Self {
+        match error {
+            FollowError::UnknownRun => Self::new("not_found", error.to_string()),
+            FollowError::Crashed => Self::internal(),
+        }
     }
 }
 
@@ -152,8 +155,8 @@ impl Tool for RunWorkflow {
         let state = tokio::select! {
             biased;
             state = engine.wait(call.caller(), id, time_left, call.progress().clone()) => state?,
-            () = call.grace_ending() => engine.cancel(call.caller(), id).await?,
-            () = call.input_closed() => engine.cancel(call.caller(), id).await?,
+            () = call.grace_ending() => engine.cancel(call.caller(), id, call.progress().clone()).await?,
+            () = call.input_closed() => engine.cancel(call.caller(), id, call.progress().clone()).await?,
         };
         abandon.disarm();
         Ok(state.into())
@@ -229,7 +232,7 @@ impl Tool for CancelRun {
     type Output = Outcome;
 
     async fn call(&self, OneRun { run_id }: OneRun, call: Call) -> Result<Outcome, ToolError> {
-        Ok(self.0.cancel(call.caller(), run_id.parse()?).await?.into())
+        Ok(self.0.cancel(call.caller(), run_id.parse()?, call.progress().clone()).await?.into())
     }
 }
 

@@ -12,11 +12,14 @@ use crate::directory::authentication;
 use crate::local_project::{Identity, LocalProject};
 use crate::model::{Choice, Error, Project, Reply, Request, RequestId, Responder, Result};
 use crate::outbox::jobs::WEBHOOK_CHANNEL;
+use crate::requests::inbox::Inbox;
 use crate::requests::record::Record;
 use crate::services::Services;
 use crate::settings::Settings;
 
 const PENDING_PAGE_SIZE: u32 = 100;
+/// Stored chats and answers may bear these names, whichever bots are on now.
+const RESERVED_CHANNELS: [&str; 7] = [WEBHOOK_CHANNEL, "app", "cli", "web", "telegram", "wwchat", "slack"];
 
 /// The whole service. Cheap to clone. As an [`Authenticator`](mcp_core::http::Authenticator) it knows the project keys.
 ///
@@ -65,6 +68,9 @@ pub struct PendingPage {
 impl Decisions {
     /// Opens the database and migrates it. A bot is on if its token is in the settings or the environment.
     pub async fn open(settings: &Settings) -> Result<Self> {
+        if let Some(issue) = settings.bot_issues().pop() {
+            return Err(Error::invalid(format!("{}: {}", issue.path, issue.message)));
+        }
         let channels = channels::configured(settings)?.into();
         Ok(Self { services: Services::open(settings).await?, channels })
     }
@@ -73,7 +79,12 @@ impl Decisions {
     /// give people an address on it with [`add_chat`](Self::add_chat).
     pub fn with_sender(mut self, sender: impl Sender) -> Result<Self> {
         let name = sender.channel();
-        if name == WEBHOOK_CHANNEL || self.channels.iter().any(|channel| channel.name() == name) {
+        if name.is_empty()
+            || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
+        {
+            return Err(Error::invalid("A channel's name is lower-case letters, digits, - and _."));
+        }
+        if RESERVED_CHANNELS.contains(&name) || self.channels.iter().any(|channel| channel.name() == name) {
             return Err(Error::conflict(format!("There is a channel named {name} already.")));
         }
         self.channels = self.channels.iter().cloned().chain([Channel::send_only(sender)]).collect();
@@ -120,19 +131,34 @@ impl Decisions {
     /// Records the answer of `person`, which is a name, an e-mail address or an id in the request's workspace.
     /// The project's approvers and quorum hold as on any channel, and the answer's channel is `app`.
     ///
-    /// Call it only with what that person said, after you have made sure who they are. An answer that does
-    /// not count is a conflict.
+    /// Call it only with what that person said, after you have made sure who they are. Someone who may not
+    /// answer is `Forbidden`, a reply of the wrong kind `Invalid`, and a late or repeated one a `Conflict`.
     pub async fn answer_as(&self, person: &str, id: RequestId, reply: Reply) -> Result<Request> {
         let workspace = self.services.requests.record(id).await?.row.workspace_id;
-        let person = self.services.directory.member_named(workspace, person).await?;
-        let person = Principal::person(&self.services, workspace, person.id).await?;
+        let person = Principal::named(&self.services, workspace, person).await?;
         Ok(person.answer(id, "app", reply).await?.counted()?.into_request())
     }
 
     /// Up to 100 of a workspace's pending requests, oldest first, from `after` on.
     pub async fn pending(&self, workspace: &str, after: Option<RequestId>) -> Result<PendingPage> {
         let workspace = self.services.directory.workspace(workspace).await?.id;
-        let page = self.services.requests.oldest_pending(workspace, after, PENDING_PAGE_SIZE).await?;
+        self.pending_in(&Inbox::whole(workspace), after).await
+    }
+
+    /// The same, of those that `person` may answer. Use it for what you show to that person.
+    pub async fn pending_for(
+        &self,
+        workspace: &str,
+        person: &str,
+        after: Option<RequestId>,
+    ) -> Result<PendingPage> {
+        let workspace = self.services.directory.workspace(workspace).await?.id;
+        let (_, inbox) = Principal::named(&self.services, workspace, person).await?.inbox(|_| true).await?;
+        self.pending_in(&inbox, after).await
+    }
+
+    async fn pending_in(&self, inbox: &Inbox, after: Option<RequestId>) -> Result<PendingPage> {
+        let page = self.services.requests.oldest_pending(inbox, after, PENDING_PAGE_SIZE).await?;
         let pending = |record: Record| Pending {
             project: record.row.project.clone(),
             message: record.row.content.message.clone(),
@@ -144,13 +170,16 @@ impl Decisions {
         Ok(PendingPage { requests: page.records.into_iter().map(pending).collect(), next: page.next })
     }
 
-    /// Adds an approver who has no sign-in, unless the workspace has someone of that name.
+    /// Adds an approver who has no sign-in, unless the workspace has someone of that name. Call it when they
+    /// sign up, not at each start: it would bring back whoever an admin has removed.
     pub async fn add_person(&self, workspace: &str, name: &str) -> Result<()> {
         Principal::operator_in(&self.services, workspace).await?.add_person(name).await.map(drop)
     }
 
     /// Sends `person` their requests at `address`, on a channel that only sends. Someone new is added as an
-    /// approver. Calling it again changes nothing.
+    /// approver. An address that is another person's is a conflict.
+    ///
+    /// Call it when someone signs up, not at each start: it would bring back whoever an admin has removed.
     pub async fn add_chat(&self, workspace: &str, person: &str, channel: &str, address: &str) -> Result<()> {
         let channel = self.send_only_channel(channel)?;
         Principal::operator_in(&self.services, workspace)

@@ -2,7 +2,7 @@
 
 use mcp_core::config::{Config, ConfigError, Issue, KeyRef, Secrets, parse_http_url};
 use schemars::JsonSchema;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
 /// Names the server that a command or a stdio server is a client of.
@@ -62,19 +62,29 @@ impl Settings {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let section = config.section(crate::model::NAME, None)?;
         let settings = Self { secrets: config.secrets(&section), ..section.extract()? };
-        let mut issues = Vec::new();
-        for (name, bot) in
-            [("telegram", &settings.telegram), ("wwchat", &settings.wwchat), ("slack", &settings.slack)]
-        {
-            if let Some(Err(reason)) = bot.api_url.as_deref().map(parse_http_url) {
-                issues.push(Issue::new(format!("{name}.api_url"), reason));
-            }
-        }
+        let mut issues = settings.bot_issues();
         if let Some(reference) = settings.database_url.clone().filter(|url| url.starts_with("env:"))
             && let Err(reason) = KeyRef::try_from(reference)
         {
             issues.push(Issue::new("database_url", reason));
         }
         if issues.is_empty() { Ok(settings) } else { Err(section.error(issues)) }
+    }
+
+    pub(crate) fn bot_issues(&self) -> Vec<Issue> {
+        let mut issues = Vec::new();
+        for (name, bot) in [("telegram", &self.telegram), ("wwchat", &self.wwchat), ("slack", &self.slack)] {
+            if let Some(Err(reason)) = bot.api_url.as_deref().map(parse_http_url) {
+                issues.push(Issue::new(format!("{name}.api_url"), reason));
+            }
+            if [&bot.token, &bot.app_token]
+                .into_iter()
+                .flatten()
+                .any(|token| token.expose_secret().trim().is_empty())
+            {
+                issues.push(Issue::new(format!("{name}.token"), "must not be empty"));
+            }
+        }
+        issues
     }
 }

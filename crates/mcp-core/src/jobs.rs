@@ -79,21 +79,7 @@ impl<T: Clone + Send + Sync + 'static> Jobs<T> {
     where
         F: Future<Output = T> + Send + 'static,
     {
-        self.start_with(JobPermit::acquire(call)?, call, id, work)
-    }
-
-    /// The same, for a tool that must know earlier that its caller has room.
-    pub fn start_with<F>(
-        &self,
-        permit: JobPermit,
-        call: &Call,
-        id: &str,
-        work: impl FnOnce(JobContext) -> F,
-    ) -> Result<Job<T>, ToolError>
-    where
-        F: Future<Output = T> + Send + 'static,
-    {
-        self.start_for(&call.caller, permit, call.progress.clone(), id, work)
+        self.start_for(&call.caller, JobPermit::acquire(call)?, call.progress.clone(), id, work)
     }
 
     /// The same, where there is no call. `progress` gets the job's reports until somebody waits for it.

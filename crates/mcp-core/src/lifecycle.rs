@@ -35,7 +35,8 @@ pub trait Module: Send + Sync {
         None
     }
 
-    /// The tools that cost nothing and that an unattended agent is granted.
+    /// Every tool of the domain, if an unattended agent may be granted them all; else none. Some hosts can
+    /// grant only a whole server.
     fn granted_tools(&self) -> &'static [&'static str] {
         &[]
     }

@@ -33,6 +33,8 @@ pub enum MountError {
 }
 
 impl Server {
+    /// Overlapping routes are found by catching the router's panic, which a panic hook still prints. Under
+    /// `panic = "abort"` they end the program.
     pub fn new(
         name: impl Into<String>,
         version: impl Into<String>,

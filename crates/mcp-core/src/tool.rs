@@ -109,7 +109,7 @@ impl ToolError {
         Self::new("invalid_arguments", message).with("httpStatus", 400)
     }
 
-    pub(crate) fn internal() -> Self {
+    pub fn internal() -> Self {
         Self::new("internal", "The tool failed unexpectedly. The server's log has the cause.")
     }
 

@@ -39,7 +39,7 @@ pub use completion::{Citation, Completion, Event, Usage};
 pub use cost::{Charge, Price, Rates, WorstCase};
 pub use endpoint::{Endpoint, Format, Quirks, TokenCapField};
 pub use error::{Error, ErrorKind};
-pub use lookup::{Availability, Listing};
+pub use lookup::Availability;
 pub use money::Amount;
 pub use request::{JsonOutput, Request, Role, Turn, WebSearch};
 pub use retry::Retry;

@@ -8,8 +8,7 @@ use crate::{Client, Endpoint, Error, ErrorKind, Format, catalogue};
 
 /// What a provider says of a model id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Listing {
+enum Listing {
     Offered { retires: Option<Date> },
     Retired,
     Absent,
@@ -55,7 +54,7 @@ impl Client {
     }
 
     /// It asks for the model, and failing that for the list, which is all that some servers have.
-    pub async fn find_model(&self, endpoint: &Endpoint, id: &str) -> Result<Listing, Error> {
+    async fn find_model(&self, endpoint: &Endpoint, id: &str) -> Result<Listing, Error> {
         let id = id.trim_start_matches("models/");
         let (version, whole_list) = match endpoint.format {
             Format::Anthropic => (endpoint.missing_version(), "?limit=1000"),

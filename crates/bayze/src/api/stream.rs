@@ -14,7 +14,7 @@ use crate::engine::live::Update;
 use crate::{Run, RunId, Time};
 
 /// The stream starts this late at most. A run that fails sooner still gets its true status.
-const STATUS_PATIENCE: Duration = Duration::from_millis(750);
+const STATUS_HELD_FOR: Duration = Duration::from_millis(750);
 const HEARTBEAT: Duration = Duration::from_secs(5);
 
 pub async fn respond(
@@ -40,7 +40,7 @@ pub async fn respond(
         }
         Ok::<_, ApiError>(())
     };
-    tokio::time::timeout(STATUS_PATIENCE, before_any_text).await.unwrap_or(Ok(()))?;
+    tokio::time::timeout(STATUS_HELD_FOR, before_any_text).await.unwrap_or(Ok(()))?;
     let as_event = |failure: ApiError| vec![Event::default().event("error").data(failure.body.to_string())];
     let later_events =
         updates.flat_map(move |update| stream::iter(chunks.events(update).unwrap_or_else(as_event)));

@@ -19,14 +19,14 @@ fn bayze_api(settings: &Settings) -> Option<&Provider> {
 
 async fn look_up(settings: &Settings, path: &str) -> Result<Value, CommandError> {
     let unconfigured = || CommandError::Failed("no provider has mode: bayze_api".into());
-    let line = ProviderClient::open(bayze_api(settings).ok_or_else(unconfigured)?, settings)
+    let provider = ProviderClient::open(bayze_api(settings).ok_or_else(unconfigured)?, settings)
         .map_err(|error| CommandError::Failed(error.message))?;
-    let reply = Client::default().look_up(line.endpoint.as_ref().ok_or_else(unconfigured)?, path).await;
+    let reply = Client::default().look_up(provider.endpoint.as_ref().ok_or_else(unconfigured)?, path).await;
     reply.map_err(|error| match error.status {
         Some(404) => {
             CommandError::Failed(format!("the Bayze API does not offer {path} yet; see {BILLING_URL}"))
         }
-        _ => CommandError::Failed(line.advise(error).message),
+        _ => CommandError::Failed(provider.advise(error).message),
     })
 }
 

@@ -128,7 +128,8 @@ pub fn models_in_use(config: &Config) -> Vec<(Endpoint, String)> {
     let Ok(settings) = Settings::load(config) else { return Vec::new() };
     let mut models = Vec::new();
     for provider in settings.document.providers.values() {
-        if let Some(endpoint) = ProviderClient::open(provider, &settings).ok().and_then(|line| line.endpoint)
+        if let Some(endpoint) =
+            ProviderClient::open(provider, &settings).ok().and_then(|client| client.endpoint)
         {
             models.extend(provider.models.iter().map(|model| (endpoint.clone(), model.id.clone())));
         }

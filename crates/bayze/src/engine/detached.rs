@@ -12,16 +12,23 @@ use crate::{Controls, Run, RunId, SetupError, Task};
 const WINDING_UP: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum RunState {
     Running(RunId),
     Ended(Arc<Run>),
 }
 
-/// The run is another caller's, its result is no longer kept, or it never was.
+/// Why a run cannot be waited for or cancelled.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("There is no such run. Results are kept for an hour, by the process that ran them.")]
 #[non_exhaustive]
-pub struct UnknownRun;
+pub enum FollowError {
+    /// It is another caller's, its result is no longer kept, or it never was.
+    #[error("There is no such run. Results are kept for an hour, by the process that ran them.")]
+    UnknownRun,
+    /// Its task panicked. It may have cost money.
+    #[error("The run failed unexpectedly.")]
+    Crashed,
+}
 
 impl Engine {
     /// Starts a run and returns without waiting for it. A run that lacks an approval has ended at once.
@@ -42,15 +49,20 @@ impl Engine {
         id: RunId,
         limit: Option<Duration>,
         progress: Progress,
-    ) -> Result<RunState, UnknownRun> {
-        let ended = self.job(caller, id)?.follow(progress, limit).await.map_err(|_| UnknownRun)?;
+    ) -> Result<RunState, FollowError> {
+        let ended = self.job(caller, id)?.follow(progress, limit).await.map_err(|_| FollowError::Crashed)?;
         Ok(ended.map_or(RunState::Running(id), RunState::Ended))
     }
 
     /// Stops a run that `caller` started, and gives what it has done and cost. One that has ended is unchanged.
-    pub async fn cancel(&self, caller: &Caller, id: RunId) -> Result<RunState, UnknownRun> {
+    pub async fn cancel(
+        &self,
+        caller: &Caller,
+        id: RunId,
+        progress: Progress,
+    ) -> Result<RunState, FollowError> {
         self.job(caller, id)?.cancel();
-        self.wait(caller, id, Some(WINDING_UP), Progress::default()).await
+        self.wait(caller, id, Some(WINDING_UP), progress).await
     }
 
     pub(crate) fn detach(
@@ -72,7 +84,7 @@ impl Engine {
         started.map(|_| id).map_err(|_| SetupError::Overloaded)
     }
 
-    fn job(&self, caller: &Caller, id: RunId) -> Result<Job<Arc<Run>>, UnknownRun> {
-        self.0.detached.get(caller, &id.to_string()).ok_or(UnknownRun)
+    fn job(&self, caller: &Caller, id: RunId) -> Result<Job<Arc<Run>>, FollowError> {
+        self.0.detached.get(caller, &id.to_string()).ok_or(FollowError::UnknownRun)
     }
 }

@@ -22,7 +22,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 
-pub use self::detached::{RunState, UnknownRun};
+pub use self::detached::{FollowError, RunState};
 use self::ledger::Ledger;
 use self::plan::Plan;
 use self::session::Session;

@@ -29,9 +29,9 @@ async fn only_its_caller_collects_or_cancels_a_started_run() {
 
     let (own, other) = (Caller::local(), Caller::new("other", "Other", ["bayze"]));
     let look = async |caller| engine.wait(caller, id, Some(Duration::ZERO), Progress::default()).await;
-    assert!(look(&other).await.is_err() && engine.cancel(&other, id).await.is_err());
+    assert!(look(&other).await.is_err() && engine.cancel(&other, id, Default::default()).await.is_err());
     assert!(matches!(look(&own).await, Ok(RunState::Running(_))));
-    for state in [engine.cancel(&own, id).await, look(&own).await] {
+    for state in [engine.cancel(&own, id, Default::default()).await, look(&own).await] {
         let Ok(RunState::Ended(run)) = state else { panic!("{state:?}") };
         assert_eq!((run.status, run.candidates.len()), (Status::Cancelled, 1));
     }

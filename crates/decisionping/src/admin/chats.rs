@@ -48,7 +48,13 @@ impl Principal {
         change!(self, Permission::ManageChats, |tx, me| {
             let member = people::find_or_add(tx, me.workspace(), &person, &me.actor()).await?;
             let mut known = Chat::at(tx, channel, &address).await?;
-            known.retain(|chat| chat.workspace_id == me.workspace() && chat.person_id == Some(member.id));
+            known.retain(|chat| chat.workspace_id == me.workspace());
+            if let Some(taken) = known.iter().find(|chat| chat.person_id != Some(member.id)) {
+                return Err(Error::conflict(format!(
+                    "This address is that of {}. Unlink that chat first.",
+                    taken.title
+                )));
+            }
             if let Some(chat) = known.pop().filter(|chat| chat.disabled_reason.is_none()) {
                 return Ok(chat);
             }

@@ -48,6 +48,12 @@ impl Principal {
         Ok(Self { services: services.clone(), member, is_operator: false })
     }
 
+    /// `person` is a name, an e-mail address or an id.
+    pub async fn named(services: &Arc<Services>, workspace: WorkspaceId, person: &str) -> Result<Self> {
+        let member = services.directory.member_named(workspace, person).await?;
+        Ok(Self { services: services.clone(), member, is_operator: false })
+    }
+
     /// Whoever runs the server, and so can open its database. They may do all that the owner may.
     pub async fn operator(services: &Arc<Services>, workspace: WorkspaceId) -> Result<Self> {
         let member = Member::owner(&mut services.db.read().await?, workspace).await?;

@@ -33,7 +33,7 @@ impl Principal {
         let mut projects = self.services.directory.projects(self.workspace()).await?;
         projects.retain(|project| project.approvers.include(self.member.id) && project.archived_at.is_none());
         let ids = projects.iter().filter(|project| wanted(project)).map(|project| project.id).collect();
-        Ok((projects, Inbox { workspace: self.workspace(), projects: ids }))
+        Ok((projects, Inbox { workspace: self.workspace(), projects: Some(ids) }))
     }
 
     pub async fn request(&self, id: RequestId) -> Result<Record> {
@@ -63,6 +63,12 @@ impl Principal {
         let projects = self.services.directory.projects(self.workspace()).await?;
         let hidden = projects.iter().filter(|project| !self.may_see(&project.approvers));
         Ok(Filter { hidden: hidden.map(|project| project.id).collect(), ..Filter::new(scope, limit) })
+    }
+
+    /// The same, for a file to take away.
+    pub async fn export_filter(&self, project: Option<ProjectId>, limit: u32) -> Result<Filter> {
+        self.require(Permission::ExportHistory)?;
+        self.history_filter(project, limit).await
     }
 
     /// Whether the person may answer is checked with the answer itself, as on every channel.

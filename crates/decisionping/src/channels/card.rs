@@ -46,8 +46,8 @@ impl Card {
     }
 
     /// What a sender reports once this card has gone out as `message_id`.
-    pub fn sent(&self, message_id: String) -> Sent {
-        Sent { message_id: Some(message_id), more_follows: !self.is_last }
+    pub fn sent(&self, message_id: impl Into<Option<String>>) -> Sent {
+        Sent { message_id: message_id.into(), more_follows: !self.is_last }
     }
 
     /// The split depends only on what never changes, so that an edit finds the same text.

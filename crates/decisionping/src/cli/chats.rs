@@ -64,7 +64,11 @@ impl ChatCommand {
                 let chats = within.operator(services).await?.chats().await?;
                 let entries = chats.iter().map(|status| {
                     let (chat, trouble) = (&status.chat, status.trouble.as_deref());
-                    let line = format!("{}  {}  {}  (linked on this service: {})", chat.id, chat.describe(), trouble.unwrap_or("ok"), status.people.join(", "));
+                    let reach = match &status.people[..] {
+                        [] => format!("at {}", chat.address),
+                        people => format!("linked on this service: {}", people.join(", ")),
+                    };
+let line = format!("{}  {}  {}  ({reach})", chat.id, chat.describe(), trouble.unwrap_or("ok"));
                     let json = json!({
                         "id": chat.id, "channel": chat.channel, "title": chat.title, "private": chat.person_id.is_some(),
                         "people": status.people, "error": trouble,

@@ -86,7 +86,10 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
                 None if has_bot || services.outbox.lease(&chat.channel).await?.is_some() => {
                     Passed.of(check, "linked")
                 }
-                None => Warning.of(check, "its bot's token is not set, so its messages wait"),
+                None => Warning.of(
+                    check,
+                    "its bot's token is not set or its channel is not set up, so its messages wait",
+                ),
             });
         }
     }

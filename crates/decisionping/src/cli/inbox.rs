@@ -9,6 +9,7 @@ use super::ask::outcome;
 use crate::decisions::Decisions;
 use crate::model::text::one_line;
 use crate::model::{Reply, Result};
+use crate::requests;
 use crate::requests::record::{Record, RequestRow};
 use crate::services::Services;
 
@@ -48,7 +49,8 @@ impl Inbox {
         };
         let mut pending = Vec::new();
         for workspace in workspaces {
-            let page = services.requests.oldest_pending(workspace.id, None, MAX_LISTED).await?;
+            let inbox = requests::inbox::Inbox::whole(workspace.id);
+            let page = services.requests.oldest_pending(&inbox, None, MAX_LISTED).await?;
             if page.next.is_some() {
                 context.console.note(format!("Showing the oldest {MAX_LISTED} of {}.", workspace.name));
             }

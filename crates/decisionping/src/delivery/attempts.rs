@@ -9,7 +9,7 @@ use super::{Deliveries, reachability, webhooks};
 use crate::audit::{self, Action, Actor};
 use crate::db::{after, transact};
 use crate::delivery::DeliveryError;
-use crate::model::{DeliveryStatus, Kind, Result, text};
+use crate::model::{DeliveryStatus, Result, text};
 use crate::outbox::jobs::{self, Purpose};
 use crate::outbox::leases;
 use crate::outbox::messages::{self, MessageRole};
@@ -18,14 +18,14 @@ use crate::requests::record::RequestRow;
 /// Seconds until each further attempt: about two hours for a chat, three days for a webhook.
 const CHAT_RETRIES: &[u64] = &[1, 2, 5, 15, 60, 300, 900, 1800, 3600];
 const WEBHOOK_RETRIES: &[u64] = &[5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400];
-const LONGEST_PAUSE: Duration = Duration::from_secs(86_400);
+pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(86_400);
 
 /// What came of one attempt.
 #[derive(Debug)]
 pub enum Attempt {
     /// A message went out; `last` unless more parts follow.
     Posted {
-        message_id: String,
+        message_id: Option<String>,
         last: bool,
     },
     Done,
@@ -42,7 +42,7 @@ impl Deliveries {
                 (_, None) => {}
                 (Attempt::Done, Some(row)) => mark_sent(tx, &claim, &row).await?,
                 (Attempt::Posted { message_id, last }, Some(row)) => {
-                    record_post(tx, &claim, &row, &message_id, last).await?
+                    record_post(tx, &claim, &row, message_id, last).await?
                 }
                 (Attempt::Failed(failure), Some(row)) => {
                     if let DeliveryError::Transient { retry_after: Some(wait), .. } = failure {
@@ -60,14 +60,15 @@ async fn record_post(
     tx: &mut Tx,
     claim: &Claim,
     row: &RequestRow,
-    message_id: &str,
+    message_id: Option<String>,
     last: bool,
 ) -> Result<()> {
     let Claim { job, record: sent, .. } = claim;
-    let role =
-        if last && row.content.kind != Kind::Notification { MessageRole::Buttons } else { MessageRole::Part };
+    let role = if last && row.content.takes_an_answer() { MessageRole::Buttons } else { MessageRole::Part };
     let code = job.code.as_deref().unwrap_or_default();
-    messages::remember(tx, job.destination.parse()?, message_id, row.id, code, role).await?;
+    if let Some(message_id) = message_id {
+        messages::remember(tx, job.destination.parse()?, &message_id, row.id, code, role).await?;
+    }
     if !last {
         let progress = sql!(
             "UPDATE dp_outbox SET parts_sent = $2, attempts = 0, error = NULL WHERE id = $1",

@@ -10,6 +10,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::attempts::Attempt;
+use super::attempts::LONGEST_PAUSE;
 use super::claiming::{Claim, Target};
 use super::{Deliveries, DeliveryError, Message, Sender, Sent};
 use crate::directory::chats::Chat;
@@ -87,17 +88,19 @@ async fn send(
         parts_sent: job.parts_sent as usize,
         is_reminder: job.purpose == Purpose::Remind,
     };
+    let mut pause = Duration::ZERO;
     let sending = async {
+        pause = sender.pause_after(&message).min(LONGEST_PAUSE);
         if let Some(message_id) = &job.message_id {
             return sender.edit(&message, message_id).await.map(|()| Attempt::Done);
         }
         let Sent { message_id, more_follows } = sender.send(&message).await?;
-        Ok(message_id.map_or(Attempt::Done, |message_id| Attempt::Posted { message_id, last: !more_follows }))
+        Ok(Attempt::Posted { message_id, last: !more_follows })
     };
     let outcome = match timeout(CHAT_TIMEOUT, AssertUnwindSafe(sending).catch_unwind()).await {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_)) => Err(DeliveryError::transient("the sender failed unexpectedly")),
         Err(_) => Err(DeliveryError::transient("the chat service did not answer")),
     };
-    (outcome, sender.pause_after(&message))
+    (outcome, pause)
 }

@@ -11,14 +11,21 @@ use crate::model::{ProjectId, RequestId, Result, WorkspaceId};
 /// The pending requests of some of a workspace's projects.
 pub struct Inbox {
     pub workspace: WorkspaceId,
-    pub projects: Vec<ProjectId>,
+    /// None is all of them.
+    pub projects: Option<Vec<ProjectId>>,
 }
 
 impl Inbox {
+    pub fn whole(workspace: WorkspaceId) -> Self {
+        Self { workspace, projects: None }
+    }
+
     fn narrow(&self, select: Query) -> Query {
-        select
-            .and("WHERE r.workspace_id = ? AND r.status = 'pending'", &self.workspace)
-            .and("AND r.project_id IN each(?)", &Json(&self.projects))
+        let pending = select.and("WHERE r.workspace_id = ? AND r.status = 'pending'", &self.workspace);
+        match &self.projects {
+            Some(projects) => pending.and("AND r.project_id IN each(?)", &Json(projects)),
+            None => pending,
+        }
     }
 }
 
@@ -80,17 +87,12 @@ impl Requests {
         Ok(rows)
     }
 
-    /// The workspace's pending requests, oldest first. The page has a `next` if there are more.
-    pub async fn oldest_pending(
-        &self,
-        workspace: WorkspaceId,
-        after: Option<RequestId>,
-        limit: u32,
-    ) -> Result<Page> {
+    /// Oldest first. The page has a `next` if there are more.
+    pub async fn oldest_pending(&self, inbox: &Inbox, after: Option<RequestId>, limit: u32) -> Result<Page> {
         self.expire_overdue().await?;
         let conn = &mut self.db.read().await?;
-        let mut rows = RequestRow::select()
-            .and("WHERE r.workspace_id = ? AND r.status = 'pending'", &workspace)
+        let mut rows = inbox
+            .narrow(RequestRow::select())
             .and("AND r.id > COALESCE(?, '')", &after)
             .and("ORDER BY r.id LIMIT ?", &(limit + 1))
             .all(conn)

@@ -21,12 +21,12 @@ const PAGE_SIZE: u32 = 200;
 const CSV_HEADER: &str = "\u{feff}requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent\r\n";
 
 pub async fn csv(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
-    let rows = records(search.filter(&v, PAGE_SIZE).await?, app).map(|record| csv_row(&record?));
+    let rows = records(search.for_export(&v, PAGE_SIZE).await?, app).map(|record| csv_row(&record?));
     Ok(download("text/csv; charset=utf-8", "csv", CSV_HEADER, rows, ""))
 }
 
 pub async fn json(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
-    let items = records(search.filter(&v, PAGE_SIZE).await?, app).enumerate().map(|(index, record)| {
+    let items = records(search.for_export(&v, PAGE_SIZE).await?, app).enumerate().map(|(index, record)| {
         Ok(format!("{}\n{}", if index == 0 { "" } else { "," }, record?.into_full_json()).into_bytes())
     });
     Ok(download("application/json", "json", "[", items, "\n]\n"))

@@ -25,8 +25,11 @@ pub struct Search {
 }
 
 impl Search {
-    pub(super) async fn filter(&self, v: &Visitor, limit: u32) -> Result<Filter> {
-        let visible = v.principal.history_filter(view::optional(&self.project)?, limit).await?;
+    pub(super) async fn for_export(&self, v: &Visitor, limit: u32) -> Result<Filter> {
+        self.narrow(v.principal.export_filter(view::optional(&self.project)?, limit).await?)
+    }
+
+    fn narrow(&self, visible: Filter) -> Result<Filter> {
         Ok(Filter {
             text: text::optional("The search", Some(self.q.trim().to_owned()), 200)?,
             status: view::optional(&self.status)?,
@@ -52,7 +55,8 @@ struct HistoryPage<'a> {
 }
 
 pub async fn page(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
-    let page = app.services.requests.list(&search.filter(&v, 50).await?).await?;
+    let visible = v.principal.history_filter(view::optional(&search.project)?, 50).await?;
+    let page = app.services.requests.list(&search.narrow(visible)?).await?;
     let projects = v.principal.visible_projects().await?;
     Ok(v.show("/history", "History", &HistoryPage { v: &v, search, projects, statuses: STATUSES, page }))
 }

@@ -29,7 +29,7 @@ struct Kept {
 }
 
 impl Replays {
-    /// `None` if the submission has been acted on, but not by this process or not lately. Only `services`
+    /// `None` if the submission has been acted on, but not by this process or not lately. Only the database
     /// can know that.
     pub async fn run_once(
         &self,

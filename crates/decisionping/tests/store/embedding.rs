@@ -1,5 +1,7 @@
 //! What an embedder does in place of the web app and the bots.
 
+use std::time::Duration;
+
 use decisionping::{
     Decisions, DeliveryError, Error, Message, Question, QuestionKind, Reply, Sender, Sent, Status,
 };
@@ -25,6 +27,10 @@ impl Sender for Pager {
         })
     }
 
+    fn pause_after(&self, message: &Message) -> Duration {
+        if message.request().is_approved() { Duration::MAX } else { Duration::ZERO }
+    }
+
     async fn edit(&self, message: &Message, id: &str) -> Result<(), DeliveryError> {
         self.0.update(|calls| calls.push(format!("{id} is {}", message.request().status)));
         Ok(())
@@ -40,8 +46,8 @@ async fn a_sender_of_ones_own_is_retried_and_shown_the_outcome() {
     for _ in 0..2 {
         decisions.add_chat("default", "Ada", "pager", "555").await.unwrap();
     }
+    assert_says(decisions.add_chat("default", "Bo", "pager", "555").await.unwrap_err(), "that of Ada");
     tokio::spawn(decisions.clone().run(CancellationToken::new()));
-
     let project = decisions.project("default", "default").await.unwrap();
     let id = project.ask(Question::new(QuestionKind::Confirmation, "Go\u{202E}?")).await.unwrap().request_id;
     pager.0.until("a retry", |calls| (calls.len() == 2).then_some(())).await;
@@ -64,6 +70,9 @@ async fn a_named_person_answers_under_the_projects_rules() {
     let id = replicas.ask(60).await;
     let approve = async |name| decisions.answer_as(name, id, Reply::Approve(Some("staging".into()))).await;
 
+    for (name, shown) in [("Ada", 1), ("Cy", 0)] {
+        assert_eq!(decisions.pending_for("default", name, None).await.unwrap().requests.len(), shown);
+    }
     assert!(matches!(approve("Nobody").await, Err(Error::NotFound(_))));
     assert!(matches!(approve("Cy").await, Err(Error::Forbidden(_))));
     assert_eq!(approve("Ada").await.unwrap().status, Status::Pending);
@@ -94,6 +103,8 @@ async fn a_token_given_in_code_turns_its_bot_on() {
     let bot = testkit::telegram::FakeBot::telegram(&mut world).await;
     let mut settings = settings(&world.database);
     settings.telegram.api_url = Some(bot.url().into());
+    settings.telegram.token = Some("".into());
+    assert_says(Decisions::open(&settings).await.err().unwrap(), "telegram.token: must not be empty");
     settings.telegram.token = Some(testkit::telegram::TOKEN.into());
     tokio::spawn(Decisions::open(&settings).await.unwrap().run(CancellationToken::new()));
     assert_says(bot.converse(1, 1, "/start").await, "link");

@@ -41,13 +41,14 @@ impl Selection {
         other.0.iter().any(|domain| self.0.contains(domain))
     }
 
-    /// An entry with one domain that grants tools is granted as a whole, and any other tool by tool.
+    /// An entry with one domain that grants its tools is granted as a whole, and any other tool by tool.
     pub fn grant(&self) -> Grant {
-        let granted =
-            self.0.iter().map(|domain| domain.module().granted_tools()).find(|tools| !tools.is_empty());
-        match granted {
-            Some(tools) if self.0.len() == 1 => Grant::Server(tools),
-            _ => Grant::Tools(granted.unwrap_or_default()),
+        let granted: Vec<_> =
+            self.0.iter().flat_map(|domain| domain.module().granted_tools()).copied().collect();
+        // Leaked, since a command asks for a handful of these and then ends.
+        match granted.leak() {
+            tools @ [_, ..] if self.0.len() == 1 => Grant::Server(tools),
+            tools => Grant::Tools(tools),
         }
     }
 
