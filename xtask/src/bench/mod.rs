@@ -24,6 +24,9 @@ pub struct Bench {
     /// Another mcpd, to measure in place of the peers. For `calls` and `gateway` only
     #[arg(long, value_name = "BINARY")]
     beside: Option<PathBuf>,
+    /// Default: a release build
+    #[arg(long)]
+    binary: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -57,7 +60,7 @@ impl Bench {
         if other.is_none() {
             shell::install_node_packages()?;
         }
-        let rig = Rig { binary: shell::release_binary()? };
+        let rig = Rig::of(&self.binary.map_or_else(shell::release_binary, Ok)?)?;
         println!("\n| Work | mcpd | Beside it | Ratio | Target |\n|---|---|---|---|---|");
         for part in if self.parts.is_empty() { possible } else { &self.parts } {
             match (part, &other) {
