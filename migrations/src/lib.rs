@@ -16,4 +16,30 @@ pub const MIGRATIONS: &[Migration] = &[
         sqlite: include_str!("../sqlite/0002_approvers.sql"),
         postgres: include_str!("../postgres/0002_approvers.sql"),
     },
+    Migration {
+        version: 3,
+        description: "queues in turns, and keys that expire",
+        sqlite: include_str!("../sqlite/0003_queues.sql"),
+        postgres: include_str!("../postgres/0003_queues.sql"),
+    },
+];
+
+/// Every table, each after those that it refers to.
+pub const TABLES: &[&str] = &[
+    "dp_workspaces",
+    "dp_people",
+    "dp_memberships",
+    "dp_projects",
+    "dp_keys",
+    "dp_tokens",
+    "dp_submissions",
+    "dp_chats",
+    "dp_identities",
+    "dp_webhooks",
+    "dp_requests",
+    "dp_gates",
+    "dp_outbox",
+    "dp_messages",
+    "dp_leases",
+    "dp_events",
 ];

@@ -13,7 +13,7 @@ mod interop;
 mod layers;
 mod live;
 mod models;
-mod probe;
+
 mod shell;
 mod soak;
 
@@ -30,7 +30,7 @@ enum Task {
     Interop,
     /// Claude Code, Codex and Gemini CLI ask a person, after `mcpd connect`. Needs Linux, `ip`, Node 24 and Chromium
     Agents(agents::Agents),
-    /// Measure mcpd and its peers. Needs Linux, wrk, nginx, Node 24 and Python
+    /// Measure mcpd and its peers. Needs Linux, wrk, nginx, PostgreSQL, Node 24 and Python
     Bench(bench::Bench),
     /// Kill servers at random under load, then compare what was acknowledged with what is stored
     Crash(crash::Crash),

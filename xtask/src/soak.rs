@@ -8,9 +8,9 @@ use reqwest::Method;
 use serde_json::json;
 use testkit::models::{Answer, Ending, FakeModels, KEY, Reply};
 use testkit::workflows::{config, panel, patched, seat, workflow};
-use testkit::{Api, Database, World, text};
+use testkit::{Api, Database, World, probe, text};
 
-use crate::{probe, shell};
+use crate::shell;
 
 const ROUNDS_IN_A_WAVE: usize = 1000;
 const AT_ONCE: usize = 50;

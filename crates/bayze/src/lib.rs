@@ -61,6 +61,8 @@ pub use run::{
 pub use settings::{ApprovalSettings, Mode, Settings};
 pub use task::{Controls, Overrides, SetupError, Task};
 pub use time::Time;
+#[cfg(fuzzing)]
+pub use verdicts::fuzz::fuzz;
 pub use verdicts::{Review, Verdict};
 
 /// The domain's name, as a scope and as a section of the configuration.

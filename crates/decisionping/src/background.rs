@@ -5,36 +5,46 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use mcp_core::CancellationToken;
+use tokio::time::sleep;
 
 use crate::channels::{Channel, listening};
 use crate::delivery::worker;
 use crate::model::Result;
 use crate::services::Services;
+use crate::supervision::Pulse;
 
-const TIMER_TICK: Duration = Duration::from_millis(500);
-const PRUNE_TICK: Duration = Duration::from_secs(600);
+const PRUNE_EVERY: Duration = Duration::from_secs(600);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 const DRAIN: Duration = Duration::from_secs(5);
 
 pub async fn run(services: &Arc<Services>, channels: &[Channel], shutdown: &CancellationToken) {
-    let requests = &services.requests;
+    let Services { requests, directory, deliveries, outbox, supervisor, .. } = &**services;
+    let prune = |pulse: Arc<Pulse>| async move {
+        directory.prune(&pulse).await?;
+        requests.prune(&pulse).await.map(|()| PRUNE_EVERY)
+    };
     let housekeeping = async {
         tokio::join!(
-            requests.follow_changes(),
-            every(TIMER_TICK, "fire timers", || requests.fire_timers()),
-            every(PRUNE_TICK, "prune history", || requests.prune()),
+            supervisor.run("changes", |pulse| async move { requests.follow_changes(&pulse).await }),
+            supervisor.run("timers", |pulse| in_rounds(pulse, |_| requests.fire_timers())),
+            supervisor.run("pruning", |pulse| in_rounds(pulse, prune)),
         )
     };
     let winding_down = async {
-        let listeners = channels.iter().map(|channel| listening::run(services, channel, shutdown));
-        let senders = channels.iter().map(|channel| channel.sender.clone()).collect();
-        tokio::join!(
-            join_all(listeners),
-            worker::run(&services.deliveries, &services.outbox, senders, shutdown)
-        )
+        let listeners = channels.iter().map(|channel| {
+            supervisor.run(channel.name(), move |pulse| async move {
+                listening::run(services, channel, &pulse, shutdown).await
+            })
+        });
+        let sending = supervisor.run("outbox", |pulse| async move {
+            let senders = channels.iter().map(|channel| channel.sender.clone()).collect();
+            worker::run(deliveries, outbox, senders, &pulse, shutdown).await
+        });
+        tokio::join!(join_all(listeners), sending)
     };
     let out_of_time = async {
         shutdown.cancelled().await;
-        tokio::time::sleep(DRAIN).await;
+        sleep(DRAIN).await;
     };
     tokio::select! {
         _ = housekeeping => {}
@@ -43,14 +53,13 @@ pub async fn run(services: &Arc<Services>, channels: &[Channel], shutdown: &Canc
     }
 }
 
-async fn every<F: Future<Output = Result<()>>>(tick: Duration, what: &str, work: impl Fn() -> F) {
-    let mut was_failing = false;
+/// Each round gives the pause before the next.
+async fn in_rounds<F: Future<Output = Result<Duration>>>(pulse: Arc<Pulse>, round: impl Fn(Arc<Pulse>) -> F) {
     loop {
-        let outcome = work().await;
-        if let (Err(error), false) = (&outcome, was_failing) {
-            tracing::warn!(%error, "cannot {what}; will keep trying");
-        }
-        was_failing = outcome.is_err();
-        tokio::time::sleep(tick).await;
+        let pause = round(pulse.clone())
+            .await
+            .inspect(|pause| pulse.beat(*pause))
+            .inspect_err(|error| pulse.failed(error));
+        sleep(pause.unwrap_or(PAUSE_AFTER_FAILURE)).await;
     }
 }

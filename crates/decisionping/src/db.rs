@@ -3,26 +3,40 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use storage::{Db, Location, Schema};
+use storage::{Db, Location, Schema, Turn};
 
-use crate::model::{Error, NAME, Result};
+use crate::model::{Error, NAME, ProjectId, Result};
 use crate::settings::Settings;
 
-static SCHEMA: Schema = Schema { name: NAME, prefix: "dp_", migrations: decisionping_migrations::MIGRATIONS };
+static SCHEMA: Schema = Schema {
+    name: NAME,
+    prefix: "dp_",
+    tables: decisionping_migrations::TABLES,
+    migrations: decisionping_migrations::MIGRATIONS,
+};
 
 /// Opens the database and migrates it.
 pub async fn open(settings: &Settings) -> Result<Db> {
-    let location = Location::parse(NAME, settings.database_url.as_deref(), &settings.secrets)?;
-    Ok(Db::open(location, &SCHEMA).await?)
+    Ok(Db::open(location(settings).await?, &SCHEMA).await?)
 }
 
-/// Shorthand for [`Db::write`]: `transact!(db, |tx| { ... })`.
+pub async fn location(settings: &Settings) -> Result<Location> {
+    let location = Location::parse(NAME, settings.database_url.as_deref(), &settings.secrets)?;
+    Ok(match &settings.database_named_in {
+        Some(file) => location.beside(file).await,
+        None => location,
+    })
+}
+
+/// Shorthand for [`Db::write`]: `transact!(db, turn, |tx| { ... })`. Without a turn, a person waits for it.
 macro_rules! transact {
     ($db:expr, |$tx:ident| $work:expr) => {
-        $db.write::<_, crate::model::Error>(move |$tx| Box::pin(async move { $work })).await
+        transact!($db, storage::Turn::Person, |$tx| $work)
+    };
+    ($db:expr, $turn:expr, |$tx:ident| $work:expr) => {
+        $db.write::<_, crate::model::Error>($turn, move |$tx| Box::pin(async move { $work })).await
     };
 }
-
 pub(crate) use transact;
 
 impl From<storage::Error> for Error {
@@ -31,7 +45,9 @@ impl From<storage::Error> for Error {
         match error {
             storage::Error::Invalid(_) => Self::Invalid(message),
             storage::Error::NoRow(_) => Self::NotFound(message),
-            storage::Error::Timeout | storage::Error::Unavailable(_) => Self::Unavailable(message),
+            storage::Error::Timeout | storage::Error::Locked | storage::Error::Unavailable(_) => {
+                Self::Unavailable(message)
+            }
         }
     }
 }
@@ -40,6 +56,16 @@ impl From<storage::DriverError> for Error {
     fn from(error: storage::DriverError) -> Self {
         storage::Error::from(error).into()
     }
+}
+
+impl From<ProjectId> for Turn {
+    fn from(project: ProjectId) -> Self {
+        Self::Of(project.into())
+    }
+}
+
+pub fn milliseconds(duration: Duration) -> i64 {
+    duration.as_millis().try_into().unwrap_or(i64::MAX)
 }
 
 pub fn after(time: Timestamp, delay: Duration) -> Timestamp {

@@ -1,8 +1,9 @@
 //! DecisionPing on a database of its own.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use mcp_core::{Caller, CancellationToken};
+use storage::Turn;
 
 use crate::admin::Principal;
 use crate::background;
@@ -40,6 +41,9 @@ const RESERVED_CHANNELS: [&str; 7] = [WEBHOOK_CHANNEL, "app", "cli", "web", "tel
 pub struct Decisions {
     pub(crate) services: Arc<Services>,
     pub(crate) channels: Arc<[Channel]>,
+    pub(crate) probe_turn: Turn,
+    /// The gauges to show while the database is gone, since one that vanishes fires no alert.
+    pub(crate) last_counts: Arc<Mutex<[i64; 3]>>,
 }
 
 /// A request that waits for an answer, with all that a person needs to give one.
@@ -72,7 +76,12 @@ impl Decisions {
             return Err(Error::invalid(format!("{}: {}", issue.path, issue.message)));
         }
         let channels = channels::configured(settings)?.into();
-        Ok(Self { services: Services::open(settings).await?, channels })
+        Ok(Self {
+            services: Services::open(settings).await?,
+            channels,
+            probe_turn: Turn::apart(),
+            last_counts: Arc::default(),
+        })
     }
 
     /// Adds a channel of your own. Call it before [`domain`](Self::domain) and [`run`](Self::run), and then
@@ -117,7 +126,7 @@ impl Decisions {
     pub async fn create_key(&self, workspace: &str, project: &str) -> Result<String> {
         let project = self.services.directory.project_named(workspace, project).await?;
         let operator = Principal::operator(&self.services, project.workspace_id).await?;
-        Ok(operator.create_key(project.id, None, Vec::new()).await?.secret)
+        Ok(operator.create_key(project.id, None, Vec::new(), None).await?.secret)
     }
 
     /// Records the answer of the workspace's owner. Call it only with what that person said, never on an

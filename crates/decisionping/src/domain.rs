@@ -6,18 +6,18 @@ use async_trait::async_trait;
 use mcp_core::config::Config;
 use mcp_core::http::{AuthUnavailable, Authenticator};
 use mcp_core::lifecycle::OpenError;
-use mcp_core::{ApprovalRoute, Approver, ApproverSource, Caller, Domain, Gauge, Health};
+use mcp_core::{ApprovalRoute, Approver, ApproverSource, Caller, Domain};
 
 use crate::approver::approver;
 use crate::decisions::Decisions;
 use crate::local_project::LocalProject;
-use crate::model::DEFAULT;
+use crate::telemetry::Meters;
 use crate::{rest, tools, web};
 
 impl Decisions {
     /// The tools, the REST routes and the web app.
     pub fn domain(&self) -> Domain {
-        let services = self.services.clone();
+        let (services, meters) = (self.services.clone(), self.services.db.companion::<Meters>());
         tools::tools_by_caller(Arc::new(move |caller| {
             Ok(Arc::new(LocalProject::acting_as(&services, caller)?))
         }))
@@ -25,6 +25,10 @@ impl Decisions {
         .pages(web::routes(self.clone()))
         .not_found(web::not_found())
         .health(self.clone())
+        .counters(&meters.asked)
+        .counters(&meters.outcomes)
+        .counters(&meters.attempts)
+        .histogram(&meters.answer_seconds)
     }
 }
 
@@ -40,39 +44,6 @@ impl Authenticator for Decisions {
 
     fn explain_refusal(&self, credential: &str) -> Option<String> {
         self.services.directory.why_refused(credential)
-    }
-}
-
-#[async_trait]
-impl Health for Decisions {
-    async fn is_ready(&self) -> bool {
-        self.services.directory.workspace(DEFAULT).await.is_ok()
-    }
-
-    async fn gauges(&self) -> Vec<Gauge> {
-        let db = &self.services.db;
-        let mut gauges = vec![
-            Gauge::new("decisionping_queries", "Queries run since start", db.queries_run() as i64),
-            Gauge::new(
-                "decisionping_awaited_requests",
-                "Requests waited for here",
-                db.subscriptions().count() as i64,
-            ),
-        ];
-        if let Ok(queued) = self.services.outbox.count_queued_jobs().await {
-            gauges.push(Gauge::new(
-                "decisionping_outbox_queued",
-                "Messages and webhooks yet to be sent",
-                queued,
-            ));
-        }
-        for channel in self.channels.iter().filter(|channel| channel.listener.is_some()) {
-            let up = matches!(self.services.outbox.lease(channel.name()).await, Ok(Some(held)) if held.trouble.is_none());
-            let gauge =
-                Gauge::new("decisionping_bot_up", "Whether some process is listening to the bot", up.into());
-            gauges.push(gauge.label("channel", channel.name()));
-        }
-        gauges
     }
 }
 

@@ -32,6 +32,15 @@ mod tools;
 mod db;
 
 #[cfg(feature = "server")]
+mod spreadsheet;
+
+#[cfg(feature = "server")]
+mod supervision;
+
+#[cfg(feature = "server")]
+mod telemetry;
+
+#[cfg(feature = "server")]
 mod audit;
 
 #[cfg(feature = "server")]
@@ -74,12 +83,17 @@ mod rest;
 mod web;
 
 #[cfg(feature = "server")]
+mod health;
+
+#[cfg(feature = "server")]
 mod domain;
 
 #[cfg(feature = "cli")]
 pub mod cli;
 
 pub use approver::{RemoteApprovers, approver};
+#[cfg(fuzzing)]
+pub use channels::fuzz::fuzz;
 pub use client::Client;
 pub use model::{
     Answer, AskedBy, Choice, Delivery, DeliveryStatus, Error, Gate, GateQuestion, GateState, Kind, NAME,

@@ -12,6 +12,7 @@ use crate::model::Result;
 use crate::outbox::Outbox;
 use crate::requests::Requests;
 use crate::settings::Settings;
+use crate::supervision::Supervisor;
 
 pub struct Services {
     pub db: Db,
@@ -20,6 +21,7 @@ pub struct Services {
     pub outbox: Outbox,
     pub requests: Requests,
     pub deliveries: Arc<Deliveries>,
+    pub supervisor: Supervisor,
 }
 
 impl Services {
@@ -31,6 +33,7 @@ impl Services {
             outbox: Outbox::new(db.clone()),
             requests: Requests::new(db.clone()),
             deliveries: Deliveries::new(db.clone(), &settings.webhooks).into(),
+            supervisor: Supervisor::default(),
             db,
         }))
     }

@@ -4,6 +4,7 @@ use mcp_core::config::{Config, ConfigError, Issue, KeyRef, Secrets, parse_http_u
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
+use std::path::PathBuf;
 
 /// Names the server that a command or a stdio server is a client of.
 pub const URL_VARIABLE: &str = "DECISIONPING_URL";
@@ -15,7 +16,7 @@ pub const API_KEY_VARIABLE: &str = "DECISIONPING_API_KEY";
 #[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
-    /// `postgres://...`, `sqlite://PATH` or `env:NAME`. Default: SQLite in the data folder.
+    /// `postgres://...`, `sqlite://PATH` or `env:NAME`. A relative path is beside this file. Default: SQLite in the data folder.
     pub database_url: Option<String>,
     /// Let `DECISIONPING_URL` be plain `http` beyond loopback.
     pub allow_insecure_url: bool,
@@ -25,6 +26,9 @@ pub struct Settings {
     pub webhooks: WebhookSettings,
     #[serde(skip)]
     pub(crate) secrets: Secrets,
+    /// The file that `database_url` is written in.
+    #[serde(skip)]
+    pub(crate) database_named_in: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -61,7 +65,13 @@ impl Default for BotSettings {
 impl Settings {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let section = config.section(crate::model::NAME, None)?;
-        let settings = Self { secrets: config.secrets(&section), ..section.extract()? };
+        let mut settings = Self { secrets: config.secrets(&section), ..section.extract()? };
+        let is_overridden = section
+            .override_origins()
+            .any(|origin| origin.eq_ignore_ascii_case("MCPD_DECISIONPING__DATABASE_URL"));
+        if !is_overridden && settings.database_url.as_ref().is_some_and(|url| !url.starts_with("env:")) {
+            settings.database_named_in = section.file().map(Into::into);
+        }
         let mut issues = settings.bot_issues();
         if let Some(reference) = settings.database_url.clone().filter(|url| url.starts_with("env:"))
             && let Err(reason) = KeyRef::try_from(reference)

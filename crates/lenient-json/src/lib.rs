@@ -43,6 +43,25 @@ fn escaped_unit(json: &[u8], at: usize) -> Option<u16> {
     u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
 }
 
+/// The most values that a message from outside may hold. Parsed, each takes about 70 bytes.
+pub const MAX_VALUES: usize = 50_000;
+
+/// Whether `json` has more than [`MAX_VALUES`], found without building any.
+pub fn has_too_many_values(json: &[u8]) -> bool {
+    let (mut in_string, mut is_escaped) = (false, false);
+    let ends_value = |byte: &&u8| {
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' => is_escaped = true,
+            b'"' => in_string = !in_string,
+            b',' | b']' | b'}' => return !in_string,
+            _ => {}
+        }
+        false
+    };
+    json.len() > MAX_VALUES && json.iter().filter(ends_value).nth(MAX_VALUES).is_some()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

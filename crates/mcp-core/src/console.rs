@@ -156,3 +156,11 @@ impl Severity {
         Finding { check: check.into(), status: self, detail: detail.to_string() }
     }
 }
+
+/// An optional field is left out rather than null.
+pub fn without_nulls(mut object: serde_json::Value) -> serde_json::Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}

@@ -8,6 +8,7 @@ use axum::Router;
 use crate::alias::Alias;
 use crate::http::{Refusal, RenderRefusal, RouteKind};
 use crate::tool::{AnyTool, Tool, Typed};
+use crate::{Counters, Histogram};
 
 /// Tools, and optionally HTTP routes, that a caller reaches if it has the domain's name as a scope.
 pub struct Domain {
@@ -20,6 +21,8 @@ pub struct Domain {
     pub(crate) pages: Option<Router>,
     pub(crate) not_found: Option<Router>,
     pub(crate) health: Option<Arc<dyn Health>>,
+    pub(crate) counters: Vec<Counters>,
+    pub(crate) histograms: Vec<Histogram>,
 }
 
 impl Domain {
@@ -34,6 +37,8 @@ impl Domain {
             pages: None,
             not_found: None,
             health: None,
+            counters: Vec::new(),
+            histograms: Vec::new(),
         }
     }
 
@@ -89,6 +94,18 @@ impl Domain {
             .filter_map(|(routes, kind)| Some((routes.as_ref().filter(|routes| routes.has_routes())?, kind)))
     }
 
+    /// Shown at `/metrics`.
+    pub fn counters(mut self, counters: &Counters) -> Self {
+        self.counters.push(counters.clone());
+        self
+    }
+
+    /// Shown at `/metrics`.
+    pub fn histogram(mut self, histogram: &Histogram) -> Self {
+        self.histograms.push(histogram.clone());
+        self
+    }
+
     pub fn health(mut self, health: impl Health) -> Self {
         self.health = Some(Arc::new(health));
         self
@@ -99,6 +116,11 @@ impl Domain {
 #[async_trait]
 pub trait Health: Send + Sync + 'static {
     async fn is_ready(&self) -> bool;
+
+    /// Why it is not ready, in a few words that anyone may read; `None` if it is. `/readyz` asks this.
+    async fn trouble(&self) -> Option<String> {
+        (!self.is_ready().await).then(String::new)
+    }
 
     async fn gauges(&self) -> Vec<Gauge> {
         Vec::new()

@@ -44,6 +44,7 @@ mod dispatch;
 mod domain;
 mod handler;
 pub mod http;
+mod instruments;
 mod jobs;
 pub mod lifecycle;
 mod metrics;
@@ -62,11 +63,14 @@ pub use call::{Call, Progress};
 pub use caller::{Caller, ProjectClaim};
 pub use confirm::Confirmation;
 pub use domain::{Domain, Gauge, Health};
+pub use instruments::{Counters, Histogram};
 pub use jobs::{Job, JobContext, JobPermit, Jobs};
 pub use lenient_json as json;
 pub use schema::Arguments;
 pub use server::{MountError, Server};
 pub use stdio::StdioOptions;
+#[cfg(fuzzing)]
+pub use stdio::fuzz::fuzz;
 pub use tokio_util::sync::CancellationToken;
 pub use tool::{Attachment, Effect, Tool, ToolError};
 

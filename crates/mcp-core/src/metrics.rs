@@ -9,8 +9,8 @@ use prometheus_client::metrics::gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::Gauge;
 use crate::tool::ToolOutcome;
+use crate::{Domain, Gauge};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
@@ -18,19 +18,39 @@ pub(crate) struct Metrics {
     calls: Family<Labels<2>, Counter>,
     durations: Family<Labels<1>, Histogram>,
     refusals: Family<Labels<1>, Counter>,
+    api_calls: Family<[(&'static str, String); 3], Counter>,
+    api_durations: Family<[(&'static str, String); 1], Histogram>,
 }
 
 impl Default for Metrics {
     fn default() -> Self {
         Self {
             calls: Family::default(),
-            durations: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 4.0, 10))),
+            durations: Family::new_with_constructor(seconds),
+            api_calls: Family::default(),
+            api_durations: Family::new_with_constructor(seconds),
             refusals: Family::default(),
         }
     }
 }
 
+fn seconds() -> Histogram {
+    Histogram::new(exponential_buckets(0.001, 4.0, 10))
+}
+
 impl Metrics {
+    /// `route` is a pattern, such as `/api/v1/requests/{id}`.
+    pub fn record_api_call(&self, domain: &str, route: &str, status: u16, duration: Duration) {
+        self.api_calls
+            .get_or_create(&[
+                ("domain", domain.into()),
+                ("route", route.into()),
+                ("status", status.to_string()),
+            ])
+            .inc();
+        self.api_durations.get_or_create(&[("route", route.into())]).observe(duration.as_secs_f64());
+    }
+
     pub fn record_call(&self, tool: &'static str, outcome: &ToolOutcome, duration: Duration) {
         let outcome = if outcome.is_ok() { "ok" } else { "error" };
         self.calls.get_or_create(&[("tool", tool), ("outcome", outcome)]).inc();
@@ -41,7 +61,7 @@ impl Metrics {
         self.refusals.get_or_create(&[("code", code)]).inc();
     }
 
-    pub fn encode(&self, gauges: Vec<Gauge>) -> Result<String, std::fmt::Error> {
+    pub fn encode(&self, domains: &[Domain], gauges: Vec<Gauge>) -> Result<String, std::fmt::Error> {
         let mut registry = Registry::with_prefix("mcpd");
         registry.register("tool_calls", "Finished tool calls", self.calls.clone());
         registry.register("tool_call_seconds", "Duration of tool calls", self.durations.clone());
@@ -50,6 +70,12 @@ impl Metrics {
             "Requests refused before reaching a handler",
             self.refusals.clone(),
         );
+        registry.register("api_calls", "Calls of REST and /v1 routes", self.api_calls.clone());
+        registry.register("api_call_seconds", "Time until their status is known", self.api_durations.clone());
+        for domain in domains {
+            domain.counters.iter().for_each(|counters| counters.register(&mut registry));
+            domain.histograms.iter().for_each(|histogram| histogram.register(&mut registry));
+        }
         let mut families = HashMap::new();
         for Gauge { name, help, labels, value } in gauges {
             if labels.is_empty() {

@@ -25,11 +25,18 @@ pub fn parse(body: &[u8]) -> Result<Value, String> {
     struct Envelope {
         id: RequestId,
     }
-    crate::json::parse(body).map_err(|cause| {
+    let refuse = |code, message: String| {
         let envelope = serde_json::from_str::<Envelope>(&String::from_utf8_lossy(body));
         let id = envelope.ok().filter(|_| !body.starts_with(b"[")).map(|envelope| envelope.id);
-        error(&json!(id), PARSE_ERROR, &format!("Parse error: {cause}"))
-    })
+        error(&json!(id), code, &message)
+    };
+    if crate::json::has_too_many_values(body) {
+        return Err(refuse(
+            INVALID_REQUEST,
+            format!("Invalid request: it holds over {} values", crate::json::MAX_VALUES),
+        ));
+    }
+    crate::json::parse(body).map_err(|cause| refuse(PARSE_ERROR, format!("Parse error: {cause}")))
 }
 
 /// Whether a batch can be served under the agreed `version`; if not, the reply.
@@ -169,6 +176,7 @@ pub fn complete_message(message: &mut Value) -> bool {
     }
     // Some bridges pass on a model's arguments as the JSON text that the model wrote.
     if let Some(Value::String(text)) = params.get("arguments")
+        && !crate::json::has_too_many_values(text.as_bytes())
         && let Ok(arguments @ Value::Object(_)) = crate::json::parse(text.as_bytes())
     {
         params.insert("arguments".into(), arguments);

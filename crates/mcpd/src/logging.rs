@@ -7,8 +7,10 @@ use std::sync::Arc;
 use anyhow::Context;
 use clap::ValueEnum;
 use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt;
+use tracing_subscriber::fmt::writer::BoxMakeWriter;
 use tracing_subscriber::prelude::*;
 
 use crate::domains::DomainName;
@@ -20,27 +22,43 @@ const OUR_CRATES: [&str; 5] = ["mcpd", "mcp_core", "storage", "web_ui", "model_c
 /// Turns on debug logs, with a copy in a file if there is one.
 pub struct Debugging(pub Option<File>);
 
-/// The level is `MCPD_LOG`'s, unless debugging.
-pub fn start(debugging: Option<Debugging>) -> anyhow::Result<()> {
+/// A server's lines wait here for stderr. When nobody reads that, further ones are dropped.
+const LINES_BUFFERED: usize = 4096;
+
+/// Whether `MCPD_LOG_FORMAT` asks for a JSON object on each line.
+pub fn is_json() -> anyhow::Result<bool> {
+    match std::env::var("MCPD_LOG_FORMAT").unwrap_or_default().to_lowercase().as_str() {
+        "" | "text" => Ok(false),
+        "json" => Ok(true),
+        _ => anyhow::bail!("MCPD_LOG_FORMAT must be text or json"),
+    }
+}
+
+/// The level is `MCPD_LOG`'s, unless debugging. Dropping the result writes out what is buffered.
+pub fn start(is_server: bool, debugging: Option<Debugging>) -> anyhow::Result<Option<WorkerGuard>> {
     let level = match std::env::var("MCPD_LOG").ok().filter(|level| !level.is_empty()) {
         _ if debugging.is_some() => LevelFilter::DEBUG,
         Some(level) => {
             level.parse().ok().context("MCPD_LOG must be off, error, warn, info, debug or trace")?
         }
-        None => LevelFilter::INFO,
+        None if is_server => LevelFilter::INFO,
+        None => LevelFilter::WARN,
     };
     let domains = DomainName::value_variants().iter().map(|domain| domain.as_str());
     let filter = Targets::new()
         .with_default(level.min(LevelFilter::ERROR))
         .with_targets(OUR_CRATES.into_iter().chain(domains).map(|name| (name, level)));
-    let stderr =
-        fmt::layer().with_target(false).with_ansi(io::stderr().is_terminal()).log_internal_errors(false);
+    let buffered = || NonBlockingBuilder::default().buffered_lines_limit(LINES_BUFFERED).finish(io::stderr());
+    let (buffer, guard) = is_server.then(buffered).unzip();
+    let writer = buffer.map_or_else(|| BoxMakeWriter::new(io::stderr), BoxMakeWriter::new);
+    let stderr = fmt::layer().with_target(false).log_internal_errors(false).with_writer(writer);
+    let stderr = match is_json()? {
+        true => stderr.json().flatten_event(true).with_span_list(false).boxed(),
+        false => stderr.with_ansi(io::stderr().is_terminal()).boxed(),
+    };
     let copy = debugging
         .and_then(|debugging| debugging.0)
         .map(|file| fmt::layer().with_ansi(false).with_writer(Arc::new(file)));
-    Ok(tracing_subscriber::registry()
-        .with(filter)
-        .with(stderr.with_writer(io::stderr))
-        .with(copy)
-        .try_init()?)
+    tracing_subscriber::registry().with(filter).with(stderr).with(copy).try_init()?;
+    Ok(guard)
 }

@@ -61,9 +61,9 @@ fn run(args: Args, console: &Console) -> anyhow::Result<Exit> {
 async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
     let stop = signals::interruption()?;
     let config = Config::new(args.config, SECTIONS);
-    if !args.command.is_responses_alone() {
-        logging::start(None)?;
-    }
+    let is_server = args.command.serves_http() || matches!(args.command, Command::Stdio { .. });
+    let _logging =
+        (!args.command.is_responses_alone()).then(|| logging::start(is_server, None)).transpose()?;
     match args.command {
         #[cfg(feature = "responses")]
         command @ Command::Stdio { .. } if command.is_responses_alone() => {

@@ -23,7 +23,7 @@ pub async fn run(
         };
         copy.map(open).transpose().map(Debugging)
     });
-    logging::start(debugging.transpose()?)?;
+    logging::start(false, debugging.transpose()?)?;
     match cli.run(loaded, console, &stop).await {
         Next::Exit(exit) => Ok(exit),
         Next::ServeStdio(settings) => {

@@ -13,6 +13,7 @@ use tokio::net::{TcpListener, TcpSocket};
 
 use crate::domains::{DomainName, SCOPES};
 use crate::mounted::{self, Mounted};
+use crate::{logging, signals};
 
 const MIN_TOKEN_CHARACTERS: usize = 16;
 /// Agents reconnect all at once after a restart.
@@ -76,11 +77,22 @@ pub fn exposure_warning(settings: &HttpSettings) -> Option<&'static str> {
 pub async fn serve(
     named: &[DomainName],
     config: &Config,
-    settings: HttpSettings,
+    mut settings: HttpSettings,
     access: Access,
     console: &Console,
     stop: CancellationToken,
 ) -> anyhow::Result<Exit> {
+    // Each parked call holds a socket, and the usual soft limit is 1,024.
+    match rlimit::increase_nofile_limit(u64::MAX) {
+        Ok(files) if settings.fit_into_open_files(files) => {
+            tracing::info!(
+                "the limit of {files} open files leaves room for {} calls at once",
+                settings.max_calls_in_flight
+            );
+        }
+        Ok(_) => {}
+        Err(error) => tracing::warn!(%error, "cannot raise the limit on open files"),
+    }
     let mut options = options(named, &settings, &access)?.answer_unknown_paths();
     if let Some(token) = secrets(config)?.get("MCPD_METRICS_TOKEN") {
         options = options.metrics_token(Token::new(token.expose_secret(), &[]));
@@ -88,10 +100,7 @@ pub async fn serve(
     if let Some(warning) = exposure_warning(&settings) {
         tracing::warn!("{warning}");
     }
-    // Each parked call holds a socket, and the usual soft limit is 1,024.
-    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
-        tracing::warn!(%error, "cannot raise the limit on open files");
-    }
+    signals::survive_hangup()?;
     let listener = bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
     let base = settings.base_url(listener.local_addr()?);
     let mut mounted =
@@ -103,7 +112,11 @@ pub async fn serve(
         greeting += &format!("\n  {:12}{}", format!("{label}:"), link.replace('\n', &format!("\n{:14}", "")));
     }
     let router = mounted.server()?.router(options, stop.clone());
-    console.note(greeting);
+    // As a line of the log it could be filtered out, and the set-up link with it.
+    match logging::is_json()? {
+        true => console.note(serde_json::json!({"level": "INFO", "message": greeting})),
+        false => console.note(greeting),
+    }
     mounted.run_beside(mcp_core::http::serve(listener, router, stop)).await;
     Ok(Exit::SUCCESS)
 }

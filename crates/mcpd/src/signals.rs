@@ -23,3 +23,11 @@ pub fn interruption() -> std::io::Result<CancellationToken> {
     });
     Ok(token)
 }
+
+/// Keeps SIGHUP, which log rotation and a closing terminal send, from ending the process.
+pub fn survive_hangup() -> std::io::Result<()> {
+    // The handler stays in place once its stream is dropped.
+    #[cfg(unix)]
+    drop(tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?);
+    Ok(())
+}

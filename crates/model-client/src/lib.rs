@@ -25,6 +25,8 @@ mod endpoint;
 mod error;
 mod finish;
 mod formats;
+#[cfg(fuzzing)]
+mod fuzz;
 mod lookup;
 mod markers;
 mod reader;
@@ -39,6 +41,8 @@ pub use completion::{Citation, Completion, Event, Usage};
 pub use cost::{Charge, Price, Rates, WorstCase};
 pub use endpoint::{Endpoint, Format, Quirks, TokenCapField};
 pub use error::{Error, ErrorKind};
+#[cfg(fuzzing)]
+pub use fuzz::fuzz;
 pub use lookup::Availability;
 pub use money::Amount;
 pub use request::{JsonOutput, Request, Role, Turn, WebSearch};

@@ -1,63 +1,101 @@
-//! Calls that wait at the same time are served by one query.
+//! Calls that wait at the same time are served by the same few statements.
 
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use tokio::sync::{mpsc, oneshot};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::sync::oneshot;
 
-use crate::error::{Error, Result};
+use crate::turns::{self, Entrance};
+use crate::{Db, Error, Turn, Tx};
 
 const MAX_BATCH: usize = 64;
 const CROWD: usize = 4;
-const QUEUE: usize = 1024;
-/// Ends a batch whose connection has gone silent, which would hold up all later ones.
-const BATCH_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct Batcher<In, Out, E>(mpsc::Sender<(In, oneshot::Sender<Result<Out, E>>)>);
+pub struct Batcher<In, Out, E>(Entrance<(In, oneshot::Sender<Result<Out, E>>)>);
+
+/// One output for each input, in order; or what has failed them all.
+pub type Outputs<Out, E> = Result<Vec<Result<Out, E>>, E>;
+
+type Serve<In, Out, E> = for<'t> fn(&'t mut Tx, &'t [In]) -> BoxFuture<'t, Outputs<Out, E>>;
 
 impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 'static> Batcher<In, Out, E> {
-    /// `serve` gives one output for each input, in order. A batch is what arrived while the one before ran.
+    /// A batch is what arrived while the one before ran, taken in turns.
     ///
     /// Where a batch has a high fixed cost, as a flush has, busy callers would fall into two groups that take
     /// turns. So after a crowded batch the next waits up to `linger` for those callers to come back. A lone
     /// caller never waits.
     pub fn start<F>(linger: Duration, serve: impl Fn(Vec<In>) -> F + Send + 'static) -> Self
     where
-        F: Future<Output = Result<Vec<Result<Out, E>>, E>> + Send,
+        F: Future<Output = Outputs<Out, E>> + Send,
     {
-        let (sender, mut queue) = mpsc::channel::<(In, oneshot::Sender<_>)>(QUEUE);
+        let (entrance, queue) = turns::queue::<(In, oneshot::Sender<_>)>();
         tokio::spawn(async move {
-            let (mut waiting, mut served) = (Vec::new(), 0);
+            let mut served = 0;
             loop {
                 if served >= CROWD && !linger.is_zero() {
                     let expected = (served + queue.len()).min(MAX_BATCH);
-                    let _ = tokio::time::timeout(linger, gather(&mut queue, &mut waiting, expected)).await;
+                    let _ = tokio::time::timeout(linger, queue.has_at_least(expected)).await;
                 }
-                if waiting.is_empty() && queue.recv_many(&mut waiting, MAX_BATCH).await == 0 {
+                if !queue.has_at_least(1).await {
                     return;
                 }
-                served = waiting.len();
-                let (inputs, replies): (Vec<_>, Vec<_>) = waiting.drain(..).unzip();
-                match tokio::time::timeout(BATCH_TIMEOUT, serve(inputs)).await {
+                let (inputs, replies): (Vec<_>, Vec<_>) = queue.drain().take(MAX_BATCH).unzip();
+                served = inputs.len();
+                match AssertUnwindSafe(serve(inputs)).catch_unwind().await {
                     Ok(Ok(outputs)) => {
                         replies.into_iter().zip(outputs).for_each(|(reply, out)| drop(reply.send(out)))
                     }
+                    // Those still queued would each wait just as long, to be told the same.
                     Ok(Err(error)) => {
-                        replies.into_iter().for_each(|reply| drop(reply.send(Err(error.clone()))))
+                        let everyone = replies.into_iter().chain(queue.drain().map(|(_, reply)| reply));
+                        everyone.for_each(|reply| drop(reply.send(Err(error.clone()))));
                     }
                     Err(_) => drop(replies),
                 }
             }
         });
-        Self(sender)
+        Self(entrance)
     }
 
-    pub async fn call(&self, input: In) -> Result<Out, E> {
+    /// Each batch is one write, in `turn`. If it fails, its inputs are tried one by one, so that a bad one
+    /// fails alone.
+    pub fn writing(db: Db, turn: Turn, linger: Duration, serve: Serve<In, Out, E>) -> Self
+    where
+        In: Sync,
+    {
+        Self::start(linger, move |inputs| {
+            let db = db.clone();
+            async move { db.write(turn, move |tx| together_or_alone(tx, inputs, serve).boxed()).await }
+        })
+    }
+
+    pub async fn call(&self, turn: Turn, input: In) -> Result<Out, E> {
         let (reply, output) = oneshot::channel();
-        self.0.send((input, reply)).await.map_err(|_| Error::Timeout)?;
-        output.await.map_err(|_| Error::Timeout)?
+        self.0.push(turn, (input, reply))?;
+        output.await.map_err(|_| Error::unexpected())?
     }
 }
 
-async fn gather<T>(queue: &mut mpsc::Receiver<T>, gathered: &mut Vec<T>, count: usize) {
-    while gathered.len() < count && queue.recv_many(gathered, MAX_BATCH - gathered.len()).await > 0 {}
+async fn together_or_alone<In, Out, E: From<Error>>(
+    tx: &mut Tx,
+    inputs: Vec<In>,
+    serve: Serve<In, Out, E>,
+) -> Outputs<Out, E> {
+    let mut attempt = async |inputs: &[In]| {
+        let mark = tx.mark().await?;
+        let outcome = AssertUnwindSafe(serve(tx, inputs)).catch_unwind().await;
+        tx.keep_or_undo(mark, outcome.ok()).await
+    };
+    match attempt(&inputs).await? {
+        Ok(outputs) => return Ok(outputs),
+        Err(error) if inputs.len() == 1 => return Ok(vec![Err(error)]),
+        Err(_) => {}
+    }
+    let mut outputs = Vec::new();
+    for input in inputs.chunks(1) {
+        outputs.extend(attempt(input).await?.unwrap_or_else(|error| vec![Err(error)]));
+    }
+    Ok(outputs)
 }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Result};
 
 /// A null keeps its type, which PostgreSQL needs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash, PartialEq)]
 pub enum Cell {
     Text(Option<String>),
     Int(Option<i64>),
@@ -26,10 +26,10 @@ pub trait FromCell: Sized {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Json<T>(pub T);
 
-/// Stores a type as the text that it displays and parses.
+/// Stores a type as the text that it displays and parses. Other text is read as the fallback, if one is given.
 #[macro_export]
 macro_rules! stored_as_text {
-    ($type:ty) => {
+    ($type:ty $(, or $fallback:literal)?) => {
         impl $crate::ToCell for $type {
             const NULL: $crate::Cell = $crate::Cell::Text(None);
             fn to_cell(&self) -> $crate::Cell {
@@ -39,7 +39,7 @@ macro_rules! stored_as_text {
 
         impl $crate::FromCell for $type {
             fn from_cell(cell: $crate::Cell) -> Option<Self> {
-                <String as $crate::FromCell>::from_cell(cell)?.parse().ok()
+                <String as $crate::FromCell>::from_cell(cell)?.parse().ok()$(.or_else(|| $fallback.parse().ok()))?
             }
         }
     };
@@ -141,8 +141,18 @@ pub trait FromRow: Sized {
 impl<T: FromCell> FromRow for T {
     fn from_row(cells: &mut Cells) -> Result<Self> {
         cells.next().and_then(T::from_cell).ok_or_else(|| {
-            Error::Unavailable(format!("The database holds an unreadable {}.", std::any::type_name::<T>()))
+            Error::Unavailable(format!(
+                "The database holds an unreadable {}. A newer release may have written it.",
+                std::any::type_name::<T>()
+            ))
         })
+    }
+}
+
+/// A row, or the end of one, that may be unreadable without failing its query.
+impl<T: FromRow> FromRow for Result<T> {
+    fn from_row(cells: &mut Cells) -> Result<Self> {
+        Ok(T::from_row(cells).inspect_err(|error| tracing::warn!(%error, "passing over a row")))
     }
 }
 

@@ -1,63 +1,90 @@
-//! Learning that some process has committed: by PostgreSQL's `NOTIFY`, or SQLite's `data_version`.
+//! Learning that some process has committed: by PostgreSQL's `NOTIFY`, or by looking.
 
 use std::time::Duration;
 
-use sqlx::postgres::PgListener;
+use sqlx::Executor;
+use sqlx::postgres::{PgListener, PgPoolOptions};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
 
-use crate::error::{Error, Result};
-use crate::query::Engine;
-use crate::{Conn, Db, sql};
+use crate::pool::{Options, in_time};
+use crate::{Conn, Db, Error, Result, Subscriptions, sql};
 
-const SQLITE_POLL: Duration = Duration::from_millis(25);
-/// Covers a `LISTEN` connection that has died in silence, or a pooler that does not carry notifications.
-const POSTGRES_BACKSTOP: Duration = Duration::from_secs(2);
+/// How often SQLite is asked while somebody waits for a row, and while nobody does.
+const SQLITE_POLLS: [Duration; 2] = [Duration::from_millis(25), Duration::from_millis(500)];
+/// The same behind a pooler, which does not carry notifications.
+const POOLER_POLLS: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
+/// A `LISTEN` connection that has been quiet for this long is checked.
+const QUIET: Duration = Duration::from_secs(2);
 
 /// Says only that something may have changed. Its user reads what did, from where it left off, so a missed
 /// signal loses nothing.
-pub struct Changes(Source);
+pub struct Changes {
+    source: Source,
+    subscriptions: Subscriptions,
+    activity: watch::Receiver<()>,
+}
 
 enum Source {
-    Sqlite { conn: Conn, version: Option<i64> },
+    Sqlite { conn: Box<Conn>, version: Option<i64> },
     Postgres(Box<PgListener>),
+    Pooler,
 }
 
 impl Db {
     pub async fn changes(&self) -> Result<Changes> {
-        Ok(Changes(match &self.readers.engine {
-            Engine::Sqlite(_) => {
-                let mut conn = self.read().await?;
+        let source = match &self.readers.options {
+            Options::Sqlite(_) => {
+                let mut conn = Box::new(self.read().await?);
                 Source::Sqlite { version: data_version(&mut conn).await?, conn }
             }
-            Engine::Postgres(pool) => {
-                let mut listener = PgListener::connect_with(pool).await?;
-                listener.listen(self.schema.name).await?;
+            Options::Postgres { is_shared: true, .. } => Source::Pooler,
+            Options::Postgres { options, .. } => {
+                let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(options.clone());
+                let mut listener = in_time(PgListener::connect_with(&pool)).await?;
+                listener.eager_reconnect(false);
+                in_time(listener.listen(self.shared.schema.name)).await?;
                 Source::Postgres(listener.into())
             }
-        }))
+        };
+        Ok(Changes {
+            source,
+            subscriptions: self.subscriptions().clone(),
+            activity: self.subscriptions().activity(),
+        })
     }
 }
 
 impl Changes {
-    /// Returns when there may have been a commit since the last call. After an error, get a new `Changes`.
-    pub async fn next(&mut self) -> Result<()> {
-        match &mut self.0 {
-            Source::Sqlite { conn, version } => loop {
-                tokio::time::sleep(SQLITE_POLL).await;
+    /// Whether there may have been a commit since the last call. It returns within seconds either way. After
+    /// an error, get a new `Changes`.
+    pub async fn next(&mut self) -> Result<bool> {
+        let Self { source, subscriptions, activity } = self;
+        let mut pause = async |[eager, idle]: [Duration; 2]| {
+            tokio::select! {
+                () = subscriptions.someone_waits() => sleep(eager).await,
+                _ = activity.changed() => sleep(eager).await,
+                () = sleep(idle) => {}
+            }
+        };
+        match source {
+            Source::Sqlite { conn, version } => {
+                pause(SQLITE_POLLS).await;
                 let latest = data_version(conn).await?;
-                if std::mem::replace(version, latest) != latest {
-                    return Ok(());
-                }
-            },
+                return Ok(std::mem::replace(version, latest) != latest);
+            }
+            Source::Pooler => pause(POOLER_POLLS).await,
             Source::Postgres(listener) => {
-                if let Ok(signal) = tokio::time::timeout(POSTGRES_BACKSTOP, listener.try_recv()).await
-                    && signal?.is_none()
-                {
-                    return Err(Error::Unavailable("The connection was closed.".into()));
+                match timeout(QUIET, listener.try_recv()).await {
+                    Ok(signal) => {
+                        drop(signal?.ok_or(Error::Unavailable("The connection was closed.".into()))?)
+                    }
+                    Err(_) => in_time(listener.execute("SELECT 1")).await.map(drop)?,
                 }
                 while listener.next_buffered().is_some() {}
-                Ok(())
             }
         }
+        Ok(true)
     }
 }
 

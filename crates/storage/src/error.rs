@@ -14,16 +14,35 @@ pub enum Error {
     /// A write may or may not have happened.
     #[error("The database did not answer in time.")]
     Timeout,
+    #[error(
+        "Another process holds the database's write lock. If it is stopped or frozen, resume it or end it."
+    )]
+    Locked,
     /// A write may or may not have happened.
     #[error("{0}")]
     Unavailable(String),
 }
 
+impl Error {
+    /// For work that has panicked.
+    pub(crate) fn unexpected() -> Self {
+        Self::Unavailable("The database's work failed unexpectedly.".into())
+    }
+}
+
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         let cause = match &error {
-            sqlx::Error::Database(error) => error.message().to_owned(),
-            sqlx::Error::PoolTimedOut => "no connection to it came in time".to_owned(),
+            sqlx::Error::Database(error) => match error.code().as_deref() {
+                // SQLITE_BUSY, and PostgreSQL's lock_not_available.
+                Some("5" | "55P03") => return Self::Locked,
+                // A prepared statement is missing, or exists already.
+                Some("26000" | "42P05") => format!(
+                    "{}. A pooler such as PgBouncer causes this; restart mcpd, or use session pooling",
+                    error.message()
+                ),
+                _ => error.message().to_owned(),
+            },
             error => error.to_string(),
         };
         Self::Unavailable(format!("The database is unavailable: {cause}"))

@@ -3,84 +3,83 @@
 //! This crate knows no table. Its user describes a [`Schema`], reads with [`Db::read`] and [`sql!`], and
 //! writes with [`Db::write`].
 
+mod backup;
 mod batch;
 mod cell;
 mod changes;
+mod conn;
+mod copy;
 mod error;
+mod files;
 mod location;
 mod migrate;
+mod pool;
+mod pooler;
 mod query;
+mod shared;
 mod subscriptions;
+mod turns;
+mod tx;
 mod writer;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 use futures::future::BoxFuture;
-
 pub use sqlx::Error as DriverError;
 
-pub use self::batch::Batcher;
+pub use self::backup::back_up;
+pub use self::batch::{Batcher, Outputs};
 pub use self::cell::{Cell, Cells, FromCell, FromRow, Json, ToCell};
 pub use self::changes::Changes;
+pub use self::conn::Conn;
 pub use self::error::{Error, Result};
+use self::files::Files;
 pub use self::location::Location;
 pub use self::migrate::{Migration, Schema};
-pub use self::query::{Conn, NOW, Query, insert_rows};
-use self::query::{Engine, EngineConn};
+use self::pool::Pool;
+pub use self::query::{NOW, Query, insert_rows};
+use self::shared::Shared;
 pub use self::subscriptions::{Subscription, Subscriptions};
-pub use self::writer::Tx;
+pub use self::turns::Turn;
+pub use self::tx::Tx;
 use self::writer::Writer;
 
 /// An open, migrated database. Cheap to clone.
 #[derive(Clone)]
 pub struct Db {
-    readers: Pool,
-    writer: Writer,
-    schema: &'static Schema,
-    subscriptions: Arc<Subscriptions>,
-    location: Arc<Location>,
-}
-
-#[derive(Clone)]
-struct Pool {
-    engine: Engine,
-    queries: Arc<AtomicU64>,
-}
-
-impl Pool {
-    async fn acquire(&self) -> Result<Conn> {
-        let conn = match &self.engine {
-            Engine::Sqlite(pool) => EngineConn::Sqlite(pool.acquire().await?),
-            Engine::Postgres(pool) => EngineConn::Postgres(pool.acquire().await?),
-        };
-        Ok(Conn::new(conn, self.queries.clone()))
-    }
+    readers: Arc<Pool>,
+    writers: Arc<Pool>,
+    writer: Arc<Writer>,
+    shared: Arc<Shared>,
 }
 
 impl Db {
     pub async fn open(location: Location, schema: &'static Schema) -> Result<Self> {
+        let shared = Shared::new(location, schema);
         let opening = async {
-            let (readers, writers) = location.connect().await?;
-            let queries = Arc::<AtomicU64>::default();
-            let writers = Pool { engine: writers, queries: queries.clone() };
-            migrate::run(&writers, schema).await?;
-            Ok::<_, Error>((Pool { engine: readers, queries }, writers))
+            let (readers, writers) = shared.location.connect().await?;
+            migrate::run(&writers, &shared).await.map(|()| (readers, writers))
         };
-        let (readers, writers) =
-            opening.await.map_err(|cause| Error::Unavailable(format!("Cannot open {location}. {cause}")))?;
-        let subscriptions = Arc::<Subscriptions>::default();
-        let writer = Writer::start(writers, schema, subscriptions.clone());
-        Ok(Self { readers, writer, schema, subscriptions, location: Arc::new(location) })
+        let (readers, writers) = opening
+            .await
+            .map_err(|cause| Error::Unavailable(format!("Cannot open {}. {cause}", shared.location)))?;
+        let writer = Writer::start(writers.clone(), shared.clone(), Files::of(&shared.location).await).into();
+        Ok(Self { readers, writers, writer, shared })
     }
 
     pub fn location(&self) -> &Location {
-        &self.location
+        &self.shared.location
     }
 
     /// Those in this process who wait for a change.
     pub fn subscriptions(&self) -> &Subscriptions {
-        &self.subscriptions
+        &self.shared.subscriptions
+    }
+
+    /// This database's one value of type `T`, such as its user's metrics, which work in a transaction can reach.
+    pub fn companion<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.shared.companion()
     }
 
     /// A connection for reading. Hold it only across queries.
@@ -88,16 +87,27 @@ impl Db {
         self.readers.acquire().await
     }
 
+    /// The same, for what a program can ask for without end. Half of the connections are kept from those.
+    pub async fn read_for_agent(&self) -> Result<Conn> {
+        self.readers.acquire_for_agent().await
+    }
+
     /// Runs `work` alone among all processes' writes, and returns once it is on disk. If `work` fails, it
     /// changes nothing. It runs to its end even if the returned future is dropped.
     pub async fn write<T: Send + 'static, E: From<Error> + Send + 'static>(
         &self,
+        turn: Turn,
         work: impl for<'t> FnOnce(&'t mut Tx) -> BoxFuture<'t, Result<T, E>> + Send + 'static,
     ) -> Result<T, E> {
-        self.writer.submit(work).await
+        self.writer.submit(turn, work).await
     }
 
     pub fn queries_run(&self) -> u64 {
-        self.readers.queries.load(Ordering::Relaxed)
+        self.readers.queries.load(Ordering::Relaxed) + self.writers.queries.load(Ordering::Relaxed)
+    }
+
+    /// How many groups of writes could not begin or commit.
+    pub fn failed_commits(&self) -> u64 {
+        self.shared.failed_commits.load(Ordering::Relaxed)
     }
 }

@@ -2,23 +2,27 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 
 use mcp_core::config::{KeyRef, Secrets, create_private_dir, data_dir, expand_home, private_file};
 use secrecy::ExposeSecret;
-use sqlx::pool::PoolOptions;
+use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection, Database};
 
-use crate::error::{Error, Result};
-use crate::query::Engine;
+use crate::pool::{Options, Pool, in_time};
+use crate::tx::LOCK_WAIT;
+use crate::{Error, Result, pooler};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Inserts of each batch size are statements of their own.
 const CACHED_STATEMENTS: usize = 400;
 /// 16 MiB, which keeps the upper levels of every index in memory at millions of rows.
 const READER_CACHE: &str = "-16384";
+/// A long read lets the write-ahead log grow. It is cut back to this afterwards.
+const KEPT_LOG_BYTES: &str = "8388608";
+/// One of them follows other processes' changes.
+const SQLITE_READERS: usize = 5;
+const POSTGRES_READERS: usize = 7;
 
 /// Displays without its password.
 pub enum Location {
@@ -29,11 +33,16 @@ pub enum Location {
 impl Location {
     /// Reads the `database_url` of the section `name`. Without one, it is `NAME.db` in the data folder.
     pub fn parse(name: &str, url: Option<&str>, secrets: &Secrets) -> Result<Self> {
-        let invalid = |reason: &str| Error::Invalid(format!("{name}.database_url {reason}"));
         let Some(url) = url else {
             let dir = data_dir().map_err(|error| Error::Unavailable(error.to_string()))?;
             return Ok(Self::Sqlite(dir.join(format!("{name}.db"))));
         };
+        Self::from_url(&format!("{name}.database_url"), url, secrets)
+    }
+
+    /// `setting` names where `url` was given, for errors.
+    pub fn from_url(setting: &str, url: &str, secrets: &Secrets) -> Result<Self> {
+        let invalid = |reason: &str| Error::Invalid(format!("{setting} {reason}"));
         let resolved = match KeyRef::try_from(url.to_owned()) {
             Ok(key) => secrets
                 .get(key.variable())
@@ -57,42 +66,64 @@ impl Location {
         Ok(Self::Sqlite(expand_home(&options.get_filename().to_string_lossy())))
     }
 
-    /// A pool for reading, and one with the single connection that writes.
-    pub(crate) async fn connect(&self) -> Result<(Engine, Engine)> {
-        match self {
+    /// Takes a relative path to be beside the `file` that names it. A database that exists only in the
+    /// working folder, where the first release looked, is still used.
+    pub async fn beside(self, file: &Path) -> Self {
+        let Self::Sqlite(path) = self else { return self };
+        let beside = file.with_file_name("").join(&path);
+        let exists = async |path| tokio::fs::try_exists(path).await.unwrap_or(false);
+        if exists(&beside).await || !exists(&path).await {
+            return Self::Sqlite(beside);
+        }
+        tracing::warn!(
+            "using {} in the working folder; move it to {}, or name it by a full path",
+            path.display(),
+            beside.display()
+        );
+        Self::Sqlite(path)
+    }
+
+    /// A pool for reading, and one for writing.
+    pub(crate) async fn connect(&self) -> Result<(Arc<Pool>, Arc<Pool>)> {
+        let (readers, writers) = match self {
             Self::Sqlite(path) => {
                 let file = path.clone();
-                let created = tokio::task::spawn_blocking(move || create_private_file(&file)).await;
-                created
-                    .unwrap_or_else(|e| Err(e.into()))
-                    .map_err(|error| Error::Unavailable(error.to_string()))?;
-                let options = SqliteConnectOptions::new()
-                    .filename(path)
-                    .synchronous(SqliteSynchronous::Full)
-                    .pragma("fullfsync", "ON")
-                    .busy_timeout(Duration::from_secs(10))
-                    .statement_cache_capacity(CACHED_STATEMENTS)
-                    .disable_statement_logging();
-                let readers = pool(4).test_before_acquire(false).connect_lazy_with(
-                    options.clone().pragma("query_only", "ON").pragma("cache_size", READER_CACHE),
-                );
-                Ok((Engine::Sqlite(readers), Engine::Sqlite(pool(1).connect_lazy_with(options))))
+                blocking(move || create_private_file(&file)).await?;
+                let options = sqlite_options(path);
+                let reading = options.clone().pragma("query_only", "ON").pragma("cache_size", READER_CACHE);
+                (Pool::new(Options::Sqlite(reading), SQLITE_READERS), Options::Sqlite(options))
             }
             Self::Postgres(options) => {
-                let options =
-                    options.clone().statement_cache_capacity(CACHED_STATEMENTS).disable_statement_logging();
-                // A pool would retry in silence and hide the cause.
-                let probe = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await;
-                probe.unwrap_or(Err(sqlx::Error::PoolTimedOut))?.close().await?;
-                let readers = pool(8).connect_lazy_with(options.clone());
-                Ok((Engine::Postgres(readers), Engine::Postgres(pool(1).connect_lazy_with(options))))
+                // PgBouncer refuses this parameter, and no column is a float.
+                let options = options.clone().extra_float_digits(None).disable_statement_logging();
+                let is_shared = in_time(pooler::shares_connections(&options)).await?;
+                // Statements with names would collide with those of the pooler's other clients.
+                let options = options.statement_cache_capacity(if is_shared { 0 } else { CACHED_STATEMENTS });
+                let options = Options::Postgres { options, is_shared };
+                (Pool::new(options.clone(), POSTGRES_READERS), options)
             }
-        }
+        };
+        Ok((readers, Pool::new(writers, 1)))
     }
 }
 
-fn pool<D: Database>(size: u32) -> PoolOptions<D> {
-    PoolOptions::new().max_connections(size).acquire_timeout(CONNECT_TIMEOUT)
+pub(crate) fn sqlite_options(path: &Path) -> SqliteConnectOptions {
+    SqliteConnectOptions::new()
+        .filename(path)
+        .synchronous(SqliteSynchronous::Full)
+        .pragma("fullfsync", "ON")
+        .pragma("journal_size_limit", KEPT_LOG_BYTES)
+        .busy_timeout(LOCK_WAIT)
+        .statement_cache_capacity(CACHED_STATEMENTS)
+        .disable_statement_logging()
+}
+
+/// Runs work on files off the async threads.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> std::io::Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(error.into()));
+    done.map_err(|error| Error::Unavailable(error.to_string()))
 }
 
 /// SQLite gives its journal files the mode of the database file.

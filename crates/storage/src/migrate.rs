@@ -1,11 +1,13 @@
 //! Brings the schema up to date, under the write lock, so that processes may start together.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Result};
-use crate::{Conn, Pool, sql, writer};
+use crate::pool::Pool;
+use crate::shared::Shared;
+use crate::{Conn, Error, Result, Tx, sql};
 
 /// A set of tables. Several can share one database, each with its own migrations and its own write lock.
 pub struct Schema {
@@ -13,6 +15,8 @@ pub struct Schema {
     pub name: &'static str,
     /// What the names of its tables start with, such as `dp_`.
     pub prefix: &'static str,
+    /// All of its tables, each after those that it refers to.
+    pub tables: &'static [&'static str],
     /// Oldest first.
     pub migrations: &'static [Migration],
 }
@@ -24,21 +28,21 @@ pub struct Migration {
     pub postgres: &'static str,
 }
 
-pub(crate) async fn run(pool: &Pool, schema: &Schema) -> Result<()> {
-    let mut conn = pool.acquire().await?;
-    let migrated = apply_missing(&mut conn, schema).await;
-    if migrated.is_err() {
-        conn.discard();
-        return migrated;
-    }
+/// Another process may be migrating.
+const LOCK_PATIENCE: Duration = Duration::from_secs(21);
+
+pub(crate) async fn run(pool: &Arc<Pool>, shared: &Arc<Shared>) -> Result<()> {
+    let mut tx = Tx::begin(pool.acquire().await?, shared.clone(), LOCK_PATIENCE).await?;
+    apply_missing(&mut tx, shared.schema).await?;
+    let mut conn = tx.commit().await?;
     if conn.is_sqlite() { use_write_ahead_log(&mut conn).await } else { Ok(()) }
 }
 
 async fn apply_missing(conn: &mut Conn, schema: &Schema) -> Result<()> {
     let Schema { prefix, migrations, .. } = schema;
-    writer::begin(conn, schema).await?;
+
     // The checksums have a table of their own, since release 0.1.0 made the first one without them.
-    conn.script(format!(
+    conn.script(&format!(
         "CREATE TABLE IF NOT EXISTS {prefix}migrations (version BIGINT PRIMARY KEY, description TEXT NOT NULL);
          CREATE TABLE IF NOT EXISTS {prefix}migration_checksums (version BIGINT PRIMARY KEY, checksum TEXT NOT NULL)"
     ))
@@ -58,6 +62,7 @@ async fn apply_missing(conn: &mut Conn, schema: &Schema) -> Result<()> {
     for Migration { version, description, sqlite, postgres } in *migrations {
         let script = if conn.is_sqlite() { *sqlite } else { *postgres };
         if *version > stored {
+            conn.be_patient();
             conn.script(script).await?;
             sql!("INSERT INTO {prefix}migrations VALUES ($1, $2)", version, description).run(conn).await?;
         }
@@ -76,7 +81,7 @@ async fn apply_missing(conn: &mut Conn, schema: &Schema) -> Result<()> {
             }
         }
     }
-    conn.script("COMMIT").await
+    Ok(())
 }
 
 /// Line endings do not count, since git may change them in a checkout on Windows.
@@ -89,10 +94,10 @@ async fn use_write_ahead_log(conn: &mut Conn) -> Result<()> {
     let mut attempts = 0;
     loop {
         match conn.script("PRAGMA journal_mode = WAL").await {
-            Err(_) if attempts < 200 => {
+            Err(Error::Locked) if attempts < 200 => {
                 tokio::time::sleep(Duration::from_millis(rand::random_range(5..45))).await
             }
-            result => return result,
+            result => return result.map(drop),
         }
         attempts += 1;
     }

@@ -1,54 +1,23 @@
-//! Running one statement on either database.
+//! A statement that is written once, for both databases.
 
 use std::borrow::Cow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use sqlx::pool::PoolConnection;
-use sqlx::postgres::PgRow;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, PgPool, Postgres, Row, Sqlite, SqlitePool, TypeInfo, ValueRef};
-
-use crate::error::{Error, Result};
-use crate::{Cell, FromRow, ToCell};
+use crate::{Cell, Conn, Error, FromRow, Result, ToCell};
 
 /// Stands, in a statement, for the database's clock in Unix milliseconds.
 pub const NOW: &str = "db_now()";
 /// Starts what stands for the values of a bound JSON array of strings, as in `WHERE id IN each($1)`.
 const EACH: &str = "each($";
 
-#[derive(Clone)]
-pub(crate) enum Engine {
-    Sqlite(SqlitePool),
-    Postgres(PgPool),
-}
-
-pub(crate) enum EngineConn {
-    Sqlite(PoolConnection<Sqlite>),
-    Postgres(PoolConnection<Postgres>),
-}
-
-pub struct Conn {
-    pub(crate) engine: EngineConn,
-    pub(crate) undo: Undo,
-    /// A statement failed, so the transaction around it cannot be trusted.
-    pub(crate) failure: Option<Error>,
-    queries: Arc<AtomicU64>,
-}
-
-/// Work that shares a transaction gets a savepoint before its first change, so that it can be undone alone.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Undo {
-    NotNeeded,
-    Unmarked,
-    Marked,
-}
+/// The same for an array of arrays, whose items are `value ->> 0` and so on.
+const TUPLES: &str = "tuples($";
+pub(crate) const SQLITE_NOW: &str = "CAST(round(unixepoch('subsec') * 1000) AS INTEGER)";
 
 /// A statement with `$1` placeholders. Only program text may go into it; all values are bound.
 #[must_use]
 pub struct Query {
-    text: Cow<'static, str>,
-    values: Vec<Cell>,
+    pub(crate) text: Cow<'static, str>,
+    pub(crate) values: Vec<Cell>,
 }
 
 /// `sql!("... $1 ... {CONSTANT}", value, ...)`: the text is formatted, the values are bound.
@@ -61,7 +30,7 @@ macro_rules! sql {
 
 /// `INSERT INTO {table}` with all of `rows`, then `suffix`. There must be a row, and each must name the same
 /// columns in the same order.
-pub fn insert_rows<Row: IntoIterator<Item = (&'static str, Cell)>>(
+pub fn insert_rows<'c, Row: IntoIterator<Item = (&'c str, Cell)>>(
     conn: &Conn,
     table: &str,
     rows: impl IntoIterator<Item = Row>,
@@ -105,12 +74,22 @@ impl Query {
         self.bind(value)
     }
 
+    /// The same, if there is a value.
+    pub fn and_if(self, clause: &str, value: &Option<impl ToCell>) -> Self {
+        if value.is_some() { self.and(clause, value) } else { self }
+    }
+
     pub async fn run(self, conn: &mut Conn) -> Result<()> {
         conn.fetch(self).await.map(drop)
     }
 
     pub async fn all<T: FromRow>(self, conn: &mut Conn) -> Result<Vec<T>> {
         conn.fetch(self).await?.into_iter().map(|row| T::from_row(&mut row.into_iter())).collect()
+    }
+
+    /// Like [`all`](Self::all), but passes over the rows that this build cannot read.
+    pub async fn readable<T: FromRow>(self, conn: &mut Conn) -> Result<Vec<T>> {
+        Ok(self.all::<Result<T>>(conn).await?.into_iter().flatten().collect())
     }
 
     pub async fn first<T: FromRow>(self, conn: &mut Conn) -> Result<Option<T>> {
@@ -127,101 +106,26 @@ impl Query {
     }
 }
 
-impl Conn {
-    pub(crate) fn new(engine: EngineConn, queries: Arc<AtomicU64>) -> Self {
-        Self { engine, undo: Undo::NotNeeded, failure: None, queries }
-    }
-
-    pub(crate) fn is_sqlite(&self) -> bool {
-        matches!(self.engine, EngineConn::Sqlite(_))
-    }
-
-    /// Runs statements that take no values.
-    pub(crate) async fn script(&mut self, text: impl Into<Cow<'static, str>>) -> Result<()> {
-        let text = AssertSqlSafe(text.into());
-        let result = match &mut self.engine {
-            EngineConn::Sqlite(conn) => sqlx::query(text).execute(&mut **conn).await.map(drop),
-            EngineConn::Postgres(conn) => sqlx::Executor::execute(&mut **conn, text).await.map(drop),
-        };
-        self.remember_failure(result)
-    }
-
-    fn remember_failure<T>(&mut self, result: sqlx::Result<T>) -> Result<T> {
-        result.map_err(|error| self.failure.insert(error.into()).clone())
-    }
-
-    /// Closes the connection instead of returning it, which also rolls back what it left open.
-    pub(crate) fn discard(mut self) {
-        match &mut self.engine {
-            EngineConn::Sqlite(conn) => conn.close_on_drop(),
-            EngineConn::Postgres(conn) => conn.close_on_drop(),
-        }
-    }
-
-    async fn fetch(&mut self, Query { text, values }: Query) -> Result<Vec<Vec<Cell>>> {
-        // PostgreSQL refuses NUL and SQLite stores it; both must give the same answer.
-        if values.iter().any(|value| matches!(value, Cell::Text(Some(text)) if text.contains('\0'))) {
-            return Err(Error::Invalid("Text must not contain NUL characters.".into()));
-        }
-        if self.undo == Undo::Unmarked && !text.starts_with("SELECT") {
-            self.script("SAVEPOINT work").await?;
-            self.undo = Undo::Marked;
-        }
-        self.queries.fetch_add(1, Ordering::Relaxed);
-        macro_rules! fetch {
-            ($conn:expr, $now:literal, $each:literal, $read:expr) => {{
-                let query = sqlx::query(AssertSqlSafe(expand_each(text.replace(NOW, $now), $each)));
-                let query = values.into_iter().fold(query, |query, value| match value {
-                    Cell::Text(text) => query.bind(text),
-                    Cell::Int(number) => query.bind(number),
-                });
-                let rows = query.fetch_all(&mut **$conn).await;
-                rows.and_then(|rows| {
-                    rows.iter().map(|row| (0..row.len()).map(|at| $read(row, at)).collect()).collect()
-                })
-            }};
-        }
-        let rows: sqlx::Result<_> = match &mut self.engine {
-            EngineConn::Sqlite(conn) => fetch!(
-                conn,
-                "CAST(round(unixepoch('subsec') * 1000) AS INTEGER)",
-                "(SELECT value FROM json_each(?))",
-                sqlite_cell
-            ),
-            EngineConn::Postgres(conn) => fetch!(
-                conn,
-                "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint",
-                "(SELECT json_array_elements_text(?::json))",
-                postgres_cell
-            ),
-        };
-        self.remember_failure(rows)
-    }
+/// The statement in one database's own words.
+pub(crate) fn in_dialect(text: &str, is_sqlite: bool) -> String {
+    let (now, each, tuples) = match is_sqlite {
+        true => (SQLITE_NOW, "(SELECT value FROM json_each(?))", "(SELECT value FROM json_each(?))"),
+        false => (
+            "floor(extract(epoch FROM statement_timestamp()) * 1000)::bigint",
+            "(SELECT json_array_elements_text(?::json) AS value)",
+            "(SELECT jsonb_array_elements(?::jsonb) AS value)",
+        ),
+    };
+    expand(expand(text.replace(NOW, now), EACH, each), TUPLES, tuples)
 }
 
-/// Puts `subquery` in the place of each [`EACH`], with that one's placeholder for its `?`.
-fn expand_each(text: String, subquery: &str) -> String {
+/// Puts `subquery` in the place of each `call`, with that one's placeholder for its `?`.
+fn expand(text: String, call: &str, subquery: &str) -> String {
     let Some((before, (number, after))) =
-        text.split_once(EACH).and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
+        text.split_once(call).and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
     else {
         return text;
     };
-    let after = expand_each(after.to_owned(), subquery);
+    let after = expand(after.to_owned(), call, subquery);
     format!("{before}{}{after}", subquery.replace('?', &format!("${number}")))
-}
-
-fn sqlite_cell(row: &SqliteRow, column: usize) -> sqlx::Result<Cell> {
-    let value = row.try_get_raw(column)?;
-    match value.type_info().name() {
-        _ if value.is_null() => Ok(Cell::Text(None)),
-        "INTEGER" => row.try_get_unchecked(column).map(Cell::Int),
-        _ => row.try_get_unchecked(column).map(Cell::Text),
-    }
-}
-
-fn postgres_cell(row: &PgRow, column: usize) -> sqlx::Result<Cell> {
-    match row.try_get_raw(column)?.type_info().name() {
-        "INT8" | "INT4" => row.try_get_unchecked(column).map(Cell::Int),
-        _ => row.try_get_unchecked(column).map(Cell::Text),
-    }
 }

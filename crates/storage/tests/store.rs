@@ -1,15 +1,18 @@
 //! The crate on tables of its own, on SQLite or, in CI, also on PostgreSQL.
 #![allow(clippy::unwrap_used)]
 
-use storage::{Db, Location, Migration, Schema};
-use testkit::{Database, assert_says};
+use std::time::Duration;
+
+use futures::future::join_all;
+use storage::{Batcher, Db, Location, Migration, Schema, Turn, Tx, sql};
+use testkit::{Database, Watched, assert_says};
 
 const fn migration(version: i64, script: &'static str) -> Migration {
     Migration { version, description: "notes", sqlite: script, postgres: script }
 }
 
 const fn schema(migrations: &'static [Migration]) -> Schema {
-    Schema { name: "test", prefix: "t_", migrations }
+    Schema { name: "test", prefix: "t_", tables: &["t_notes"], migrations }
 }
 
 const NOTES: Migration = migration(1, "CREATE TABLE t_notes (\n id BIGINT PRIMARY KEY, note TEXT)");
@@ -48,4 +51,97 @@ async fn a_database_without_checksums_gets_them() {
     open(&database, &FIRST).await.unwrap();
     assert_eq!(recorded.len(), 1);
     assert_eq!(database.column("SELECT checksum FROM t_migration_checksums").await, recorded);
+}
+
+async fn note(tx: &mut Tx, id: i64) -> storage::Result<()> {
+    sql!("INSERT INTO t_notes VALUES ($1, 'a note')", id).run(tx).await
+}
+
+async fn stored(database: &Database) -> Vec<String> {
+    database.column("SELECT CAST(id AS TEXT) FROM t_notes ORDER BY id").await
+}
+
+#[tokio::test]
+async fn a_failed_statement_undoes_its_own_work_and_no_other() {
+    let database = Database::for_tests();
+    let db = open(&database, &FIRST).await.unwrap();
+    let write = |id| {
+        db.write(Turn::Person, move |tx| {
+            Box::pin(async move {
+                note(tx, id).await?;
+                match id {
+                    2 => note(tx, 1).await,
+                    3 => sql!("SELECT missing FROM t_notes").run(tx).await,
+                    4 => note(tx, 1).await.or(Ok(())),
+                    5 => panic!("planted"),
+                    _ => Ok(()),
+                }
+            })
+        })
+    };
+    let succeeded: Vec<_> = join_all((1..=6).map(write)).await.iter().map(Result::is_ok).collect();
+    assert_eq!(succeeded, [true, false, false, false, false, true]);
+    assert_eq!(stored(&database).await, ["1", "6"]);
+}
+
+#[tokio::test]
+async fn a_bad_input_of_a_batch_fails_alone() {
+    let database = Database::for_tests();
+    let db = open(&database, &FIRST).await.unwrap();
+    let batcher = Batcher::<i64, (), storage::Error>::writing(db, Turn::Person, Duration::ZERO, |tx, ids| {
+        Box::pin(async move {
+            for id in ids {
+                note(tx, *id).await?;
+            }
+            Ok(ids.iter().map(|_| Ok(())).collect())
+        })
+    });
+    let outcomes = join_all([1, 2, 1, 3].map(|id| batcher.call(Turn::Person, id))).await;
+    assert_eq!(outcomes.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, true, false, true]);
+    assert_eq!(stored(&database).await, ["1", "2", "3"]);
+}
+
+#[tokio::test]
+async fn a_person_waits_for_one_piece_of_bulk_work() {
+    let database = Database::for_tests();
+    let (db, bulk, order) =
+        (open(&database, &FIRST).await.unwrap(), Turn::apart(), Watched::<Vec<i64>>::default());
+    let has_queued = Watched::<bool>::default();
+    let write = |turn, id| {
+        let (order, has_queued) = (order.clone(), has_queued.clone());
+        db.write(turn, move |tx| {
+            order.update(|order| order.push(id));
+            Box::pin(async move {
+                has_queued.when(|has| has.then_some(())).await;
+                note(tx, id).await
+            })
+        })
+    };
+    let person = async {
+        order.until("bulk work", |order| order.first().copied()).await;
+        tokio::join!(biased; write(Turn::Person, 0), async { has_queued.update(|has| *has = true) })
+            .0
+            .unwrap();
+    };
+    tokio::join!(join_all((1..30).map(|id| write(bulk, id))), person);
+    assert_eq!(order.read(|order| order[..3].to_vec()), [1, 0, 2]);
+}
+
+#[tokio::test]
+async fn the_write_ahead_log_shrinks_after_a_long_read() {
+    let database = Database::sqlite();
+    let db = open(&database, &FIRST).await.unwrap();
+    let grow = |size: usize| {
+        db.write(Turn::Person, move |tx| {
+            Box::pin(
+                async move { sql!("INSERT INTO t_notes (note) VALUES ($1)", "x".repeat(size)).run(tx).await },
+            )
+        })
+    };
+    let log_size = || std::fs::metadata(database.sqlite_file().with_extension("db-wal")).unwrap().len() >> 20;
+    let reader = database.hold("BEGIN; SELECT COUNT(*) FROM t_notes").await;
+    grow(20 << 20).await.unwrap();
+    assert!(log_size() >= 20);
+    drop(reader);
+    testkit::eventually("a short log", async || grow(1).await.ok().filter(|()| log_size() <= 8)).await;
 }

@@ -50,9 +50,23 @@ impl Database {
 
     pub fn url(&self) -> String {
         match &self.postgres {
-            Some(Postgres { port, .. }) => format!("postgres://test:db-secret@127.0.0.1:{port}/postgres"),
+            Some(Postgres { port, .. }) => Self::url_at(*port),
             None => format!("sqlite://{}", self.sqlite_file().display()),
         }
+    }
+
+    /// For whatever stands before PostgreSQL at `port`.
+    pub fn url_at(port: u16) -> String {
+        format!("postgres://test:db-secret@127.0.0.1:{port}/postgres")
+    }
+
+    pub fn port(&self) -> u16 {
+        self.postgres.as_ref().unwrap().port
+    }
+
+    /// PostgreSQL's programs run here, and its cluster is `data`.
+    pub fn folder(&self) -> &Path {
+        self.dir.path()
     }
 
     pub fn is_postgres(&self) -> bool {
@@ -77,13 +91,23 @@ impl Database {
 
     /// Holds up every write to DecisionPing's requests until the result is dropped.
     pub async fn block_writes(&self) -> Box<dyn std::any::Any> {
+        self.hold(if self.is_postgres() {
+            "BEGIN; LOCK dp_requests IN EXCLUSIVE MODE"
+        } else {
+            "BEGIN IMMEDIATE"
+        })
+        .await
+    }
+
+    /// Keeps the transaction that `statements` begin open until the result is dropped.
+    pub async fn hold(&self, statements: &'static str) -> Box<dyn std::any::Any> {
         if self.is_postgres() {
             let mut conn = PgConnection::connect(&self.url()).await.unwrap();
-            conn.execute("BEGIN; LOCK dp_requests IN EXCLUSIVE MODE").await.unwrap();
+            conn.execute(statements).await.unwrap();
             return Box::new(conn);
         }
         let mut conn = SqliteConnection::connect(&self.url()).await.unwrap();
-        conn.execute("BEGIN IMMEDIATE").await.unwrap();
+        conn.execute(statements).await.unwrap();
         Box::new(conn)
     }
 
@@ -153,7 +177,7 @@ impl Database {
         }
     }
 
-    /// One of PostgreSQL's programs. They refuse to run as root, so there they run as `nobody`.
+    /// One of PostgreSQL's programs. A full path names another program. They refuse to run as root, so there they run as `nobody`.
     pub fn program(&self, name: &str) -> Command {
         let mut command = Command::new(self.postgres.as_ref().unwrap().programs.join(name));
         command.current_dir(self.dir.path());

@@ -66,6 +66,14 @@ impl Process {
         self.stderr.read(Clone::clone)
     }
 
+    /// Waits for a line on stderr that has all of `phrases`.
+    pub async fn line_with(&self, phrases: &[&str]) -> String {
+        let line = |log: &String| {
+            log.lines().find(|line| phrases.iter().all(|phrase| line.contains(phrase))).map(Into::into)
+        };
+        self.stderr.until(&phrases.join(" "), line).await
+    }
+
     /// Waits for `marker` on stderr, and returns the word after it.
     pub async fn word_after(&self, marker: &str) -> String {
         let word = |log: &String| Some(log.split_once(marker)?.1.split_whitespace().next()?.to_owned());

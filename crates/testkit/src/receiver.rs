@@ -11,8 +11,10 @@ use crate::{Served, Watched};
 #[derive(Debug, Default)]
 pub struct Received {
     pub posts: Vec<(HeaderMap, String)>,
-    /// Statuses to answer with before 200. Each asks for a retry at once.
+    /// Statuses to answer with before 200.
     pub statuses: VecDeque<u16>,
+    /// What each reply asks for, in seconds.
+    pub retry_after: u32,
 }
 
 pub struct Receiver {
@@ -25,11 +27,15 @@ impl Receiver {
         let state = Watched::<Received>::default();
         state.update(|state| state.statuses.extend(statuses));
         let receive = async |State(state): State<Watched<Received>>, headers: HeaderMap, body: String| {
+            let retry_after = state.read(|state| state.retry_after.to_string());
             let status = state.update(|state| {
                 state.posts.push((headers, body));
                 state.statuses.pop_front().unwrap_or(200)
             });
-            (StatusCode::from_u16(status).unwrap(), [("retry-after", "0"), ("location", "/elsewhere")])
+            (
+                StatusCode::from_u16(status).unwrap(),
+                [("retry-after", retry_after), ("location", "/elsewhere".into())],
+            )
         };
         Self { served: Served::start(Router::new().fallback(receive).with_state(state.clone())).await, state }
     }

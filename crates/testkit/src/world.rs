@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::{Api, Browser, Database, Output, Process, StdioClient, text};
+use crate::{Api, Browser, Database, Output, Process, Relay, StdioClient, text};
 
 pub const OWNER: &str = "owner@example.com";
 pub const PASSWORD: &str = "a password for tests";
@@ -59,6 +60,23 @@ impl World {
     /// The same home and database, with one more variable. Most count as unset when they are empty.
     pub fn with(&self, variable: &str, value: &str) -> Self {
         self.clone().set(variable, value).clone()
+    }
+
+    /// Has mcpd reach this world's PostgreSQL through a relay.
+    pub async fn relay_database(&mut self, round_trip: Duration) -> Relay {
+        let relay = Relay::start(self.database.port(), round_trip).await;
+        self.set("MCPD_DECISIONPING__DATABASE_URL", &Database::url_at(relay.port));
+        relay
+    }
+
+    /// A key of a new `project`, or of a project in a new `workspace`.
+    pub async fn key_of_new(&self, kind: &str, name: &str) -> String {
+        let place = if kind == "workspace" { format!("{name} --workspace {name}") } else { name.to_owned() };
+        if kind == "workspace" {
+            self.operate(&format!("workspace create {name}")).await;
+        }
+        self.operate(&format!("project create {place}")).await;
+        text(&self.operate(&format!("key create --project {place}")).await["apiKey"]).to_owned()
     }
 
     pub fn binary(&self) -> &std::path::Path {

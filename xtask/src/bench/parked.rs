@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
 use serde_json::json;
+use testkit::probe::resident_kb;
 use testkit::{Api, Browser, Server, eventually};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
 use super::load::Load;
 use super::{METRICS_TOKEN, Rig, Target, median, report};
-use crate::probe::resident_kb;
 
 const PARKED: usize = 10_000;
 /// So that what the first calls set up is not charged to the rest.

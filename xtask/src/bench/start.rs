@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
+use testkit::probe;
 use tokio::process::Command;
 
 use super::{Rig, Target, median, report};
-use crate::probe;
 use crate::shell::root;
 
 const STARTS: usize = 21;

@@ -56,6 +56,8 @@ pub struct Shared {
     ledger: Option<Arc<Ledger>>,
     /// One for each run that executes or queues.
     queue_slots: Arc<Semaphore>,
+    /// One for each run whose approver is being asked, so that a slow one takes no other run's place.
+    asking_slots: Arc<Semaphore>,
     /// One for each run that executes; granted in order of asking.
     run_slots: Semaphore,
     detached: Jobs<Arc<Run>>,
@@ -86,7 +88,8 @@ impl Engine {
             approver: options.approver,
             ledger: runtime.daily_budget_usd.map(|cap| Ledger::new(cap, options.data_dir).into()),
             queue_slots: permits(admitted).into(),
-            detached: Jobs::new(RESULTS_KEPT.saturating_add(admitted as usize)),
+            asking_slots: permits(admitted).into(),
+            detached: Jobs::new(RESULTS_KEPT.saturating_add(admitted.saturating_mul(2) as usize)),
             run_slots: permits(runtime.max_concurrency),
             runs: TaskTracker::new(),
             stop: CancellationToken::new(),
@@ -190,15 +193,17 @@ impl Engine {
         let asking = async {
             let (Some(approver), started) = (approver, Instant::now()) else { return Ok(None) };
             loop {
-                // Taken first, so that an approval is never used up on a run that is then refused. The local
-                // user answers within `ask`, and must not keep other runs out meanwhile.
-                let slot = Some(take_slot()?).filter(|_| self.0.approver.is_some());
+                // An approval is never used up on a run that is then refused: if the queue fills meanwhile, the
+                // run keeps this slot in its place. The local user answers within `ask`, and needs none.
+                drop(take_slot()?);
+                let spare = self.0.approver.as_ref().map(|_| self.0.asking_slots.clone().try_acquire_owned());
+                let spare = spare.transpose().map_err(|_| SetupError::Overloaded)?;
                 (decision, plan.comments) = approver.ask_with_comments(&question).await;
                 let time_left = wait_limit.saturating_sub(started.elapsed());
                 match &decision {
-                    Decision::Granted => return slot.map_or_else(take_slot, Ok).map(Some),
+                    Decision::Granted => return take_slot().or_else(|full| spare.ok_or(full)).map(Some),
                     Decision::Pending { request_id } if !time_left.is_zero() => {
-                        drop(slot);
+                        drop(spare);
                         controls.report(ProgressEvent::WaitingForApproval);
                         approver.wait(request_id, time_left).await;
                     }

@@ -1,5 +1,6 @@
 //! The journal on disk. Everything here blocks.
 
+use std::collections::VecDeque;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take, Write};
 use std::path::PathBuf;
@@ -62,11 +63,18 @@ impl JournalFile {
         Ok(())
     }
 
-    pub fn read(&self) -> io::Result<Vec<u8>> {
-        match File::open(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            file => read_all(tail(file?, 2 * MAX_BYTES)?),
+    /// The last `limit` lines that `keep` makes something of, newest first.
+    pub fn latest<T>(&self, limit: usize, keep: impl Fn(&[u8]) -> Option<T>) -> io::Result<Vec<T>> {
+        let file = match File::open(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            file => file?,
+        };
+        let mut kept = VecDeque::new();
+        for line in tail(file, 2 * MAX_BYTES)?.split(b'\n') {
+            keep(&line?).into_iter().for_each(|item| kept.push_front(item));
+            kept.truncate(limit);
         }
+        Ok(kept.into())
     }
 
     #[cfg(feature = "cli")]

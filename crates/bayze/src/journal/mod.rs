@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use mcp_core::config::data_dir_override;
 use mcp_core::{Caller, lock};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use self::file::JournalFile;
 pub use self::record::{Record, StepRecord};
@@ -20,6 +20,8 @@ use crate::settings::default_dir;
 pub struct Journal {
     file: Arc<JournalFile>,
     queue: Arc<Mutex<Queue>>,
+    /// Each reader takes a thread, and goes through the whole file.
+    readers: Arc<Semaphore>,
     is_read_only: bool,
 }
 
@@ -33,7 +35,12 @@ struct Queue {
 
 impl Journal {
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { file: JournalFile::new(path.into()).into(), queue: Arc::default(), is_read_only: false }
+        Self {
+            file: JournalFile::new(path.into()).into(),
+            queue: Arc::default(),
+            readers: Semaphore::new(2).into(),
+            is_read_only: false,
+        }
     }
 
     /// `journal.jsonl` in `MCPD_DATA_DIR`, else where bayze-mcp keeps it.
@@ -98,10 +105,12 @@ impl Journal {
         wanted: impl Fn(&Record) -> bool + Send + 'static,
     ) -> io::Result<Vec<Record>> {
         let (file, caller) = (self.file.clone(), caller.clone());
+        let turn = self.readers.clone().acquire_owned().await;
         let read = move || {
-            let content = file.read()?;
-            let records = content.rsplit(|byte| *byte == b'\n').filter_map(file::parse::<Record>);
-            Ok(records.filter(|record| record.is_visible_to(&caller) && wanted(record)).take(limit).collect())
+            let _turn = turn;
+            file.latest(limit, |line| {
+                file::parse::<Record>(line).filter(|record| record.is_visible_to(&caller) && wanted(record))
+            })
         };
         tokio::task::spawn_blocking(read).await?
     }

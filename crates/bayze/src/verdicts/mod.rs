@@ -1,6 +1,8 @@
 //! Reading what reviewers and judges reply.
 
 mod finding;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod statements;
 
 use schemars::JsonSchema;

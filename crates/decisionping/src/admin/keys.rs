@@ -1,5 +1,7 @@
 //! Project keys.
 
+use jiff::SignedDuration;
+
 use super::Principal;
 use crate::directory::keys::{self, Key, NewKey};
 use crate::directory::roles::Permission;
@@ -18,6 +20,7 @@ impl Principal {
         project: ProjectId,
         label: Option<&str>,
         scopes: Vec<String>,
+        lifetime: Option<SignedDuration>,
     ) -> Result<NewKey> {
         if !scopes.is_empty() {
             self.must_be_operator()?;
@@ -25,7 +28,7 @@ impl Principal {
         let label = label.filter(|label| !label.trim().is_empty()).map(text::name).transpose()?;
         change!(self, Permission::ManageProjects, |tx, me| {
             let project = me.load_project(tx, project).await?;
-            keys::insert(tx, project.id, label, scopes, &me.actor()).await
+            keys::insert(tx, project.id, label, scopes, lifetime, &me.actor()).await
         })
     }
 

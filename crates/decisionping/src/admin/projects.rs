@@ -72,7 +72,7 @@ impl Principal {
         let mut more = archived;
         while more {
             let actor = self.actor();
-            more = transact!(self.services.db, |tx| settling::cancel_batch(
+            more = transact!(self.services.db, id.into(), |tx| settling::cancel_batch(
                 tx,
                 id,
                 "The project was archived.",

@@ -5,7 +5,7 @@ use crate::audit::Event;
 use crate::directory::approvers::Approvers;
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
-use crate::model::{Error, ProjectId, Reply, RequestId, Result};
+use crate::model::{Error, Kind, ProjectId, Reply, RequestId, Result};
 use crate::requests::answers::Answered;
 use crate::requests::history::{Filter, Scope};
 use crate::requests::inbox::Inbox;
@@ -18,7 +18,9 @@ impl Principal {
     }
 
     pub fn may_answer(&self, request: &RequestRow) -> bool {
-        request.is_pending() && request.approvers.include(self.member.id)
+        request.is_pending()
+            && request.content.kind != Kind::Unknown
+            && request.approvers.include(self.member.id)
     }
 
     /// The projects whose requests this principal may see.

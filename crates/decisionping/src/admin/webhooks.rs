@@ -8,8 +8,14 @@ use crate::outbox::log::LogEntry;
 use crate::{delivery, directory};
 
 impl Principal {
-    pub async fn webhooks(&self, project: ProjectId) -> Result<Vec<Webhook>> {
-        self.services.directory.webhooks(self.project(project).await?.id).await
+    /// Each with what is wrong with it, if anything.
+    pub async fn webhooks(&self, project: ProjectId) -> Result<Vec<(Webhook, Option<String>)>> {
+        let mut webhooks = Vec::new();
+        for webhook in self.services.directory.webhooks(self.project(project).await?.id).await? {
+            let trouble = self.services.outbox.webhook_trouble(&webhook).await?;
+            webhooks.push((webhook, trouble));
+        }
+        Ok(webhooks)
     }
 
     pub async fn webhook(&self, id: WebhookId) -> Result<Webhook> {

@@ -1,6 +1,9 @@
 //! A workspace's settings, and creating further workspaces.
 
+use futures::{Stream, StreamExt, TryStreamExt, stream};
+
 use super::Principal;
+use crate::audit;
 use crate::audit::Event;
 use crate::directory::roles::Permission;
 use crate::directory::workspaces;
@@ -26,9 +29,24 @@ impl Principal {
         })
     }
 
-    /// The latest changes to the workspace itself, newest first.
-    pub async fn audit_trail(&self) -> Result<Vec<Event>> {
+    /// A page of the workspace's events, newest first.
+    pub async fn audit_trail(&self, filter: &audit::Filter, limit: usize) -> Result<audit::Page> {
         self.require(Permission::ReadSettings)?;
-        self.services.audit.admin_events(self.workspace()).await
+        self.services.audit.page(self.workspace(), filter, limit).await
+    }
+
+    /// All of them, read page by page.
+    pub fn export_audit_trail(
+        &self,
+        filter: audit::Filter,
+    ) -> Result<impl Stream<Item = Result<Event>> + use<>> {
+        self.require(Permission::ExportHistory)?;
+        let pages = stream::try_unfold((self.clone(), Some(filter)), async |(me, filter)| {
+            let Some(filter) = filter else { return Result::<_>::Ok(None) };
+            let page = me.audit_trail(&filter, 500).await?;
+            let next = page.next.map(|before| audit::Filter { before: Some(before), ..filter });
+            Ok(Some((stream::iter(page.events).map(Ok), (me, next))))
+        });
+        Ok(pages.try_flatten())
     }
 }

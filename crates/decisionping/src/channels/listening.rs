@@ -8,25 +8,27 @@ use mcp_core::CancellationToken;
 use tokio::time::{sleep, timeout};
 
 use super::{Channel, Conversation};
-use crate::delivery::DeliveryError;
 use crate::directory::tokens;
+use crate::model::Result;
 use crate::services::Services;
+use crate::supervision::Pulse;
 
 const TERM: Duration = Duration::from_secs(12);
 const RENEW_EVERY: Duration = Duration::from_secs(4);
 const BID_EVERY: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(15);
 
-pub async fn run(services: &Arc<Services>, channel: &Channel, shutdown: &CancellationToken) {
+pub async fn run(services: &Arc<Services>, channel: &Channel, pulse: &Pulse, shutdown: &CancellationToken) {
     let (name, holder) = (channel.name(), tokens::random_text(16));
+    let report = |outcome: Result<bool>| {
+        outcome.inspect(|_| pulse.beat(RENEW_EVERY)).inspect_err(|error| pulse.failed(error)).unwrap_or(false)
+    };
     let hold = async |term| {
-        matches!(
-            timeout(RENEW_EVERY, services.outbox.hold_lease(name, holder.clone(), term)).await,
-            Ok(Ok(true))
-        )
+        let held = timeout(RENEW_EVERY, services.outbox.hold_lease(name, holder.clone(), term)).await;
+        report(held.unwrap_or(Err(storage::Error::Timeout.into())))
     };
     while !shutdown.is_cancelled() {
-        let is_free = matches!(services.outbox.lease(name).await, Ok(None));
+        let is_free = report(services.outbox.lease(name).await.map(|held| held.is_none()));
         if !is_free || !hold(TERM).await {
             shutdown.run_until_cancelled(sleep(BID_EVERY)).await;
             continue;
@@ -53,10 +55,7 @@ async fn listen(services: &Arc<Services>, channel: &Channel, shutdown: &Cancella
         let was_healthy = conversation.report(Some(failure.to_string())).await;
         let shortest = Duration::from_millis(500);
         backoff = if was_healthy { shortest } else { (backoff * 2).clamp(shortest, LONGEST_BACKOFF) };
-        let pause = match failure {
-            DeliveryError::Transient { retry_after: Some(wait), .. } => wait.max(backoff),
-            _ => backoff,
-        };
+        let pause = failure.retry_after().unwrap_or_default().max(backoff);
         if shutdown.run_until_cancelled(sleep(pause)).await.is_none() {
             return;
         }

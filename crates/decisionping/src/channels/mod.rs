@@ -7,6 +7,8 @@ mod button;
 mod card;
 mod command;
 mod conversation;
+#[cfg(fuzzing)]
+pub mod fuzz;
 pub mod listening;
 mod slack;
 mod telegram;

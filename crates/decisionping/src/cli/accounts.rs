@@ -80,11 +80,3 @@ impl ResetPassword {
         Ok(())
     }
 }
-
-/// An optional field is left out rather than null.
-pub(super) fn without_nulls(mut object: serde_json::Value) -> serde_json::Value {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
-    }
-    object
-}

@@ -1,9 +1,9 @@
 //! `chat`.
 
 use clap::Subcommand;
+use mcp_core::console::without_nulls;
 use serde_json::json;
 
-use super::accounts::without_nulls;
 use super::{Context, InWorkspace};
 use crate::admin::Principal;
 use crate::channels;

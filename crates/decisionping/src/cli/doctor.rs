@@ -53,10 +53,18 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
         let name = channel.name();
         let Some(listener) = &channel.listener else { continue };
         findings.push(
-            match (listener.check().await, services.outbox.lease(name).await?.map(|held| held.trouble)) {
+            match (
+                listener.check().await,
+                services.outbox.lease(name).await?.map(|held| (held.trouble, held.can_send)),
+            ) {
                 (Err(failure), _) => Failed.of(name, failure),
-                (Ok(_), Some(Some(trouble))) => Failed.of(name, format!("cannot receive answers: {trouble}")),
-                (Ok(bot), Some(None)) => Passed.of(name, format!("@{bot} is being listened to")),
+                (Ok(_), Some((Some(trouble), _))) => {
+                    Failed.of(name, format!("cannot receive answers: {trouble}"))
+                }
+                (Ok(_), Some((None, false))) => {
+                    Failed.of(name, "its latest messages have all failed; `chat list` has the cause")
+                }
+                (Ok(bot), Some(_)) => Passed.of(name, format!("@{bot} is being listened to")),
                 (Ok(bot), None) => {
                     Passed.of(name, format!("@{bot} works; it hears answers while `serve` or `stdio` runs"))
                 }
@@ -77,6 +85,18 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
         }
         let warnings = services.directory.rule_warnings(workspace.id).await?.into_iter();
         findings.extend(warnings.map(|warning| Warning.of(format!("policy in {}", workspace.name), warning)));
+        for project in services.directory.projects(workspace.id).await? {
+            for webhook in services.directory.webhooks(project.id).await? {
+                let check = format!("webhook of {} at {}", project.name, webhook.host());
+                findings.extend(
+                    services
+                        .outbox
+                        .webhook_trouble(&webhook)
+                        .await?
+                        .map(|trouble| Warning.of(check, trouble)),
+                );
+            }
+        }
         for status in services.deliveries.chats(workspace.id).await? {
             any_chat = true;
             let (chat, check) = (&status.chat, format!("chat {}", status.chat.describe()));

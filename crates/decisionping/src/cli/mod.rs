@@ -2,6 +2,7 @@
 
 mod accounts;
 mod ask;
+mod audit;
 mod chats;
 mod doctor;
 mod inbox;
@@ -10,6 +11,7 @@ mod people;
 mod policy;
 mod projects;
 mod setup;
+mod transfer;
 mod webhooks;
 
 use std::fmt::Display;
@@ -47,6 +49,10 @@ enum Command {
     Notify(ask::Notify),
     #[command(flatten)]
     Operator(OperatorCommand),
+    /// Write a SQLite database to a new file, also while it is being served
+    Backup(transfer::Backup),
+    /// Copy everything into an empty database, SQLite or PostgreSQL, and check it
+    Copy(transfer::Copy),
 }
 
 /// These open the database, and so belong to whoever runs the server.
@@ -80,6 +86,8 @@ enum OperatorCommand {
     /// Manage a project's webhooks
     #[command(subcommand)]
     Webhook(webhooks::WebhookCommand),
+    /// Show or export the audit trail, newest first
+    Audit(audit::Audit),
 }
 
 #[derive(Args)]
@@ -127,6 +135,10 @@ impl Context<'_> {
         if self.json { self.console.print_json(&json) } else { self.console.print(text) }
     }
 
+    async fn unless_interrupted(&self, work: impl Future<Output = Result<()>>) -> Result<Exit> {
+        Ok(Exit::success_if(self.cancel.run_until_cancelled(work).await.transpose()?.is_some()))
+    }
+
     fn warn(&self, warnings: impl IntoIterator<Item = String>) {
         warnings.into_iter().for_each(|warning| self.console.note(format!("warning: {warning}")));
     }
@@ -170,10 +182,9 @@ impl Command {
         match self {
             Self::Ask(ask) => ask.run(context).await,
             Self::Notify(notify) => notify.run(context).await,
-            Self::Operator(command) => {
-                let finished = context.cancel.run_until_cancelled(command.run(context)).await;
-                Ok(Exit::success_if(finished.transpose()?.is_some()))
-            }
+            Self::Operator(command) => context.unless_interrupted(command.run(context)).await,
+            Self::Backup(backup) => context.unless_interrupted(backup.run(context)).await,
+            Self::Copy(copy) => context.unless_interrupted(copy.run(context)).await,
         }
     }
 }
@@ -195,6 +206,7 @@ impl OperatorCommand {
             Self::Key(command) => command.run(services, context).await,
             Self::Chat(command) => command.run(&decisions, context).await,
             Self::Webhook(command) => command.run(services, context).await,
+            Self::Audit(command) => command.run(services, context).await,
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use clap::Subcommand;
+use mcp_core::console::without_nulls;
 use mcp_core::http::HttpSettings;
 use serde_json::{Value, json};
 
-use super::accounts::without_nulls;
 use super::{Context, InWorkspace};
 use crate::directory::people::Member;
 use crate::directory::roles::Role;

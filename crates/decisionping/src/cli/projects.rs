@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use clap::Subcommand;
+use jiff::SignedDuration;
+use mcp_core::console::without_nulls;
 use serde_json::json;
 
-use super::accounts::without_nulls;
 use super::policy::{self, SetPolicy};
 use super::{Context, InProject, InWorkspace};
 use crate::admin::Principal;
@@ -55,6 +56,9 @@ pub enum KeyCommand {
         /// What it is for
         #[arg(long)]
         label: Option<String>,
+        /// How long it works, such as 90d or 12h. Default: for ever
+        #[arg(long, value_name = "DURATION", value_parser = lifetime)]
+        expires_in: Option<SignedDuration>,
     },
     /// List the keys of all workspaces
     List {
@@ -123,7 +127,7 @@ impl ProjectCommand {
 impl KeyCommand {
     pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         match self {
-            Self::Create { of, mut scope, label } => {
+            Self::Create { of, mut scope, label, expires_in } => {
                 scope.retain(|scope| scope != NAME);
                 if let Some(unknown) = scope.iter().find(|scope| !context.scopes.contains(&scope.as_str())) {
                     return Err(Error::invalid(format!(
@@ -132,9 +136,12 @@ impl KeyCommand {
                     )));
                 }
                 let (operator, project) = of.load(services).await?;
-                let key = operator.create_key(project, label.as_deref(), scope).await?;
+                let key = operator.create_key(project, label.as_deref(), scope, expires_in).await?;
                 context.console.note(format!("Key {}, shown once:", key.id));
-                context.report(json!({"id": key.id, "apiKey": key.secret}), &key.secret);
+                context.report(
+                    without_nulls(json!({"id": key.id, "apiKey": key.secret, "expiresAt": key.expires_at})),
+                    &key.secret,
+                );
             }
             Self::List { workspace } => {
                 let workspace = match workspace {
@@ -145,14 +152,16 @@ impl KeyCommand {
                 let entries = keys.iter().map(|key| {
                     let state = match (key.revoked_at, key.last_used_at) {
                         (Some(_), _) => "revoked".into(),
+_ if key.has_expired() => "expired".into(),
                         (None, Some(used)) => format!("last used {used:.0}"),
                         (None, None) => "never used".into(),
                     };
-                    let label = key.label.as_deref().unwrap_or_default();
-                    let line = format!("{}  {}…  {}/{}  {state}  {}  {label}", key.id, key.prefix, key.workspace, key.project, key.scopes.join(" "));
+                    let until = key.expires_at.map(|expiry| format!(" (until {expiry:.0})")).unwrap_or_default();
+let label = key.label.as_deref().unwrap_or_default();
+                    let line = format!("{}  {}…  {}/{}  {state}{until}  {}  {label}", key.id, key.prefix, key.workspace, key.project, key.scopes.join(" "));
                     let json = json!({
                         "id": key.id, "prefix": key.prefix, "workspace": key.workspace, "project": key.project, "label": key.label,
-                        "scopes": *key.scopes, "createdAt": key.created_at, "lastUsedAt": key.last_used_at, "revokedAt": key.revoked_at,
+                        "scopes": *key.scopes, "createdAt": key.created_at, "lastUsedAt": key.last_used_at, "revokedAt": key.revoked_at, "expiresAt": key.expires_at,
                     });
                     (without_nulls(json), line)
                 });
@@ -172,4 +181,10 @@ impl KeyCommand {
         }
         Ok(())
     }
+}
+
+fn lifetime(text: &str) -> Result<SignedDuration, &'static str> {
+    let duration =
+        text.parse().and_then(|span: jiff::Span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
+    duration.map_err(|_| "must be a number and a unit, such as 90d, 12h or 30m")
 }

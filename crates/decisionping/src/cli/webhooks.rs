@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use clap::Subcommand;
+use mcp_core::console::without_nulls;
 use serde_json::json;
 
-use super::accounts::without_nulls;
 use super::{Context, InProject};
 use crate::admin::Principal;
 use crate::model::{Result, WebhookId};
@@ -41,17 +41,9 @@ impl WebhookCommand {
             Self::List(of) => {
                 let (operator, project) = of.load(services).await?;
                 let webhooks = operator.webhooks(project).await?;
-                let entries = webhooks.iter().map(|hook| {
-                    let line = format!(
-                        "{}  {}  {}",
-                        hook.id,
-                        hook.url,
-                        hook.disabled_reason.as_deref().unwrap_or("ok")
-                    );
-                    (
-                        without_nulls(json!({"id": hook.id, "url": hook.url, "error": hook.disabled_reason})),
-                        line,
-                    )
+                let entries = webhooks.iter().map(|(hook, trouble)| {
+                    let line = format!("{}  {}  {}", hook.id, hook.url, trouble.as_deref().unwrap_or("ok"));
+                    (without_nulls(json!({"id": hook.id, "url": hook.url, "error": trouble})), line)
                 });
                 context.report_all(entries, "There are no webhooks.");
             }

@@ -7,12 +7,13 @@ use storage::{Tx, sql};
 use super::claiming::{Claim, Target};
 use super::{Deliveries, reachability, webhooks};
 use crate::audit::{self, Action, Actor};
-use crate::db::{after, transact};
+use crate::db::{after, milliseconds, transact};
 use crate::delivery::DeliveryError;
 use crate::model::{DeliveryStatus, Result, text};
-use crate::outbox::jobs::{self, Purpose};
+use crate::outbox::jobs::{self, IS_QUEUED, Purpose};
 use crate::outbox::leases;
 use crate::outbox::messages::{self, MessageRole};
+use crate::outbox::queues::Lane;
 use crate::requests::record::RequestRow;
 
 /// Seconds until each further attempt: about two hours for a chat, three days for a webhook.
@@ -34,24 +35,32 @@ pub enum Attempt {
 
 impl Deliveries {
     /// Records the attempt, and frees the destination after `pace`.
-    pub async fn finish_job(&self, claim: Claim, attempt: Attempt, mut pace: Duration) -> Result<()> {
-        transact!(self.db, |tx| {
+    pub async fn finish_job(&self, claim: Claim, attempt: Attempt, pace: Duration) -> Result<()> {
+        transact!(self.db, self.recording, |tx| {
+            let failure = if let Attempt::Failed(failure) = &attempt { Some(failure) } else { None };
+            let asked_for =
+                failure.and_then(DeliveryError::retry_after).unwrap_or_default().min(LONGEST_PAUSE);
+            leases::rest(tx, &claim.job.destination, &claim.holder, pace.max(asked_for)).await?;
+            // The other failures are those of one chat, or of a service that works.
+            if let (
+                Target::Chat(chat),
+                None | Some(DeliveryError::Transient { .. } | DeliveryError::Permanent(_)),
+            ) = (&claim.target, failure)
+            {
+                leases::count_send(tx, &chat.channel, failure.is_none()).await?;
+            }
             // The request may have been settled, or even pruned, while the attempt was under way.
             let current = RequestRow::select().and("WHERE r.id = ?", &claim.job.request_id).first(tx).await?;
             match (attempt, current) {
-                (_, None) => {}
-                (Attempt::Done, Some(row)) => mark_sent(tx, &claim, &row).await?,
+                (_, None) => Ok(()),
+                (Attempt::Done, Some(row)) => mark_sent(tx, &claim, &row).await,
                 (Attempt::Posted { message_id, last }, Some(row)) => {
-                    record_post(tx, &claim, &row, message_id, last).await?
+                    record_post(tx, &claim, &row, message_id, last).await
                 }
                 (Attempt::Failed(failure), Some(row)) => {
-                    if let DeliveryError::Transient { retry_after: Some(wait), .. } = failure {
-                        pace = pace.max(wait.min(LONGEST_PAUSE));
-                    }
-                    record_failure(tx, &claim, &row, failure, pace).await?;
+                    record_failure(tx, &claim, &row, failure, asked_for).await
                 }
             }
-            leases::hold(tx, &claim.job.destination, &claim.holder, pace).await.map(drop)
         })
     }
 }
@@ -71,16 +80,17 @@ async fn record_post(
     }
     if !last {
         let progress = sql!(
-            "UPDATE dp_outbox SET parts_sent = $2, attempts = 0, error = NULL WHERE id = $1",
+            "UPDATE dp_outbox SET parts_sent = $2, attempts = 0, error = NULL, lane = $3 WHERE id = $1",
             job.id,
-            job.parts_sent + 1
+            job.parts_sent + 1,
+            Lane::Continuation
         );
         return Ok(progress.run(tx).await?);
     }
     if (row.status, &row.votes, row.key_revoked_at)
         != (sent.row.status, &sent.row.votes, sent.row.key_revoked_at)
     {
-        jobs::refresh_messages(tx, row.id).await?;
+        jobs::refresh_messages(tx, &[row.ids()], Lane::Receipt).await?;
     }
     mark_sent(tx, claim, row).await
 }
@@ -105,17 +115,22 @@ async fn record_failure(
     claim: &Claim,
     row: &RequestRow,
     failure: DeliveryError,
-    pace: Duration,
+    asked_for: Duration,
 ) -> Result<()> {
     let Claim { job, target, .. } = claim;
     let cause = text::excerpt(&failure.to_string(), 300);
+    if let DeliveryError::Throttled { .. } = failure {
+        // It keeps its place, since the whole chat rests.
+        return Ok(sql!("UPDATE dp_outbox SET error = $2 WHERE id = $1 AND {IS_QUEUED}", job.id, cause)
+            .run(tx)
+            .await?);
+    }
     let schedule = if job.purpose == Purpose::Webhook { WEBHOOK_RETRIES } else { CHAT_RETRIES };
     let backoff = schedule
         .get(job.attempts as usize)
         .map(|&s| Duration::from_secs(s).mul_f64(rand::random_range(1.0..1.25)));
     let retry_in = match (&failure, target) {
-        (DeliveryError::Transient { retry_after: Some(_), .. }, _) => backoff.map(|_| pace),
-        (DeliveryError::Transient { .. }, _) => backoff,
+        (DeliveryError::Transient { .. }, _) => backoff.map(|backoff| backoff.max(asked_for)),
         (DeliveryError::Moved(address), Target::Chat(chat)) => {
             reachability::move_chat(tx, &chat.channel, &chat.address, address).await?;
             backoff.map(|_| Duration::ZERO)
@@ -124,13 +139,13 @@ async fn record_failure(
     };
     let status = if retry_in.is_some() { DeliveryStatus::Queued } else { DeliveryStatus::Failed };
     let was_queued = sql!(
-        "UPDATE dp_outbox SET status = $2, attempts = attempts + 1, error = $3, due_at = $4, finished_at = $5
-         WHERE id = $1 AND status = 'queued' RETURNING id",
+        "UPDATE dp_outbox SET status = $2, attempts = attempts + 1, error = $3, due_at = $4, finished_at = $5,
+         wait_ms = $6 WHERE id = $1 AND {IS_QUEUED} RETURNING id",
         job.id,
         status,
         cause,
         after(tx.now, retry_in.unwrap_or_default()),
-        retry_in.is_none().then_some(tx.now)
+        retry_in.is_none().then_some(tx.now), milliseconds(retry_in.unwrap_or_default())
     );
     if was_queued.has_rows(tx).await? && retry_in.is_none() && job.purpose != Purpose::Refresh {
         audit::record(

@@ -2,11 +2,13 @@
 
 use storage::{Json, Tx, sql};
 
+use crate::audit::RequestIds;
 use crate::directory::approvers::Approvers;
 use crate::directory::chats::Chat;
 use crate::directory::policy::Policy;
-use crate::model::{RequestId, Result, WorkspaceId};
+use crate::model::{Result, WorkspaceId};
 use crate::outbox::jobs::{self, NewJob};
+use crate::outbox::queues::Lane;
 
 /// How many pending requests a newly linked chat is sent, newest first.
 const MAX_BACKLOG: u32 = 1000;
@@ -14,11 +16,10 @@ const MAX_BACKLOG: u32 = 1000;
 /// Gives a chat the pending requests that it has missed.
 pub(super) async fn send_pending(tx: &mut Tx, chat: &Chat) -> Result<()> {
     sql!(
-        "UPDATE dp_outbox SET status = 'queued', attempts = 0, error = NULL, due_at = $2, finished_at = NULL
+        "UPDATE dp_outbox SET status = 'queued', attempts = 0, error = NULL, due_at = $2, finished_at = NULL, lane = $3
          WHERE destination = $1 AND purpose = 'deliver' AND status IN ('failed', 'skipped')
          AND EXISTS (SELECT 1 FROM dp_requests r WHERE r.id = request_id AND r.status = 'pending')",
-        chat.id,
-        tx.now
+        chat.id, tx.now, Lane::Repeat
     )
     .run(tx)
     .await?;
@@ -34,19 +35,18 @@ pub async fn send_missed(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
 }
 
 async fn send_never_sent(tx: &mut Tx, chat: &Chat) -> Result<()> {
-    let missed: Vec<(RequestId, Json<Policy>, Approvers, Option<i64>)> = sql!(
-        "SELECT r.id, r.policy, p.approvers, escalate_at FROM dp_requests r JOIN dp_projects p ON p.id = r.project_id
+    let ids = RequestIds::COLUMNS;
+    let missed: Vec<(RequestIds, Json<Policy>, Approvers, Option<i64>)> = sql!(
+        "SELECT {ids}, r.policy, p.approvers, escalate_at FROM dp_requests r JOIN dp_projects p ON p.id = r.project_id
          WHERE r.workspace_id = $1 AND status = 'pending'
          AND NOT EXISTS (SELECT 1 FROM dp_outbox WHERE request_id = r.id AND destination = $2) ORDER BY r.id DESC LIMIT {MAX_BACKLOG}",
         chat.workspace_id,
-        chat.id
-    )
-    .all(tx)
+        chat.id).readable(tx)
     .await?;
     let due = missed.into_iter().rev().filter(|(_, policy, approvers, escalate_at)| {
         policy.sends_first_to(chat, approvers)
             || (escalate_at.is_none() && policy.escalate_to.contains(&chat.id))
     });
-    let jobs = due.map(|(request, ..)| NewJob::deliver(request, chat)).collect();
+    let jobs = due.map(|(request, ..)| NewJob::deliver(request, chat, Lane::Repeat)).collect();
     jobs::enqueue(tx, jobs).await
 }

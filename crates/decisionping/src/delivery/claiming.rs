@@ -1,20 +1,22 @@
 //! Taking the next job of each free destination, under a lease on that destination.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use storage::{Json, NOW, Tx, sql};
+use storage::{Json, Tx, sql};
 
 use self::jobs::Job;
 use super::Deliveries;
-use crate::db::transact;
+use crate::db::{after, milliseconds, transact};
 use crate::directory::chats::Chat;
 use crate::directory::tokens::random_text;
 use crate::directory::webhooks::Webhook;
-use crate::model::Result;
-use crate::outbox::jobs::{self, Purpose};
-use crate::outbox::leases;
+use crate::model::{JobId, Kind, RequestId, Result, Status};
+use crate::outbox::jobs::{self, IS_QUEUED, Purpose};
+use crate::outbox::{leases, queues};
 use crate::requests::record::Record;
-use crate::requests::settling;
+use crate::requests::{record, settling};
+use crate::telemetry;
 
 /// A job that this process may now attempt.
 #[derive(Clone)]
@@ -40,58 +42,89 @@ impl Target {
     }
 }
 
+/// How long a job that this build cannot send is left to a newer one.
+const LEFT_FOR: Duration = Duration::from_secs(60);
+
 impl Deliveries {
-    /// The next job of up to `limit` free destinations, each leased for `term`.
-    pub async fn claim_jobs(
-        &self,
-        channels: &[&'static str],
-        limit: u32,
-        term: Duration,
-    ) -> Result<Vec<Claim>> {
-        let free: Vec<String> = sql!(
-            "SELECT destination FROM dp_outbox o WHERE status = 'queued' AND due_at <= {NOW} AND channel IN each($1)
-             GROUP BY destination
-             HAVING NOT EXISTS (SELECT 1 FROM dp_leases WHERE name = o.destination AND expires_at > {NOW})
-             ORDER BY MIN(due_at) LIMIT $2",
-            Json(channels),
-            limit
-        )
-        .all(&mut self.db.read().await?)
-        .await?;
-        if free.is_empty() {
+    /// Those of `jobs` that are still due and whose destination is still free, each leased for `term`.
+    pub async fn claim(&self, jobs: Vec<JobId>, term: Duration) -> Result<Vec<Claim>> {
+        if jobs.is_empty() {
             return Ok(Vec::new());
         }
-        transact!(self.db, |tx| {
-            let mut claims = Vec::new();
-            for destination in free {
-                claims.extend(claim_next(tx, destination, term).await?);
-            }
-            Ok(claims)
-        })
+        transact!(self.db, self.claiming, |tx| claim_all(tx, jobs, term).await)
     }
 }
 
-async fn claim_next(tx: &mut Tx, destination: String, term: Duration) -> Result<Option<Claim>> {
-    let columns = Job::COLUMNS;
-    let next = sql!(
-        "SELECT {columns} FROM dp_outbox WHERE destination = $1 AND status = 'queued' AND due_at <= $2
-         ORDER BY CASE purpose WHEN 'refresh' THEN 0 ELSE 1 END, id LIMIT 1",
-        destination,
-        tx.now
+async fn claim_all(tx: &mut Tx, ids: Vec<JobId>, term: Duration) -> Result<Vec<Claim>> {
+    let (columns, early) = (Job::COLUMNS, queues::is_early());
+    let due = sql!(
+        "SELECT {columns} FROM dp_outbox WHERE id IN each($1) AND {IS_QUEUED} AND NOT {early}",
+        Json(ids)
     );
-    let Some(job) = next.first::<Job>(tx).await? else { return Ok(None) };
-    let row = settling::load_current(tx, job.request_id).await?;
-    let is_moot = matches!(job.purpose, Purpose::Deliver | Purpose::Remind) && row.resolved_at.is_some();
-    if is_moot {
-        return jobs::skip_unsent(tx, row.id).await.map(|()| None);
+    let due: Vec<Job> = due.readable(tx).await?;
+    let mut rows =
+        settling::load_all_current(tx, &due.iter().map(|job| job.request_id).collect::<Vec<_>>()).await?;
+    let mut targets = targets(tx, &due).await?;
+
+    let (mut ready, mut moot, mut foreign) = (Vec::new(), Vec::new(), Vec::new());
+    for job in due {
+        let row = rows
+            .get(job.request_id)
+            .ok()
+            .filter(|row| row.content.kind != Kind::Unknown && row.status != Status::Unknown);
+        match row.zip(targets.remove(&job.destination)) {
+            None => foreign.push(job.id),
+            Some((row, _))
+                if matches!(job.purpose, Purpose::Deliver | Purpose::Remind) && row.resolved_at.is_some() =>
+            {
+                moot.push(row.id)
+            }
+            Some((row, target)) => ready.push((job, row.clone(), target)),
+        }
     }
+    if !moot.is_empty() || !foreign.is_empty() {
+        jobs::skip_unsent(tx, &moot).await?;
+        leave_to_a_newer_build(tx, &foreign).await?;
+        // Their queues have new heads.
+        tx.announce();
+    }
+
     let holder = random_text(16);
-    if !leases::hold(tx, &destination, &holder, term).await? {
-        return Ok(None);
+    let wanted: Vec<_> = ready.iter().map(|(job, ..)| job.destination.as_str()).collect();
+    let leased: HashSet<_> = leases::hold(tx, &wanted, &holder, term).await?.into_iter().collect();
+    ready.retain(|(job, ..)| leased.contains(&job.destination));
+    let (jobs, rows): (Vec<_>, Vec<_>) =
+        ready.into_iter().map(|(job, row, target)| ((job, target), row)).unzip();
+    let records = record::attach_deliveries(tx, rows).await?;
+    Ok(jobs
+        .into_iter()
+        .zip(records)
+        .map(|((job, target), record)| Claim { job, record, target, holder: holder.clone() })
+        .collect())
+}
+
+/// By destination.
+async fn targets(tx: &mut Tx, jobs: &[Job]) -> Result<HashMap<String, Target>> {
+    let ids = Json(jobs.iter().map(|job| &job.destination).collect::<Vec<_>>());
+    let mut targets = HashMap::new();
+    if jobs.iter().any(|job| job.purpose != Purpose::Webhook) {
+        let chats: Vec<Chat> = Chat::select().and("WHERE id IN each(?)", &ids).readable(tx).await?;
+        targets.extend(chats.into_iter().map(|chat| (chat.id.to_string(), Target::Chat(chat))));
     }
-    let target = match job.purpose {
-        Purpose::Webhook => Target::Webhook(Webhook::load(tx, destination.parse()?).await?),
-        _ => Target::Chat(Chat::load(tx, destination.parse()?).await?),
-    };
-    Ok(Some(Claim { job, record: row.with_deliveries(tx).await?, target, holder }))
+    if jobs.iter().any(|job| job.purpose == Purpose::Webhook) {
+        let hooks: Vec<Webhook> = Webhook::select().and("WHERE h.id IN each(?)", &ids).readable(tx).await?;
+        targets.extend(hooks.into_iter().map(|hook| (hook.id.to_string(), Target::Webhook(hook))));
+    }
+    Ok(targets)
+}
+
+async fn leave_to_a_newer_build(tx: &mut Tx, jobs: &[JobId]) -> Result<()> {
+    const CAUSE: &str = "this server cannot read the request; a newer release may have written it";
+    let left: Vec<RequestId> = sql!(
+        "UPDATE dp_outbox SET error = $2, due_at = $3, wait_ms = $4 WHERE id IN each($1) RETURNING request_id",
+        Json(jobs), CAUSE, after(tx.now, LEFT_FOR), milliseconds(LEFT_FOR)
+    ).all(tx).await?;
+    left.into_iter()
+        .for_each(|request| tracing::warn!(parent: &telemetry::span(request), "not sent: {CAUSE}"));
+    Ok(())
 }

@@ -9,12 +9,13 @@ pub mod backlog;
 mod claiming;
 pub mod linking;
 mod reachability;
+mod rota;
 mod sender;
 mod webhook_client;
 pub mod webhooks;
 pub mod worker;
 
-use storage::Db;
+use storage::{Db, Turn};
 
 pub use self::sender::{DeliveryError, Message, Sender, Sent};
 use self::webhook_client::WebhookClient;
@@ -22,11 +23,19 @@ use crate::settings::WebhookSettings;
 
 pub struct Deliveries {
     db: Db,
+    /// The turns of claiming jobs and of recording attempts.
+    claiming: Turn,
+    recording: Turn,
     pub webhook_client: WebhookClient,
 }
 
 impl Deliveries {
     pub fn new(db: Db, settings: &WebhookSettings) -> Self {
-        Self { db, webhook_client: WebhookClient::new(settings) }
+        Self {
+            db,
+            claiming: Turn::apart(),
+            recording: Turn::apart(),
+            webhook_client: WebhookClient::new(settings),
+        }
     }
 }

@@ -8,6 +8,7 @@ use crate::db::transact;
 use crate::directory::chats::Chat;
 use crate::model::{DeliveryStatus, Result};
 use crate::outbox::jobs;
+use crate::outbox::queues::Lane;
 
 impl Deliveries {
     /// The bot was blocked or removed (`Some(reason)`), or let back in.
@@ -69,9 +70,11 @@ pub(super) async fn move_chat(tx: &mut Tx, channel: &str, from: &str, to: &str) 
         sql!("DELETE FROM dp_messages WHERE chat_id = $1", chat.id).run(tx).await?;
         sql!("DELETE FROM dp_outbox WHERE destination = $1 AND purpose = 'refresh'", chat.id).run(tx).await?;
         sql!(
-            "UPDATE dp_outbox SET status = 'queued', parts_sent = 0, finished_at = NULL WHERE destination = $1 AND purpose = 'deliver'
+            "UPDATE dp_outbox SET status = 'queued', parts_sent = 0, finished_at = NULL, lane = $2
+             WHERE destination = $1 AND purpose = 'deliver'
              AND EXISTS (SELECT 1 FROM dp_requests r WHERE r.id = request_id AND r.status = 'pending')",
-            chat.id
+            chat.id,
+            Lane::Repeat
         )
         .run(tx)
         .await?;

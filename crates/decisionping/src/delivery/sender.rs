@@ -94,6 +94,9 @@ pub enum DeliveryError {
     /// It may work later, and is tried again on a schedule.
     #[error("{cause}")]
     Transient { cause: String, retry_after: Option<Duration> },
+    /// The service has asked us to slow down, as with a 429. The chat rests, and no attempt is used up.
+    #[error("{cause}")]
+    Throttled { cause: String, retry_after: Option<Duration> },
     /// Sending the same again cannot help.
     #[error("{0}")]
     Permanent(String),
@@ -106,6 +109,17 @@ pub enum DeliveryError {
 }
 
 impl DeliveryError {
+    /// The pause that the service has asked for.
+    pub(crate) fn retry_after(&self) -> Option<Duration> {
+        match self {
+            Self::Transient { retry_after, .. } => *retry_after,
+            Self::Throttled { retry_after, .. } => {
+                Some(retry_after.unwrap_or_default().max(Duration::from_secs(1)))
+            }
+            _ => None,
+        }
+    }
+
     pub fn transient(cause: impl Into<String>) -> Self {
         Self::Transient { cause: cause.into(), retry_after: None }
     }

@@ -5,7 +5,7 @@ use storage::{Tx, sql};
 use crate::audit::{self, Action, Actor};
 use crate::directory::webhooks::Webhook;
 use crate::model::{DeliveryStatus, JobId, Result, WebhookId};
-use crate::outbox::jobs;
+use crate::outbox::{jobs, leases};
 
 pub async fn remove(tx: &mut Tx, webhook: &Webhook, actor: &Actor) -> Result<()> {
     jobs::abandon(tx, &webhook.id.to_string(), DeliveryStatus::Skipped, "the webhook was removed").await?;
@@ -20,18 +20,19 @@ pub(super) async fn disable(tx: &mut Tx, webhook: &Webhook, reason: &str) -> Res
         .await
 }
 
-/// Sends a delivery again under the same id, and enables its webhook if that was disabled.
+/// Sends a delivery again now, under the same id, and enables its webhook if that was disabled.
 pub async fn resend(tx: &mut Tx, webhook: &Webhook, delivery: JobId, actor: &Actor) -> Result<()> {
     let enabled =
         sql!("UPDATE dp_webhooks SET disabled_reason = NULL WHERE id = $1 RETURNING id", webhook.id);
     enabled.one::<WebhookId>(tx, "webhook").await?;
     sql!(
-        "UPDATE dp_outbox SET status = 'queued', attempts = 0, due_at = $3, finished_at = NULL WHERE id = $1 AND destination = $2",
+        "UPDATE dp_outbox SET status = 'queued', attempts = 0, due_at = $3, wait_ms = 0, finished_at = NULL WHERE id = $1 AND destination = $2",
         delivery,
         webhook.id,
         tx.now
     )
     .run(tx)
     .await?;
+    leases::end_rest(tx, &webhook.id.to_string()).await?;
     audit::record_admin(tx, webhook.workspace_id, Action::WebhookResent, actor, &webhook.host()).await
 }

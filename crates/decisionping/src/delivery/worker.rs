@@ -2,20 +2,22 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use mcp_core::CancellationToken;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::attempts::Attempt;
-use super::attempts::LONGEST_PAUSE;
+use super::attempts::{Attempt, LONGEST_PAUSE};
 use super::claiming::{Claim, Target};
+use super::rota::Rota;
 use super::{Deliveries, DeliveryError, Message, Sender, Sent};
 use crate::directory::chats::Chat;
 use crate::outbox::Outbox;
 use crate::outbox::jobs::{Purpose, WEBHOOK_CHANNEL};
+use crate::supervision::Pulse;
+use crate::telemetry::{self, Meters};
 
 /// Destinations served at once.
 const MAX_IN_FLIGHT: usize = 256;
@@ -23,7 +25,7 @@ const CHAT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than any attempt, so that only a dead process loses its lease.
 const LEASE: Duration = Duration::from_secs(18);
 /// Finds retries that have come due, and leases that have run out.
-const TICK: Duration = Duration::from_millis(500);
+const TICK: Duration = Duration::from_secs(1);
 /// A burst of changes costs one look at the outbox.
 const SETTLE: Duration = Duration::from_millis(20);
 
@@ -32,20 +34,32 @@ pub async fn run(
     deliveries: &Arc<Deliveries>,
     outbox: &Outbox,
     senders: Arc<[Arc<dyn Sender>]>,
+    pulse: &Pulse,
     shutdown: &CancellationToken,
 ) {
     let channels: Vec<_> = senders.iter().map(|sender| sender.channel()).chain([WEBHOOK_CHANNEL]).collect();
     let mut activity = deliveries.db.subscriptions().activity();
     let (mut attempts, mut pauses) = (JoinSet::new(), JoinSet::new());
+    let mut rota = Rota::default();
     loop {
         let draining = shutdown.is_cancelled();
-        match deliveries.claim_jobs(&channels, (MAX_IN_FLIGHT - attempts.len()) as u32, LEASE).await {
-            Ok(claims) => claims
-                .into_iter()
-                .for_each(|claim| drop(attempts.spawn(attempt(deliveries.clone(), senders.clone(), claim)))),
-            Err(error) => tracing::debug!(%error, "cannot read the outbox"),
+        let mut is_anything_due = false;
+        let claiming = async {
+            let heads = outbox.due_heads(&channels).await?;
+            is_anything_due = !heads.is_empty();
+            let chosen = rota.choose(heads, MAX_IN_FLIGHT - attempts.len(), Instant::now());
+            deliveries.claim(chosen.iter().map(|head| head.id).collect(), LEASE).await
+        };
+        match claiming.await {
+            Ok(claims) => {
+                pulse.beat(TICK);
+                for claim in claims {
+                    attempts.spawn(attempt(deliveries.clone(), senders.clone(), claim));
+                }
+            }
+            Err(error) => pulse.failed(&error),
         }
-        if draining && attempts.is_empty() && !outbox.has_due_jobs(&channels).await.unwrap_or(false) {
+        if draining && attempts.is_empty() && !is_anything_due {
             return;
         }
         tokio::select! {
@@ -67,11 +81,18 @@ async fn attempt(deliveries: Arc<Deliveries>, senders: Arc<[Arc<dyn Sender>]>, c
             Some(sender) => send(&**sender, chat, &claim).await,
         },
     };
-    if let Err(failure) = &outcome {
-        tracing::warn!(request = %claim.job.request_id, purpose = %claim.job.purpose, %failure, "an attempt to send failed");
+    let (span, purpose, to) =
+        (telemetry::span(claim.job.request_id), claim.job.purpose, &claim.job.destination);
+    let channel = if let Target::Chat(chat) = &claim.target { &chat.channel } else { WEBHOOK_CHANNEL };
+    match &outcome {
+        Ok(_) => tracing::info!(parent: &span, channel, to, %purpose, "delivered"),
+        Err(failure) => {
+            tracing::warn!(parent: &span, channel, to, %purpose, %failure, "an attempt to send failed")
+        }
     }
+    deliveries.db.companion::<Meters>().attempts.add(if outcome.is_ok() { "sent" } else { "failed" });
     if let Err(error) = deliveries.finish_job(claim, outcome.unwrap_or_else(Attempt::Failed), pause).await {
-        tracing::warn!(%error, "cannot record an attempt, so it will be repeated");
+        tracing::warn!(parent: &span, %error, "cannot record an attempt, so it will be repeated");
     }
     pause
 }

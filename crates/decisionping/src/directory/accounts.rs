@@ -63,7 +63,8 @@ impl Directory {
             }
             let owner = give_sign_in(tx, owner, credentials, "Owner").await?;
             sql!("DELETE FROM dp_tokens WHERE purpose = 'setup'").run(tx).await?;
-            let key = keys::insert(tx, project, Some("First key".into()), Vec::new(), &owner.actor()).await?;
+            let key =
+                keys::insert(tx, project, Some("First key".into()), Vec::new(), None, &owner.actor()).await?;
             Ok((owner, key))
         })
     }
@@ -75,6 +76,16 @@ impl Directory {
         let account: Option<(PersonId, String)> = account.first(&mut self.db.read().await?).await?;
         let (person, password_hash) = account.unzip();
         Ok(if self.passwords.verify(password, password_hash).await? { person } else { None })
+    }
+
+    /// A secret that lasts until the password changes. It tells nothing of that, since bcrypt's salt is in it.
+    pub async fn device_mark(&self, email: &str) -> Result<Option<String>> {
+        let stored =
+            sql!("SELECT password_hash FROM dp_people WHERE email = $1", email.trim().to_lowercase());
+        Ok(stored
+            .first(&mut self.db.read().await?)
+            .await?
+            .map(|stored: String| tokens::hash(&format!("device:{stored}"))))
     }
 
     /// Also ends all of the person's sessions.

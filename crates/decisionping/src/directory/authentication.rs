@@ -1,23 +1,21 @@
 //! From a project key to a caller.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use mcp_core::{Caller, ProjectClaim, lock};
-use storage::sql;
+use mcp_core::{Caller, ProjectClaim};
+use storage::{Batcher, Db, Json, Turn, sql};
 
 use super::Directory;
+use super::key_cache::{Knowledge, Verdict};
 use super::keys::{KEY_PREFIX, Key};
 use super::tokens::hash;
 use crate::db::{seconds_after, transact};
-use crate::model::{KeyId, NAME, ProjectId, Result};
+use crate::model::{Error, KeyId, NAME, ProjectId, Result};
 
-/// Under a second, so that a revoked key is refused on every replica within one.
-const TRUST_FOR: Duration = Duration::from_millis(800);
-/// From here one call checks the key again while the others go on.
-const REFRESH_AFTER: Duration = Duration::from_millis(400);
+/// After a lookup that found a wrong key. It bounds the queries that strangers can cause.
+const PAUSE_AFTER_WRONG_KEY: Duration = Duration::from_millis(100);
 const LAST_USE_PRECISION_SECONDS: u32 = 60;
 
 /// A project, and the key that its agent acts with.
@@ -32,9 +30,14 @@ pub struct KeyInUse {
     pub id: KeyId,
     /// Its label, or else its prefix.
     pub name: Arc<str>,
+    pub expires_at: Option<Timestamp>,
 }
 
 impl Asker {
+    pub fn key_expiry(&self) -> Option<Timestamp> {
+        self.key.as_ref()?.expires_at
+    }
+
     pub fn of(caller: &Caller) -> Option<Self> {
         Some(Self { project: caller.project()?.id.into(), key: caller.claim().cloned() })
     }
@@ -43,39 +46,6 @@ impl Asker {
 impl From<ProjectId> for Asker {
     fn from(project: ProjectId) -> Self {
         Self { project, key: None }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct KeyCache(Mutex<HashMap<String, Cached>>);
-
-/// A key's caller, or why a key that is real cannot be used.
-type Verdict = std::result::Result<Caller, String>;
-
-struct Cached {
-    verdict: Verdict,
-    checked: Instant,
-    refreshing: bool,
-}
-
-impl KeyCache {
-    pub fn clear(&self) {
-        lock(&self.0).clear();
-    }
-
-    fn get(&self, hash: &str) -> Option<Caller> {
-        let mut cache = lock(&self.0);
-        let cached = cache.get_mut(hash)?;
-        let age = cached.checked.elapsed();
-        let must_check =
-            age >= TRUST_FOR || (age >= REFRESH_AFTER && !std::mem::replace(&mut cached.refreshing, true));
-        cached.verdict.as_ref().ok().filter(|_| !must_check).cloned()
-    }
-
-    fn set(&self, hash: String, verdict: Option<Verdict>, checked: Instant) {
-        let mut cache = lock(&self.0);
-        cache.retain(|known, cached| *known != hash && cached.checked.elapsed() < TRUST_FOR);
-        cache.extend(verdict.map(|verdict| (hash, Cached { verdict, checked, refreshing: false })));
     }
 }
 
@@ -93,15 +63,43 @@ impl Key {
                 self.project
             ));
         }
-        let in_use = KeyInUse { id: self.id, name: self.label.as_deref().unwrap_or(&self.prefix).into() };
+        if let Some(expiry) = self.expires_at.filter(|_| self.has_expired()) {
+            return Err(format!("This key expired at {expiry:.0}. An admin can create a new one."));
+        }
+        let name = self.label.as_deref().unwrap_or(&self.prefix).into();
+        let in_use = KeyInUse { id: self.id, name, expires_at: self.expires_at };
         Ok(caller(self.project_id, &self.workspace, &self.project, &self.scopes).with_claim(in_use))
     }
+}
+
+/// Finds unrevoked keys by their hash, with one query for all who ask at once.
+pub(super) type KeyLookup = Batcher<String, Option<Key>, Error>;
+
+/// One for keys that have been seen to be real, and one for all others.
+pub(super) fn lookups(db: &Db) -> [KeyLookup; 2] {
+    [Duration::ZERO, PAUSE_AFTER_WRONG_KEY].map(|pause| {
+        let db = db.clone();
+        Batcher::start(Duration::ZERO, move |hashes: Vec<String>| {
+            let db = db.clone();
+            async move {
+                let unrevoked =
+                    Key::select().and("WHERE k.hash IN each(?) AND k.revoked_at IS NULL", &Json(&hashes));
+                let keys: Vec<Key> = unrevoked.readable(&mut db.read().await?).await?;
+                let found: Vec<_> =
+                    hashes.iter().map(|hash| keys.iter().find(|key| key.hash == *hash).cloned()).collect();
+                if found.iter().any(Option::is_none) {
+                    tokio::time::sleep(pause).await;
+                }
+                Ok(found.into_iter().map(Ok).collect())
+            }
+        })
+    })
 }
 
 impl Directory {
     /// Why [`Self::authenticate`] has just refused a key that is neither wrong nor revoked.
     pub fn why_refused(&self, secret: &str) -> Option<String> {
-        lock(&self.key_cache.0).get(&hash(secret))?.verdict.clone().err()
+        self.key_cache.why_refused(&hash(secret))
     }
 
     pub async fn authenticate(&self, secret: &str) -> Result<Option<Caller>> {
@@ -109,23 +107,28 @@ impl Directory {
             return Ok(None);
         }
         let hash = hash(secret);
-        if let Some(caller) = self.key_cache.get(&hash) {
-            return Ok(Some(caller));
-        }
         let checked = Instant::now();
-        let unrevoked = Key::select().and("WHERE k.hash = ? AND k.revoked_at IS NULL", &hash);
-        let key: Option<Key> = unrevoked.first(&mut self.db.read().await?).await?;
+        let key = match self.key_cache.get(&hash) {
+            Knowledge::Trusted(caller) => return Ok(Some(caller)),
+            Knowledge::Wrong => return Ok(None),
+            Knowledge::Familiar => self.familiar_keys.call(Turn::apart(), hash.clone()).await?,
+            Knowledge::Strange => self.strange_keys.call(Turn::apart(), hash.clone()).await?,
+        };
         let verdict = key.as_ref().map(Key::verdict);
         self.key_cache.set(hash, verdict.clone(), checked);
         let Some(Ok(found)) = verdict else { return Ok(None) };
         let is_stale = |used| seconds_after(used, LAST_USE_PRECISION_SECONDS) < Timestamp::now();
-        if let Some(Key { id, .. }) = key.filter(|key| key.last_used_at.is_none_or(is_stale)) {
+        if let Some(Key { id, project_id, .. }) = key.filter(|key| key.last_used_at.is_none_or(is_stale)) {
             // In the background: reading must go on when the disk is full.
             let db = self.db.clone();
             tokio::spawn(async move {
-                transact!(db, |tx| Ok(sql!("UPDATE dp_keys SET last_used_at = $2 WHERE id = $1", id, tx.now)
-                    .run(tx)
-                    .await?))
+                transact!(db, project_id.into(), |tx| Ok(sql!(
+                    "UPDATE dp_keys SET last_used_at = $2 WHERE id = $1",
+                    id,
+                    tx.now
+                )
+                .run(tx)
+                .await?))
             });
         }
         Ok(Some(found))
@@ -133,6 +136,6 @@ impl Directory {
 
     /// Has the next call with any key check it again, after a key was revoked or a project archived.
     pub fn forget_checked_keys(&self) {
-        self.key_cache.clear();
+        self.key_cache.doubt_all();
     }
 }

@@ -1,15 +1,17 @@
 //! Project keys.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use storage::{Conn, Json, Query, Tx, row, sql};
 
 use super::Directory;
 use super::projects::ProjectRow;
 use super::tokens::{hash, random_text};
 use crate::audit::{self, Action, Actor};
+use crate::db::after;
 use crate::model::{Error, KeyId, ProjectId, Result, WorkspaceId};
 
 pub(super) const KEY_PREFIX: &str = "dp_";
+const LONGEST_LIFE: SignedDuration = SignedDuration::from_hours(24 * 36_525);
 const SHOWN_CHARACTERS: usize = 10;
 
 row! {
@@ -19,6 +21,7 @@ row! {
         project: String = "p.name",
         workspace_id: WorkspaceId = "p.workspace_id",
         workspace: String = "w.name",
+        hash: String = "k.hash",
         prefix: String = "k.prefix",
         label: Option<String> = "k.label",
         /// The domains that it reaches besides DecisionPing.
@@ -26,13 +29,20 @@ row! {
         created_at: Timestamp = "k.created_at",
         last_used_at: Option<Timestamp> = "k.last_used_at",
         revoked_at: Option<Timestamp> = "k.revoked_at",
+        expires_at: Option<Timestamp> = "k.expires_at",
         project_archived_at: Option<Timestamp> = "p.archived_at",
+        /// The database's clock when the row was read.
+        read_at: Timestamp = "db_now()",
     }
 }
 
 impl Key {
     pub async fn load(conn: &mut Conn, id: KeyId) -> Result<Self> {
         Ok(Self::select().and("WHERE k.id = ?", &id).one(conn, "key").await?)
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= self.read_at)
     }
 
     pub(super) fn select() -> Query {
@@ -47,6 +57,7 @@ impl Key {
 pub struct NewKey {
     pub id: KeyId,
     pub secret: String,
+    pub expires_at: Option<Timestamp>,
 }
 
 impl Directory {
@@ -63,27 +74,36 @@ pub async fn insert(
     project: ProjectId,
     label: Option<String>,
     scopes: Vec<String>,
+    lifetime: Option<SignedDuration>,
     actor: &Actor,
 ) -> Result<NewKey> {
     let project = ProjectRow::load(tx, project).await?;
     if project.archived_at.is_some() {
         return Err(Error::conflict(format!("The project {} is archived.", project.name)));
     }
-    let key = NewKey { id: KeyId::generate(), secret: format!("{KEY_PREFIX}{}", random_text(48)) };
+    if lifetime.is_some_and(|lifetime| !(SignedDuration::from_secs(1)..=LONGEST_LIFE).contains(&lifetime)) {
+        return Err(Error::invalid("A key can be given from a second to 100 years."));
+    }
+    let expires_at = lifetime.map(|lifetime| after(tx.now, lifetime.unsigned_abs()));
+    let key =
+        NewKey { id: KeyId::generate(), secret: format!("{KEY_PREFIX}{}", random_text(48)), expires_at };
     let prefix: String = key.secret.chars().take(SHOWN_CHARACTERS).collect();
     sql!(
-        "INSERT INTO dp_keys (id, project_id, hash, prefix, label, scopes, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        "INSERT INTO dp_keys (id, project_id, hash, prefix, label, scopes, created_at, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         key.id,
         project.id,
         hash(&key.secret),
         prefix,
         label,
         Json(scopes),
-        tx.now
+        tx.now,
+        expires_at
     )
     .run(tx)
     .await?;
-    let subject = format!("{prefix}… of {}", project.name);
+    let until = expires_at.map(|expiry| format!(", until {expiry:.0}")).unwrap_or_default();
+    let subject = format!("{prefix}… of {}{until}", project.name);
     audit::record_admin(tx, project.workspace_id, Action::KeyCreated, actor, &subject).await?;
     Ok(key)
 }

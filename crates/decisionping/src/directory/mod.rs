@@ -7,6 +7,7 @@ pub mod accounts;
 pub mod approvers;
 pub mod authentication;
 pub mod chats;
+mod key_cache;
 pub mod keys;
 pub mod link_codes;
 pub mod merging;
@@ -24,22 +25,30 @@ pub mod tokens;
 pub mod webhooks;
 pub mod workspaces;
 
-use storage::Db;
+use storage::{Db, Turn};
 
-use self::authentication::KeyCache;
+use self::authentication::KeyLookup;
+use self::key_cache::KeyCache;
 use self::passwords::Passwords;
 use crate::model::Result;
 
 pub struct Directory {
     db: Db,
     key_cache: KeyCache,
+    familiar_keys: KeyLookup,
+    strange_keys: KeyLookup,
     passwords: Passwords,
+    /// The turn of pruning.
+    housekeeping: Turn,
 }
 
 impl Directory {
     /// Creates the default workspace if this is a new database.
     pub async fn open(db: Db) -> Result<Self> {
-        let directory = Self { db, key_cache: KeyCache::default(), passwords: Passwords::default() };
+        let [familiar_keys, strange_keys] = authentication::lookups(&db);
+        let (key_cache, passwords) = Default::default();
+        let directory =
+            Self { db, key_cache, familiar_keys, strange_keys, passwords, housekeeping: Turn::apart() };
         directory.ensure_default_workspace().await?;
         Ok(directory)
     }

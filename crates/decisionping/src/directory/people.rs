@@ -1,6 +1,8 @@
 //! People and their roles in workspaces.
 
-use storage::{Conn, Query, Tx, row, sql};
+use std::collections::HashMap;
+
+use storage::{Conn, Json, Query, Tx, row, sql};
 
 use super::roles::Role;
 use super::workspaces::Workspace;
@@ -43,7 +45,7 @@ impl Member {
     }
 
     pub async fn all(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
-        Ok(Self::select(workspace).and("ORDER BY p.id LIMIT ?", &MAX_LISTED).all(conn).await?)
+        Ok(Self::select(workspace).and("ORDER BY p.id LIMIT ?", &MAX_LISTED).readable(conn).await?)
     }
 
     /// By id, e-mail address or name, which must fit one person alone.
@@ -71,6 +73,25 @@ impl Member {
 
     pub fn actor(&self) -> Actor {
         Actor::person(&self.name, self.email.as_deref())
+    }
+}
+
+/// Some people, in each workspace that they belong to.
+pub struct Members(HashMap<(WorkspaceId, PersonId), Member>);
+
+impl Members {
+    pub async fn among(conn: &mut Conn, people: &[PersonId]) -> Result<Self> {
+        let columns = Member::COLUMNS;
+        let members = sql!(
+            "SELECT {columns} FROM dp_memberships m JOIN dp_people p ON p.id = m.person_id WHERE m.person_id IN each($1)",
+            Json(people)
+        );
+        let members: Vec<Member> = members.readable(conn).await?;
+        Ok(Self(members.into_iter().map(|member| ((member.workspace_id, member.id), member)).collect()))
+    }
+
+    pub fn get(&self, workspace: WorkspaceId, person: PersonId) -> Option<&Member> {
+        self.0.get(&(workspace, person))
     }
 }
 

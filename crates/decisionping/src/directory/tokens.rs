@@ -1,12 +1,16 @@
 //! Random secrets that are stored as their hash and expire.
 
-use sha2::{Digest, Sha256};
-use storage::{Conn, NOW, Tx, row, sql};
+use std::time::Duration;
 
+use sha2::{Digest, Sha256};
+use storage::{Conn, Json, NOW, Tx, row, sql};
+
+use super::Directory;
 use super::roles::Role;
-use crate::db::seconds_after;
+use crate::db::{seconds_after, transact};
 use crate::model::ids::named;
 use crate::model::{PersonId, Result, WorkspaceId};
+use crate::supervision::Pulse;
 
 named! {
     pub enum Purpose {
@@ -105,4 +109,23 @@ pub async fn revoke_all(tx: &mut Tx, workspace: WorkspaceId, purpose: Purpose) -
     Ok(sql!("DELETE FROM dp_tokens WHERE workspace_id = $1 AND purpose = $2", workspace, purpose)
         .run(tx)
         .await?)
+}
+
+impl Directory {
+    /// Deletes the tokens and the records of forms that have expired.
+    pub async fn prune(&self, pulse: &Pulse) -> Result<()> {
+        for table in ["dp_tokens", "dp_submissions"] {
+            let dead = || sql!("SELECT hash FROM {table} WHERE expires_at < {NOW} LIMIT 1000");
+            loop {
+                let hashes: Vec<String> = dead().all(&mut self.db.read().await?).await?;
+                if hashes.is_empty() {
+                    break;
+                }
+                let delete = sql!("DELETE FROM {table} WHERE hash IN each($1)", Json(hashes));
+                transact!(self.db, self.housekeeping, |tx| Ok(delete.run(tx).await?))?;
+                pulse.beat(Duration::ZERO);
+            }
+        }
+        Ok(())
+    }
 }

@@ -26,7 +26,7 @@ row! {
 }
 
 impl Webhook {
-    fn select() -> Query {
+    pub fn select() -> Query {
         let columns = Self::COLUMNS;
         sql!("SELECT {columns} FROM dp_webhooks h JOIN dp_projects p ON p.id = h.project_id")
     }

@@ -64,6 +64,10 @@ macro_rules! named {
             }
         }
 
+        impl $name {
+            pub(crate) const NAMES: &[&str] = &[$($text),*];
+        }
+
         impl std::str::FromStr for $name {
             type Err = crate::model::Error;
 
@@ -71,7 +75,7 @@ macro_rules! named {
                 match text {
                     $($text => Ok(Self::$variant),)*
                     _ => {
-                        let known: Vec<_> = [$($text),*].into_iter().filter(|name| *name != "unknown").collect();
+                        let known: Vec<_> = Self::NAMES.iter().copied().filter(|name| *name != "unknown").collect();
                         let noun = stringify!($name).to_lowercase();
                         Err(crate::model::Error::Invalid(format!("{noun}: must be one of: {}", known.join(", "))))
                     }
@@ -79,11 +83,11 @@ macro_rules! named {
             }
         }
 
+                // A name from a newer release is `Unknown`, if the enum has that.
         #[cfg(feature = "server")]
-        storage::stored_as_text!($name);
+        storage::stored_as_text!($name, or "unknown");
     };
 }
-
 pub(crate) use named;
 
 id!(pub RequestId, "request");

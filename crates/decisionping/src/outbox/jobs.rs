@@ -1,14 +1,17 @@
 //! Queueing messages and webhooks, in the transaction of the change that causes them.
 
-use storage::{Json, NOW, ToCell, Tx, insert_rows, row, sql};
+use std::collections::{HashMap, HashSet};
 
-use super::Outbox;
+use storage::{Json, ToCell, Tx, insert_rows, row, sql};
+
+use super::queues::{Lane, Lengths, MAX_QUEUED};
+use crate::audit::RequestIds;
 use crate::directory::chats::Chat;
 use crate::directory::keys::Key;
 use crate::directory::tokens::random_text;
 use crate::directory::webhooks::Webhook;
 use crate::model::ids::named;
-use crate::model::{ChatId, Delivery, DeliveryStatus, JobId, ProjectId, RequestId, Result, WebhookId};
+use crate::model::{ChatId, Delivery, DeliveryStatus, JobId, RequestId, Result};
 
 /// The channel of webhook jobs.
 pub const WEBHOOK_CHANNEL: &str = "webhook";
@@ -24,10 +27,11 @@ named! {
 }
 
 pub struct NewJob {
-    request: RequestId,
+    request: RequestIds,
     destination: String,
     channel: String,
     purpose: Purpose,
+    lane: Lane,
     code: Option<String>,
     message_id: Option<String>,
     /// Why it has failed from the start.
@@ -35,34 +39,43 @@ pub struct NewJob {
 }
 
 impl NewJob {
-    pub fn deliver(request: RequestId, chat: &Chat) -> Self {
-        let job = Self::to_chat(request, chat.id, chat.channel.clone(), Purpose::Deliver, random_text(8));
-        Self { error: chat.disabled_reason.clone(), ..job }
+    pub fn deliver(request: RequestIds, chat: &Chat, lane: Lane) -> Self {
+        Self {
+            error: chat.disabled_reason.clone(),
+            ..Self::to_chat(request, chat, Purpose::Deliver, lane, random_text(8))
+        }
     }
 
-    fn webhook(request: RequestId, webhook: WebhookId) -> Self {
-        let (destination, channel) = (webhook.to_string(), WEBHOOK_CHANNEL.to_owned());
+    /// The same for a new request, which fails at once if its project's queue for that chat is full.
+    pub fn deliver_new(request: RequestIds, chat: &Chat, lane: Lane, lengths: &mut Lengths) -> Self {
+        let mut job = Self::deliver(request, chat, lane);
+        if job.error.is_none() && !lengths.admit(chat.id, lane) {
+            job.error =
+                Some(format!("this project already has {MAX_QUEUED} such messages waiting for this chat"));
+        }
+        job
+    }
+
+    /// A disabled webhook gets a failed delivery, which can be sent again.
+    fn webhook(request: RequestIds, webhook: &Webhook) -> Self {
         Self {
             request,
-            destination,
-            channel,
+            destination: webhook.id.to_string(),
+            channel: WEBHOOK_CHANNEL.to_owned(),
             purpose: Purpose::Webhook,
+            lane: Lane::Notification,
             code: None,
             message_id: None,
-            error: None,
+            error: webhook
+                .disabled_reason
+                .as_ref()
+                .map(|reason| format!("the webhook is disabled, because {reason}")),
         }
     }
 
-    fn to_chat(request: RequestId, chat: ChatId, channel: String, purpose: Purpose, code: String) -> Self {
-        Self {
-            request,
-            destination: chat.to_string(),
-            channel,
-            purpose,
-            code: Some(code),
-            message_id: None,
-            error: None,
-        }
+    fn to_chat(request: RequestIds, chat: &Chat, purpose: Purpose, lane: Lane, code: String) -> Self {
+        let (destination, channel) = (chat.id.to_string(), chat.channel.clone());
+        Self { request, destination, channel, purpose, lane, code: Some(code), message_id: None, error: None }
     }
 
     pub fn delivery(&self, chat: &Chat) -> Delivery {
@@ -94,12 +107,14 @@ row! {
 
 pub async fn enqueue(tx: &mut Tx, jobs: Vec<NewJob>) -> Result<()> {
     let now = tx.now;
-    for jobs in jobs.chunks(64) {
+    for jobs in jobs.chunks(200) {
         tx.announce();
         let rows = jobs.iter().map(|job| {
             [
                 ("id", JobId::generate().to_cell()),
-                ("request_id", job.request.to_cell()),
+                ("request_id", job.request.request.to_cell()),
+                ("project_id", job.request.project.to_cell()),
+                ("lane", job.lane.to_cell()),
                 ("destination", job.destination.to_cell()),
                 ("channel", job.channel.to_cell()),
                 ("purpose", job.purpose.to_cell()),
@@ -115,12 +130,16 @@ pub async fn enqueue(tx: &mut Tx, jobs: Vec<NewJob>) -> Result<()> {
     Ok(())
 }
 
+/// SQL for "this job is queued", in a query that starts from ids. Put plainly, it tempts PostgreSQL to scan the
+/// index of all that is queued.
+pub const IS_QUEUED: &str = "status || '' = 'queued'";
+
 /// A settled request is not sent.
-pub async fn skip_unsent(tx: &mut Tx, request: RequestId) -> Result<()> {
+pub async fn skip_unsent(tx: &mut Tx, requests: &[RequestId]) -> Result<()> {
     Ok(sql!(
         "UPDATE dp_outbox SET status = 'skipped', finished_at = $2
-         WHERE request_id = $1 AND status = 'queued' AND purpose IN ('deliver', 'remind')",
-        request,
+         WHERE request_id IN each($1) AND {IS_QUEUED} AND purpose IN ('deliver', 'remind')",
+        Json(requests),
         tx.now
     )
     .run(tx)
@@ -140,91 +159,89 @@ pub async fn abandon(tx: &mut Tx, destination: &str, status: DeliveryStatus, cau
     .await?)
 }
 
-/// Queues an edit of every copy of the request's message.
-pub async fn refresh_messages(tx: &mut Tx, request: RequestId) -> Result<()> {
-    let copies: Vec<(ChatId, String, String, String)> = sql!(
-        "SELECT c.id, c.channel, m.code, m.message_id FROM dp_messages m JOIN dp_chats c ON c.id = m.chat_id
-         WHERE m.request_id = $1 AND m.role = 'buttons' AND c.unlinked_at IS NULL AND c.disabled_reason IS NULL",
-        request
-    )
-    .all(tx)
-    .await?;
+/// Queues an edit of every copy of these requests' messages.
+pub async fn refresh_messages(tx: &mut Tx, requests: &[RequestIds], lane: Lane) -> Result<()> {
+    let (columns, by_id) = (Chat::COLUMNS, by_id(requests));
+    let ids = Json(by_id.keys().collect::<Vec<_>>());
+    let copies: Vec<(RequestId, String, String, Chat)> = sql!(
+        "SELECT m.request_id, m.code, m.message_id, {columns} FROM dp_messages m JOIN dp_chats c ON c.id = m.chat_id
+         WHERE m.request_id IN each($1) AND m.role = 'buttons' AND c.unlinked_at IS NULL AND c.disabled_reason IS NULL",
+        ids
+    ).all(tx).await?;
     if !copies.is_empty() {
         // An edit in flight may show the older state, so it is replaced rather than relied on.
-        sql!("DELETE FROM dp_outbox WHERE request_id = $1 AND purpose = 'refresh'", request).run(tx).await?;
+        sql!("DELETE FROM dp_outbox WHERE request_id IN each($1) AND purpose = 'refresh'", ids)
+            .run(tx)
+            .await?;
     }
-    let job = |(chat, channel, code, message_id)| NewJob {
-        message_id: Some(message_id),
-        ..NewJob::to_chat(request, chat, channel, Purpose::Refresh, code)
+    let job = |(request, code, message_id, chat)| {
+        let job = NewJob::to_chat(*by_id.get(&request)?, &chat, Purpose::Refresh, lane, code);
+        Some(NewJob { message_id: Some(message_id), ..job })
     };
-    enqueue(tx, copies.into_iter().map(job).collect()).await
+    enqueue(tx, copies.into_iter().filter_map(job).collect()).await
 }
 
 /// Has the chats show that the key of a pending question is revoked.
 pub async fn refresh_questions_of(tx: &mut Tx, key: &Key) -> Result<()> {
     const MAX_MARKED: u32 = 1000;
+    let columns = RequestIds::COLUMNS;
     let shown = sql!(
-        "SELECT id FROM dp_requests r WHERE project_id = $1 AND status = 'pending' AND key_id = $2
+        "SELECT {columns} FROM dp_requests r WHERE project_id = $1 AND status = 'pending' AND key_id = $2
          AND EXISTS (SELECT 1 FROM dp_messages WHERE request_id = r.id) ORDER BY id DESC LIMIT {MAX_MARKED}",
         key.project_id,
         key.id
     );
-    for request in shown.all(tx).await? {
-        refresh_messages(tx, request).await?;
+    let shown = shown.all(tx).await?;
+    refresh_messages(tx, &shown, Lane::Edit).await
+}
+
+/// Each of these requests with each chat that it has been queued for.
+pub async fn chats_reached(tx: &mut Tx, requests: &[RequestId]) -> Result<HashSet<(RequestId, ChatId)>> {
+    let reached = sql!(
+        "SELECT request_id, destination FROM dp_outbox WHERE request_id IN each($1) AND purpose = 'deliver'",
+        Json(requests)
+    );
+    Ok(reached.all(tx).await?.into_iter().collect())
+}
+
+/// Queues each request's outcome for each of its project's webhooks.
+pub async fn enqueue_webhooks(tx: &mut Tx, requests: &[RequestIds]) -> Result<()> {
+    let projects: HashSet<_> = requests.iter().map(|request| request.project).collect();
+    let webhooks: Vec<Webhook> =
+        Webhook::select().and("WHERE h.project_id IN each(?)", &Json(projects)).all(tx).await?;
+    let mut jobs = Vec::new();
+    for request in requests {
+        let own = webhooks.iter().filter(|webhook| webhook.project_id == request.project);
+        jobs.extend(own.map(|webhook| NewJob::webhook(*request, webhook)));
     }
-    Ok(())
-}
-
-pub async fn chats_reached(tx: &mut Tx, request: RequestId) -> Result<Vec<ChatId>> {
-    Ok(sql!("SELECT destination FROM dp_outbox WHERE request_id = $1 AND purpose = 'deliver'", request)
-        .all(tx)
-        .await?)
-}
-
-/// Queues the request's outcome for each of its project's webhooks.
-pub async fn enqueue_webhooks(tx: &mut Tx, project: ProjectId, request: RequestId) -> Result<()> {
-    let webhooks = Webhook::of_project(tx, project).await?;
-    let active = webhooks.iter().filter(|webhook| webhook.disabled_reason.is_none());
-    let jobs = active.map(|webhook| NewJob::webhook(request, webhook.id)).collect();
     enqueue(tx, jobs).await
 }
 
-/// Sends the request again to each `wanted` chat that has it and has nothing of it queued. Returns whether
-/// there was one.
+/// Sends each request again to each `wanted` chat that has it and has no reminder of it queued. Gives the
+/// requests that had such a chat.
 pub async fn enqueue_reminders(
     tx: &mut Tx,
-    request: RequestId,
-    wanted: impl Fn(&Chat) -> bool,
-) -> Result<bool> {
-    let columns = Chat::COLUMNS;
-    let mut chats: Vec<(String, Chat)> = sql!(
-        "SELECT o.code, {columns} FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
-         WHERE o.request_id = $1 AND o.purpose = 'deliver' AND o.status = 'sent'
-         AND c.unlinked_at IS NULL AND c.disabled_reason IS NULL AND NOT EXISTS (SELECT 1 FROM dp_outbox q
-             WHERE q.request_id = $1 AND q.destination = c.id AND q.purpose = 'remind' AND q.status = 'queued')",
-        request
-    )
-    .all(tx)
-    .await?;
-    chats.retain(|(_, chat)| wanted(chat));
-    let any = !chats.is_empty();
-    let job =
-        |(code, chat): (_, Chat)| NewJob::to_chat(request, chat.id, chat.channel, Purpose::Remind, code);
-    enqueue(tx, chats.into_iter().map(job).collect()).await?;
-    Ok(any)
+    requests: &[RequestIds],
+    wanted: impl Fn(RequestId, &Chat) -> bool,
+) -> Result<HashSet<RequestId>> {
+    let (columns, by_id) = (Chat::COLUMNS, by_id(requests));
+    let rows: Vec<(RequestId, Purpose, String, Chat)> = sql!(
+        "SELECT o.request_id, o.purpose, o.code, {columns} FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
+         WHERE o.request_id IN each($1) AND o.purpose || ' ' || o.status IN ('deliver sent', 'remind queued')
+         AND c.unlinked_at IS NULL AND c.disabled_reason IS NULL",
+        Json(by_id.keys().collect::<Vec<_>>())
+    ).all(tx).await?;
+    let (queued, mut sent): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.1 == Purpose::Remind);
+    let queued: HashSet<_> = queued.into_iter().map(|(request, .., chat)| (request, chat.id)).collect();
+    sent.retain(|(request, .., chat)| wanted(*request, chat) && !queued.contains(&(*request, chat.id)));
+    let reminded = sent.iter().map(|(request, ..)| *request).collect();
+    let job = |(request, _, code, chat)| {
+        Some(NewJob::to_chat(*by_id.get(&request)?, &chat, Purpose::Remind, Lane::Repeat, code))
+    };
+    enqueue(tx, sent.into_iter().filter_map(job).collect()).await?;
+    Ok(reminded)
 }
 
-impl Outbox {
-    /// Whether anything is due on these channels, including what waits for its destination's lease.
-    pub async fn has_due_jobs(&self, channels: &[&'static str]) -> Result<bool> {
-        Ok(sql!("SELECT 1 FROM dp_outbox WHERE status = 'queued' AND due_at <= {NOW} AND channel IN each($1) LIMIT 1", Json(channels))
-            .has_rows(&mut self.db.read().await?)
-            .await?)
-    }
-
-    pub async fn count_queued_jobs(&self) -> Result<i64> {
-        Ok(sql!("SELECT COUNT(*) FROM dp_outbox WHERE status = 'queued'")
-            .one(&mut self.db.read().await?, "count")
-            .await?)
-    }
+fn by_id(requests: &[RequestIds]) -> HashMap<RequestId, RequestIds> {
+    requests.iter().map(|ids| (ids.request, *ids)).collect()
 }

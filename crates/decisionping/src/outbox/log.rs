@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use storage::{row, sql};
 
-use super::Outbox;
+use super::{Outbox, leases};
+use crate::directory::webhooks::Webhook;
 use crate::model::{DeliveryStatus, JobId, RequestId, Result, WebhookId};
 
 row! {
@@ -21,10 +22,30 @@ row! {
 impl Outbox {
     /// The latest deliveries, newest first.
     pub async fn webhook_log(&self, webhook: WebhookId) -> Result<Vec<LogEntry>> {
-        let columns = LogEntry::COLUMNS;
-        Ok(sql!("SELECT {columns} FROM dp_outbox WHERE destination = $1 ORDER BY id DESC LIMIT 100", webhook)
-            .all(&mut self.db.read().await?)
-            .await?)
+        let (columns, held, conn) = (LogEntry::COLUMNS, leases::is_held(), &mut self.db.read().await?);
+        let log = sql!(
+            "SELECT {columns} FROM dp_outbox WHERE destination = $1 ORDER BY id DESC LIMIT 100",
+            webhook
+        );
+        let mut log: Vec<LogEntry> = log.readable(conn).await?;
+        // The receiver may have asked for a pause, which holds for all of its deliveries.
+        let rest =
+            sql!("SELECT expires_at FROM dp_leases WHERE name = $1 AND holder = '' AND {held}", webhook);
+        if let Some(end) = rest.first(conn).await? {
+            let queued = log.iter_mut().filter(|entry| entry.status == DeliveryStatus::Queued);
+            queued.for_each(|entry| entry.at = entry.at.max(end));
+        }
+        Ok(log)
+    }
+
+    /// Why the webhook is disabled, or why its latest attempt failed.
+    pub async fn webhook_trouble(&self, webhook: &Webhook) -> Result<Option<String>> {
+        let latest = sql!(
+            "SELECT error FROM dp_outbox WHERE destination = $1 AND attempts > 0 ORDER BY id DESC LIMIT 1",
+            webhook.id
+        );
+        let error: Option<Option<String>> = latest.first(&mut self.db.read().await?).await?;
+        Ok(webhook.disabled_reason.clone().or(error.flatten()))
     }
 
     pub async fn webhook_of_delivery(&self, delivery: JobId) -> Result<WebhookId> {

@@ -5,6 +5,7 @@ pub mod jobs;
 pub mod leases;
 pub mod log;
 pub mod messages;
+pub mod queues;
 
 use storage::Db;
 

@@ -1,15 +1,19 @@
 //! A person's answer. Every channel comes through here, and nothing else can give consent.
 
-use storage::Tx;
+use std::collections::HashSet;
 
-use super::Requests;
+use jiff::Timestamp;
+use storage::{Json, Outputs, Turn, Tx};
+
 use super::record::{Record, RequestRow};
-use super::settling::{self, Outcome};
+use super::settling::{self, Outcome, Settlement};
 use super::votes::{self, Vote};
-use crate::audit::{self, Action};
-use crate::db::transact;
-use crate::directory::people::Member;
+use super::{Requests, record};
+use crate::audit::{self, Action, NewEvent};
+use crate::directory::people::Members;
 use crate::model::{Answer, Error, Kind, PersonId, Reply, RequestId, Responder, Result};
+use crate::outbox::queues::Lane;
+use crate::telemetry;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
@@ -53,6 +57,14 @@ impl Answered {
     }
 }
 
+/// An answer as it comes in.
+pub struct Given {
+    pub id: RequestId,
+    pub person: PersonId,
+    pub channel: &'static str,
+    pub reply: Reply,
+}
+
 impl Requests {
     pub async fn answer(
         &self,
@@ -61,69 +73,115 @@ impl Requests {
         channel: &'static str,
         reply: Reply,
     ) -> Result<Answered> {
-        transact!(self.db, |tx| answer(tx, id, person, channel, reply).await)
+        self.answers.call(Turn::Person, Given { id, person, channel, reply }).await
     }
 }
 
-pub async fn answer(
-    tx: &mut Tx,
-    id: RequestId,
-    person: PersonId,
-    channel: &str,
-    reply: Reply,
-) -> Result<Answered> {
-    let mut row = settling::load_current(tx, id).await?;
-    // Checked in the same transaction, so that removing someone takes effect at once.
-    let member =
-        Member::find(tx, row.workspace_id, person).await?.ok_or_else(|| Error::no_such("request"))?;
-    if !row.content.takes_an_answer() {
-        return Err(Error::invalid("A notification takes no answer."));
+pub async fn answer(tx: &mut Tx, given: Given) -> Result<Answered> {
+    answer_all(tx, &[given]).await?.pop().ok_or_else(|| Error::no_such("request"))?
+}
+
+/// Takes the answers one after another, and stores them together.
+pub async fn answer_all(tx: &mut Tx, answers: &[Given]) -> Outputs<Answered, Error> {
+    let mut rows =
+        settling::load_all_current(tx, &answers.iter().map(|given| given.id).collect::<Vec<_>>()).await?;
+    let mut people: Vec<_> = answers.iter().map(|given| given.person).collect();
+    people.extend(rows.readable().flat_map(|row| row.votes.people()));
+    // Read in the same transaction, so that removing someone takes effect at once.
+    let members = Members::among(tx, &people).await?;
+
+    let mut changes = Changes { now: tx.now, settlements: Vec::new(), counted: Vec::new() };
+    let (mut effects, mut states) = (Vec::new(), Vec::new());
+    for given in answers {
+        let taken = rows.get(given.id).and_then(|row| Ok((changes.take(row, given, &members)?, row.clone())));
+        effects.push(taken.as_ref().map_or(Effect::TooLate, |(effect, _)| *effect));
+        states.push(taken.map(|(_, row)| row));
     }
-    row.must_be_answerable_by(person)?;
-    let actor = member.actor();
-    let by = Responder { name: member.name, channel: channel.to_owned(), text: None, choice_id: None };
-    let answer = row.content.fit(reply, by, &row.policy);
-    if !row.is_pending() {
-        let is_repeat = |stored: &Answer| {
-            answer.as_ref().is_ok_and(|again| {
-                (again.approved, &again.choice_id, &again.text, &again.by)
-                    == (stored.approved, &stored.choice_id, &stored.text, &stored.by)
-            })
+
+    let (counted, events): (HashSet<_>, Vec<_>) = changes.counted.into_iter().unzip();
+    let recounted = rows.readable().filter(|row| row.is_pending() && counted.contains(&row.id));
+    votes::save(tx, &recounted.map(|row| row.clone()).collect::<Vec<_>>(), Lane::Receipt).await?;
+    audit::record_all(tx, events).await?;
+    settling::store(tx, changes.settlements).await?;
+    tx.after_commit(move || {
+        counted.into_iter().for_each(|id| tracing::info!(parent: &telemetry::span(id), "vote counted"))
+    });
+    let records = record::into_records(tx, states).await?.into_iter();
+    Ok(records.zip(effects).map(|(record, effect)| Ok(Answered { effect, record: record? })).collect())
+}
+
+/// What answers have done, which has yet to be stored.
+struct Changes {
+    now: Timestamp,
+    settlements: Vec<Settlement>,
+    counted: Vec<(RequestId, NewEvent)>,
+}
+
+impl Changes {
+    /// Leaves `row` as it was, unless the answer counts.
+    fn take(&mut self, row: &mut RequestRow, given: &Given, members: &Members) -> Result<Effect> {
+        let Given { person, channel, reply, .. } = given;
+        let member = members.get(row.workspace_id, *person).ok_or_else(|| Error::no_such("request"))?;
+        if !row.content.takes_an_answer() {
+            return Err(Error::invalid("A notification takes no answer."));
+        }
+        row.must_be_answerable_by(*person)?;
+        let by = Responder {
+            name: member.name.clone(),
+            channel: (*channel).to_owned(),
+            text: None,
+            choice_id: None,
         };
-        let effect = if row.answer.as_deref().is_some_and(is_repeat) {
-            Effect::AlreadySettled
-        } else {
-            Effect::TooLate
-        };
-        return Ok(Answered { effect, record: row.with_deliveries(tx).await? });
+        let answer = row.content.fit(reply.clone(), by, &row.policy);
+        if !row.is_pending() {
+            let is_repeat = |stored: &Answer| {
+                answer.as_ref().is_ok_and(|again| {
+                    (again.approved, &again.choice_id, &again.text, &again.by)
+                        == (stored.approved, &stored.choice_id, &stored.text, &stored.by)
+                })
+            };
+            return Ok(if row.answer.as_deref().is_some_and(is_repeat) {
+                Effect::AlreadySettled
+            } else {
+                Effect::TooLate
+            });
+        }
+
+        let (mut answer, mut votes) = (answer?, votes::still_valid(row, members));
+        if answer.approved == Some(false) {
+            // One no is enough, whatever the quorum.
+            answer.outvoted = votes.all().cloned().collect();
+        } else if answer.approved.is_some() || answer.choice_id.is_some() {
+            let choice = answer.choice_id.as_deref();
+            let by = Responder {
+                text: answer.text.clone(),
+                choice_id: answer.choice_id.clone(),
+                ..answer.by.clone()
+            };
+            if !votes.cast(Vote { person: *person, by })? {
+                return Ok(Effect::AlreadyCounted);
+            }
+            if votes.backing(choice).count() < row.quorum() as usize {
+                let pick =
+                    row.content.label_of(choice).map(|label| format!("for {label} ")).unwrap_or_default();
+                let comment = answer.text.map(|text| format!(": {text}")).unwrap_or_default();
+                let detail = Some(format!("{pick}via {channel}{comment}"));
+                self.counted.push((
+                    row.id,
+                    NewEvent::about(row.ids(), Action::ApprovalCounted, &member.actor(), detail),
+                ));
+                row.votes = Json(votes);
+                return Ok(Effect::Counted);
+            }
+            if row.quorum() > 1 {
+                (answer.approvers, answer.outvoted) =
+                    votes.all().cloned().partition(|by| by.choice_id.as_deref() == choice);
+            }
+        }
+        row.votes = Json(votes);
+        self.settlements.push(settling::settle(row, Outcome::Answered(answer), &member.actor(), self.now));
+        Ok(Effect::Settled)
     }
-    let mut answer = answer?;
-    row.votes.0 = votes::still_valid(tx, &row).await?;
-    if answer.approved == Some(false) {
-        // One no is enough, whatever the quorum.
-        answer.outvoted = row.votes.all().cloned().collect();
-    } else if answer.approved.is_some() || answer.choice_id.is_some() {
-        let choice = answer.choice_id.as_deref();
-        let by =
-            Responder { text: answer.text.clone(), choice_id: answer.choice_id.clone(), ..answer.by.clone() };
-        if !row.votes.0.cast(Vote { person, by })? {
-            return Ok(Answered { effect: Effect::AlreadyCounted, record: row.with_deliveries(tx).await? });
-        }
-        if row.votes.backing(choice).count() < row.quorum() as usize {
-            votes::save(tx, &row).await?;
-            let pick = row.content.label_of(choice).map(|label| format!("for {label} ")).unwrap_or_default();
-            let comment = answer.text.map(|text| format!(": {text}")).unwrap_or_default();
-            let detail = format!("{pick}via {channel}{comment}");
-            audit::record(tx, row.ids(), Action::ApprovalCounted, &actor, Some(detail)).await?;
-            return Ok(Answered { effect: Effect::Counted, record: row.with_deliveries(tx).await? });
-        }
-        if row.quorum() > 1 {
-            (answer.approvers, answer.outvoted) =
-                row.votes.all().cloned().partition(|by| by.choice_id.as_deref() == choice);
-        }
-    }
-    let row = settling::settle(tx, row, Outcome::Answered(answer), &actor).await?;
-    Ok(Answered { effect: Effect::Settled, record: row.with_deliveries(tx).await? })
 }
 
 impl RequestRow {

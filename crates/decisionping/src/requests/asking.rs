@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use storage::{Cell, Json, ToCell, Tx, insert_rows};
+use storage::{Cell, Json, ToCell, Tx, insert_rows, sql};
 
 use super::content::Content;
 use super::record::{Record, RequestRow};
-use super::{Requests, settling};
+use super::{Requests, record, settling};
 use crate::audit::{self, Action, NewEvent};
 use crate::db::seconds_after;
 use crate::directory::authentication::Asker;
@@ -19,6 +19,8 @@ use crate::model::{
     text,
 };
 use crate::outbox::jobs::{self, NewJob};
+use crate::outbox::queues::{Lane, Lengths};
+use crate::telemetry::{self, Meters};
 
 const MAX_AGENT: usize = 100;
 
@@ -143,28 +145,34 @@ impl Draft {
 
 impl Requests {
     pub async fn create(&self, draft: Draft) -> Result<Request> {
-        self.drafts.call(draft).await
+        self.drafts.call(draft.asker.project.into(), draft).await
     }
 }
 
 /// One result for each draft. However many there are, each table takes one insert.
-pub async fn create_all(tx: &mut Tx, drafts: Vec<Draft>) -> Result<Vec<Result<Request>>> {
+pub async fn create_all(tx: &mut Tx, drafts: &[Draft]) -> Result<Vec<Result<Request>>> {
     let mut projects = HashMap::new();
     let mut rows = Vec::new();
-    for draft in &drafts {
+    for draft in drafts {
         if let Entry::Vacant(unknown) = projects.entry(draft.asker.project) {
             unknown.insert(open_project(tx, draft.asker.project).await);
         }
         let project = projects[&draft.asker.project].as_ref().map_err(Error::clone);
-        rows.push(project.map(|(project, chats)| (draft.to_row(project, tx), draft.targets(project, chats))));
+        rows.push(
+            project.map(|(project, chats, _)| (draft.to_row(project, tx), draft.targets(project, chats))),
+        );
     }
     let inserted = insert(tx, rows.iter().flatten().map(|(row, _)| row).collect()).await?;
-    let (mut jobs, mut events, mut records) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut jobs, mut events, mut records, mut asked) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for row in rows {
         records.push(row.map(|(row, chats)| {
             inserted.contains(&row.id).then(|| {
                 let first = jobs.len();
-                jobs.extend(chats.iter().map(|chat| NewJob::deliver(row.id, chat)));
+                let lane = if row.is_pending() { Lane::Question } else { Lane::Notification };
+                if let Some(Ok((.., lengths))) = projects.get_mut(&row.project_id) {
+                    jobs.extend(chats.iter().map(|chat| NewJob::deliver_new(row.ids(), chat, lane, lengths)));
+                }
+                asked.push((row.id, row.content.kind, format!("{}/{}", row.workspace, row.project)));
                 let action = if row.is_pending() { Action::Asked } else { Action::Notified };
                 events.push(NewEvent::about(row.ids(), action, &row.agent_actor(), None));
                 Record {
@@ -180,25 +188,41 @@ pub async fn create_all(tx: &mut Tx, drafts: Vec<Draft>) -> Result<Vec<Result<Re
     }
     jobs::enqueue(tx, jobs).await?;
     audit::record_all(tx, events).await?;
-    let mut results = Vec::new();
-    for (draft, record) in drafts.iter().zip(records) {
-        results.push(match record {
-            Ok(Some(record)) => Ok(record.into_request()),
-            Ok(None) => duplicate_of(tx, draft).await,
-            Err(error) => Err(error),
-        });
-    }
-    Ok(results)
+    let meters = tx.companion::<Meters>();
+    tx.after_commit(move || {
+        for (id, kind, project) in asked {
+            meters.asked.add(&kind.to_string());
+            tracing::info!(parent: &telemetry::span(id), %kind, project, "asked");
+        }
+    });
+    let repeated = drafts.iter().zip(&records).filter(|(_, record)| matches!(record, Ok(None)));
+    let originals = originals(tx, repeated.map(|(draft, _)| draft).collect()).await?;
+    let result = |(draft, record): (&Draft, Result<Option<Record>>)| {
+        let Some(record) = record? else {
+            let is_same = |original: &&Record| {
+                (original.row.project_id, &original.row.external_id)
+                    == (draft.asker.project, &draft.external_id)
+            };
+            let taken =
+                || Error::conflict("This externalId belongs to a request that this server cannot read.");
+            let original = originals.iter().find(is_same).ok_or_else(taken)?;
+            draft.must_match(&original.row, "externalId")?;
+            return Ok(Request { duplicate: true, ..original.clone().into_request() });
+        };
+        Ok(record.into_request())
+    };
+    Ok(drafts.iter().zip(records).map(result).collect())
 }
 
-/// The project and its workspace's chats.
-async fn open_project(tx: &mut Tx, id: ProjectId) -> Result<(ProjectRow, Vec<Chat>)> {
+/// The project, its workspace's chats, and how much it has queued for them.
+async fn open_project(tx: &mut Tx, id: ProjectId) -> Result<(ProjectRow, Vec<Chat>, Lengths)> {
     let project = ProjectRow::load(tx, id).await?;
     if project.archived_at.is_some() {
         return Err(Error::Forbidden(format!("The project {} is archived.", project.name)));
     }
     let chats = Chat::linked(tx, project.workspace_id).await?;
-    Ok((project, chats))
+    let lengths = Lengths::read(tx, id, chats.iter().map(|chat| chat.id).collect()).await?;
+    Ok((project, chats, lengths))
 }
 
 /// Returns the ids of the rows whose `externalId` was new.
@@ -242,13 +266,17 @@ fn cells(row: &RequestRow) -> Vec<(&'static str, Cell)> {
     cells
 }
 
-async fn duplicate_of(tx: &mut Tx, draft: &Draft) -> Result<Request> {
-    let existing = RequestRow::select()
-        .and("WHERE r.project_id = ?", &draft.asker.project)
-        .and("AND r.external_id = ?", &draft.external_id)
-        .one(tx, "request")
-        .await?;
-    draft.must_match(&existing, "externalId")?;
-    let record = settling::expire_if_overdue(tx, existing).await?.with_deliveries(tx).await?;
-    Ok(Request { duplicate: true, ..record.into_request() })
+/// The requests that have these drafts' `externalId` already.
+async fn originals(tx: &mut Tx, drafts: Vec<&Draft>) -> Result<Vec<Record>> {
+    if drafts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let keys: Vec<_> = drafts.iter().map(|draft| (draft.asker.project, &draft.external_id)).collect();
+    let ids = sql!(
+        "SELECT (SELECT id FROM dp_requests WHERE project_id = value ->> 0 AND external_id = value ->> 1) FROM tuples($1) t",
+        Json(keys)
+    );
+    let ids = ids.all(tx).await?;
+    let rows = settling::load_all_current(tx, &ids).await?.readable().map(|row| row.clone()).collect();
+    record::attach_deliveries(tx, rows).await
 }

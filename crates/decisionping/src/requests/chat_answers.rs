@@ -6,13 +6,14 @@ use storage::{Conn, Json, sql};
 
 use super::Requests;
 use super::answers::{self, Answered, Effect};
-use super::record::RequestRow;
+use super::record::{IS_IN_TIME, RequestRow};
 use crate::db::transact;
 use crate::directory::chats::{Chat, Origin};
 use crate::directory::projects::ProjectRow;
 use crate::model::{ChatId, Error, PersonId, Reply, RequestId, Result};
 use crate::outbox::jobs;
 use crate::outbox::messages::{self, MessageRole};
+use crate::outbox::queues::Lane;
 
 pub const MAX_PENDING_LISTED: usize = 20;
 
@@ -68,9 +69,13 @@ impl Requests {
                     Reply::choose(choice.id.clone(), comment)
                 }
             };
-            let answered = answers::answer(tx, request.id, person, origin.channel, reply).await?;
+            let answered = answers::answer(
+                tx,
+                answers::Given { id: request.id, person, channel: origin.channel, reply },
+            )
+            .await?;
             if matches!(answered.effect, Effect::AlreadySettled | Effect::TooLate) && pressed.is_some() {
-                jobs::refresh_messages(tx, request.id).await?;
+                jobs::refresh_messages(tx, &[request.ids()], Lane::Receipt).await?;
             }
             Ok(answered)
         })
@@ -112,7 +117,6 @@ impl Requests {
     /// The code, title, workspace and project of the oldest pending requests that were sent here and that the
     /// sender may answer; one more than is listed, if there is.
     pub async fn pending_in_chat(&self, origin: &Origin) -> Result<Vec<(String, String, String, String)>> {
-        self.expire_overdue().await?;
         let conn = &mut self.db.read().await?;
         let (mut pending, mut is_bound) = (Vec::new(), false);
         for chat in Chat::at(conn, origin.channel, &origin.address).await? {
@@ -124,7 +128,7 @@ impl Requests {
                     "SELECT o.code, r.title, w.name, p.name FROM dp_requests r JOIN dp_outbox o ON o.request_id = r.id
                      LEFT JOIN dp_workspaces w ON w.id = r.workspace_id LEFT JOIN dp_projects p ON p.id = r.project_id
                      WHERE r.workspace_id = $1 AND r.status = 'pending' AND o.destination = $2 AND o.purpose = 'deliver'
-                     AND r.project_id IN each($3) ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
+                     AND r.project_id IN each($3) AND {IS_IN_TIME} ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
                     chat.workspace_id,
                     chat.id,
                     Json(projects.iter().map(|project| project.id).collect::<Vec<_>>())

@@ -6,37 +6,40 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use storage::{Conn, sql};
-use tokio::sync::broadcast;
+use storage::{Conn, Subscription, Subscriptions, sql};
 
 use super::Requests;
 use crate::model::{RequestId, Result, WorkspaceId};
+use crate::supervision::Pulse;
 
-/// A receiver that falls further behind is told that it has missed some.
-pub const CHANGES_KEPT: usize = 256;
+const MAX_RELAYED: i64 = 50_000;
 const RECONNECT_PAUSE: Duration = Duration::from_millis(200);
 
 impl Requests {
-    /// Names each workspace in which something changes, while [`Self::follow_changes`] runs.
-    pub fn changed_workspaces(&self) -> broadcast::Receiver<WorkspaceId> {
-        self.changed_workspaces.subscribe()
+    /// Is woken by each change in `workspace`, while [`Self::follow_changes`] runs.
+    pub fn watch_workspace(&self, workspace: WorkspaceId) -> Subscription {
+        self.inboxes.subscribe(workspace.into())
     }
 
     /// Relays other processes' changes to this one, for ever.
-    pub async fn follow_changes(&self) {
+    pub async fn follow_changes(&self, pulse: &Pulse) {
         let mut seen = None;
         loop {
-            let Err(error) = self.follow(&mut seen).await;
-            tracing::debug!(%error, "lost the change feed; reconnecting");
+            let Err(error) = self.follow(&mut seen, pulse).await;
+            pulse.failed(&error);
             tokio::time::sleep(RECONNECT_PAUSE).await;
         }
     }
 
-    async fn follow(&self, seen: &mut Option<i64>) -> Result<Infallible> {
+    async fn follow(&self, seen: &mut Option<i64>, pulse: &Pulse) -> Result<Infallible> {
         let mut changes = self.db.changes().await?;
+        let mut has_changed = true;
         loop {
-            self.catch_up(&mut self.db.read().await?, seen).await?;
-            changes.next().await?;
+            if has_changed {
+                self.catch_up(&mut self.db.read().await?, seen).await?;
+            }
+            pulse.beat(Duration::ZERO);
+            has_changed = changes.next().await?;
         }
     }
 
@@ -44,9 +47,11 @@ impl Requests {
         let latest: i64 = sql!("SELECT COALESCE(MAX(id), 0) FROM dp_events").one(conn, "event").await?;
         match *seen {
             Some(seen) if seen == latest => return Ok(()),
-            Some(seen) if seen < latest => self.relay(conn, seen, latest).await?,
-            // The first look, or a database that went back in time.
-            _ => self.db.subscriptions().wake_all(),
+            Some(seen) if (seen..seen + MAX_RELAYED).contains(&latest) => {
+                self.relay(conn, seen, latest).await?
+            }
+            // The first look, a long absence, or a database that went back in time.
+            _ => [self.db.subscriptions(), &self.inboxes].into_iter().for_each(Subscriptions::wake_all),
         }
         self.db.subscriptions().report_activity();
         *seen = Some(latest);
@@ -54,20 +59,20 @@ impl Requests {
     }
 
     async fn relay(&self, conn: &mut Conn, seen: i64, latest: i64) -> Result<()> {
-        let new = "FROM dp_events WHERE id > $1 AND id <= $2";
+        if self.db.subscriptions().count() + self.inboxes.count() == 0 {
+            return Ok(());
+        }
         let ending = "action IN ('answered', 'expired', 'cancelled', 'key_revoked')";
-        let ended: Vec<Option<RequestId>> =
-            sql!("SELECT request_id {new} AND {ending}", seen, latest).all(conn).await?;
-        match ended.into_iter().collect::<Option<Vec<_>>>() {
+        let changes: Vec<(WorkspaceId, bool, Option<RequestId>)> = sql!(
+            "SELECT DISTINCT workspace_id, CASE WHEN {ending} THEN 1 ELSE 0 END, CASE WHEN {ending} THEN request_id END
+             FROM dp_events WHERE id > $1 AND id <= $2", seen, latest).all(conn).await?;
+        let ended = changes.iter().filter(|(_, is_ending, _)| *is_ending).map(|(.., request)| *request);
+        match ended.collect::<Option<Vec<_>>>() {
             Some(settled) => self.db.subscriptions().wake(settled.into_iter().map(Into::into)),
             // A revoked key names no request, and any wait may be using it.
             None => self.db.subscriptions().wake_all(),
         }
-        if self.changed_workspaces.receiver_count() > 0 {
-            for workspace in sql!("SELECT DISTINCT workspace_id {new}", seen, latest).all(conn).await? {
-                let _ = self.changed_workspaces.send(workspace);
-            }
-        }
+        self.inboxes.wake(changes.into_iter().map(|(workspace, ..)| workspace.into()));
         Ok(())
     }
 }

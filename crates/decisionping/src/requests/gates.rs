@@ -25,7 +25,7 @@ impl Requests {
             ..Question::new(QuestionKind::Confirmation, title)
         };
         let draft = Draft::question(asker, question)?;
-        transact!(self.db, |tx| {
+        transact!(self.db, project.into(), |tx| {
             let open = sql!(
                 "SELECT request_id FROM dp_gates WHERE project_id = $1 AND fingerprint = $2",
                 project,
@@ -54,7 +54,7 @@ impl Requests {
                 }
                 close.run(tx).await?;
             }
-            let created = asking::create_all(tx, vec![draft]).await?.pop();
+            let created = asking::create_all(tx, &[draft]).await?.pop();
             let request_id = created.ok_or_else(|| Error::no_such("request"))??.request_id;
             sql!("INSERT INTO dp_gates VALUES ($1, $2, $3)", project, fingerprint, request_id)
                 .run(tx)

@@ -1,9 +1,10 @@
 //! Listing requests, newest first, by keyset: a page costs the same however many are stored.
 
-use storage::{Conn, Json, Query, sql};
+use futures::future::try_join_all;
+use storage::{Conn, Json, Query, Turn, sql};
 
 use super::Requests;
-use super::record::{self, Record, RequestRow};
+use super::record::{self, IS_IN_TIME, Record, RequestRow};
 use crate::model::{ProjectId, RequestId, Result, Status, WorkspaceId};
 
 /// How many requests one page of a text search looks through.
@@ -42,7 +43,12 @@ impl Filter {
 
     /// `SELECT id` from the one index range that holds `status`, to be continued.
     fn ids(&self, status: Status) -> Query {
-        let query = sql!("SELECT id FROM dp_requests WHERE status = $1", status);
+        let query = match self.status {
+            Some(Status::Pending) => {
+                sql!("SELECT id FROM dp_requests r WHERE status = $1 AND {IS_IN_TIME}", status)
+            }
+            _ => sql!("SELECT id FROM dp_requests WHERE status = $1", status),
+        };
         let query = match self.scope {
             Scope::Workspace(id) => query.and("AND workspace_id = ?", &id),
             Scope::Project(id) => query.and("AND project_id = ?", &id),
@@ -76,13 +82,25 @@ impl Filter {
 
 impl Requests {
     pub async fn list(&self, filter: &Filter) -> Result<Page> {
-        self.expire_overdue().await?;
-        let conn = &mut self.db.read().await?;
-        let floor = filter.search_floor(conn).await?;
+        let (turn, mut conn) = match filter.scope {
+            Scope::Project(project) => (project.into(), self.db.read_for_agent().await?),
+            Scope::Workspace(_) => (Turn::Person, self.db.read().await?),
+        };
+        let Page { records, next } = filter.page(&mut conn).await?;
+        drop(conn);
+        // Only what this page shows is brought up to date. The timers do the sweeping.
+        let records = try_join_all(records.into_iter().map(|record| self.current(turn, record))).await?;
+        Ok(Page { records, next })
+    }
+}
+
+impl Filter {
+    async fn page(&self, conn: &mut Conn) -> Result<Page> {
+        let floor = self.search_floor(conn).await?;
         let mut ids = Vec::<RequestId>::new();
-        for status in filter.statuses() {
-            let mut query = filter.ids(status);
-            if let Some(text) = &filter.text {
+        for status in self.statuses() {
+            let mut query = self.ids(status);
+            if let Some(text) = &self.text {
                 let literal = text.to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
                 query = query.and("AND search_text LIKE ? ESCAPE '!'", &format!("%{literal}%"));
             }
@@ -90,17 +108,17 @@ impl Requests {
                 query = query.and("AND id >= ?", &floor);
             }
             ids.extend(
-                query.and("ORDER BY id DESC LIMIT ?", &(filter.limit + 1)).all::<RequestId>(conn).await?,
+                query.and("ORDER BY id DESC LIMIT ?", &(self.limit + 1)).all::<RequestId>(conn).await?,
             );
         }
         ids.sort_unstable_by(|a, b| b.cmp(a));
         ids.dedup();
-        let has_more = ids.len() > filter.limit as usize;
-        ids.truncate(filter.limit as usize);
+        let has_more = ids.len() > self.limit as usize;
+        ids.truncate(self.limit as usize);
         let next = if has_more { ids.last().copied() } else { floor };
         let rows = RequestRow::select()
             .and("WHERE r.id IN each(?) ORDER BY r.id DESC", &Json(ids))
-            .all(conn)
+            .readable(conn)
             .await?;
         Ok(Page { records: record::attach_deliveries(conn, rows).await?, next })
     }

@@ -1,11 +1,11 @@
 //! Listing what is pending.
 
 use jiff::Timestamp;
-use storage::{Json, Query, sql};
+use storage::{Json, NOW, Query, sql};
 
 use super::Requests;
 use super::history::Page;
-use super::record::{self, RequestRow};
+use super::record::{self, IS_IN_TIME, Listed, RequestRow};
 use crate::model::{ProjectId, RequestId, Result, WorkspaceId};
 
 /// The pending requests of some of a workspace's projects.
@@ -21,7 +21,10 @@ impl Inbox {
     }
 
     fn narrow(&self, select: Query) -> Query {
-        let pending = select.and("WHERE r.workspace_id = ? AND r.status = 'pending'", &self.workspace);
+        let pending = select.and(
+            &format!("WHERE r.workspace_id = ? AND r.status = 'pending' AND {IS_IN_TIME}"),
+            &self.workspace,
+        );
         match &self.projects {
             Some(projects) => pending.and("AND r.project_id IN each(?)", &Json(projects)),
             None => pending,
@@ -38,7 +41,6 @@ impl Requests {
         after: Option<RequestId>,
         limit: u32,
     ) -> Result<(Vec<RequestRow>, Option<RequestId>)> {
-        self.expire_overdue().await?;
         let conn = &mut self.db.read().await?;
         let cursor: Option<(RequestId, Option<Timestamp>)> = sql!(
             "SELECT id, expires_at FROM dp_requests WHERE id = $1 AND workspace_id = $2",
@@ -47,7 +49,7 @@ impl Requests {
         )
         .first(conn)
         .await?;
-        let expiring = inbox.narrow(RequestRow::select());
+        let expiring = inbox.narrow(RequestRow::select_listed());
         let (expiring, lasting_after) = match cursor {
             None => (Some(expiring.and("AND r.expires_at > ?", &Timestamp::UNIX_EPOCH)), None),
             Some((id, Some(expiry))) => (
@@ -60,17 +62,16 @@ impl Requests {
             ),
             Some((id, None)) => (None, Some(id)),
         };
-        let mut rows: Vec<RequestRow> = match expiring {
+        let mut rows: Vec<Listed> = match expiring {
             Some(query) => query.and("ORDER BY r.expires_at, r.id LIMIT ?", &(limit + 1)).all(conn).await?,
             None => Vec::new(),
         };
         let lasting = inbox
-            .narrow(RequestRow::select())
+            .narrow(RequestRow::select_listed())
             .and("AND r.expires_at IS NULL AND r.id > COALESCE(?, '')", &lasting_after)
             .and("ORDER BY r.id LIMIT ?", &(limit + 1 - rows.len() as u32));
-        rows.extend(lasting.all::<RequestRow>(conn).await?);
-        let next = cut_page(&mut rows, limit);
-        Ok((rows, next))
+        rows.extend(lasting.all::<Listed>(conn).await?);
+        Ok(cut_page(rows, limit))
     }
 
     /// How many requests are pending, counted up to `limit`.
@@ -79,32 +80,42 @@ impl Requests {
         Ok(count.and("LIMIT ?) pending", &limit).one(&mut self.db.read().await?, "count").await?)
     }
 
+    /// How many requests are pending in all workspaces, and for how many seconds the oldest has been.
+    pub async fn pending_overall(&self) -> Result<(i64, i64)> {
+        let pending =
+            "FROM dp_requests WHERE workspace_id IN (SELECT id FROM dp_workspaces) AND status = 'pending'";
+        Ok(sql!(
+            "SELECT count, COALESCE((SELECT ({NOW} - created_at) / 1000 FROM dp_requests WHERE id = oldest), 0)
+             FROM (SELECT COUNT(*) AS count, MIN(id) AS oldest {pending}) pending"
+).one(&mut self.db.read().await?, "count").await?)
+    }
+
     /// Those of `ids` that are the workspace's, whatever has become of them.
     pub async fn requests_in(&self, workspace: WorkspaceId, ids: &[RequestId]) -> Result<Vec<RequestRow>> {
         let listed = RequestRow::select().and("WHERE r.id IN each(?)", &Json(ids));
-        let mut rows: Vec<RequestRow> = listed.all(&mut self.db.read().await?).await?;
+        let mut rows: Vec<RequestRow> = listed.readable(&mut self.db.read().await?).await?;
         rows.retain(|row| row.workspace_id == workspace);
         Ok(rows)
     }
 
     /// Oldest first. The page has a `next` if there are more.
     pub async fn oldest_pending(&self, inbox: &Inbox, after: Option<RequestId>, limit: u32) -> Result<Page> {
-        self.expire_overdue().await?;
         let conn = &mut self.db.read().await?;
-        let mut rows = inbox
-            .narrow(RequestRow::select())
+        let rows = inbox
+            .narrow(RequestRow::select_listed())
             .and("AND r.id > COALESCE(?, '')", &after)
             .and("ORDER BY r.id LIMIT ?", &(limit + 1))
             .all(conn)
             .await?;
-        let next = cut_page(&mut rows, limit);
+        let (rows, next) = cut_page(rows, limit);
         Ok(Page { records: record::attach_deliveries(conn, rows).await?, next })
     }
 }
 
-/// Leaves `limit` rows. Returns the last one's id if there were more.
-fn cut_page(rows: &mut Vec<RequestRow>, limit: u32) -> Option<RequestId> {
+/// The readable ones of the first `limit` rows, and the last one's id if there were more.
+fn cut_page(mut rows: Vec<Listed>, limit: u32) -> (Vec<RequestRow>, Option<RequestId>) {
     let has_more = rows.len() > limit as usize;
     rows.truncate(limit as usize);
-    rows.last().map(|row| row.id).filter(|_| has_more)
+    let next = rows.last().map(|(id, _)| *id).filter(|_| has_more);
+    (rows.into_iter().filter_map(|(_, row)| row.ok()).collect(), next)
 }

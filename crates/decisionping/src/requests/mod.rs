@@ -19,12 +19,13 @@ mod waiting;
 use std::time::Duration;
 
 use storage::{Batcher, Db};
-use tokio::sync::broadcast;
+use storage::{Subscriptions, Turn};
 
+use self::answers::{Answered, Given};
 use self::asking::Draft;
 use self::record::Record;
-use crate::db::transact;
-use crate::model::{Error, Request, RequestId, WorkspaceId};
+use self::settling::Ending;
+use crate::model::{Error, Request, RequestId};
 
 const LINGER_BEFORE_FLUSH: Duration = Duration::from_millis(2);
 
@@ -32,20 +33,35 @@ pub struct Requests {
     db: Db,
     lookups: Batcher<RequestId, Record, Error>,
     drafts: Batcher<Draft, Request, Error>,
-    changed_workspaces: broadcast::Sender<WorkspaceId>,
+    answers: Batcher<Given, Answered, Error>,
+    endings: Batcher<Ending, Record, Error>,
+    /// Open inboxes, by workspace.
+    inboxes: Subscriptions,
+    /// The turn of timers and pruning.
+    housekeeping: Turn,
 }
 
 impl Requests {
     pub fn new(db: Db) -> Self {
-        let (reader, writer) = (db.clone(), db.clone());
+        let reader = db.clone();
         let lookups = Batcher::start(Duration::ZERO, move |ids: Vec<RequestId>| {
             let db = reader.clone();
             async move { record::load_each(&mut db.read().await?, &ids).await }
         });
-        let drafts = Batcher::start(LINGER_BEFORE_FLUSH, move |drafts| {
-            let db = writer.clone();
-            async move { transact!(db, |tx| asking::create_all(tx, drafts).await) }
-        });
-        Self { db, lookups, drafts, changed_workspaces: broadcast::Sender::new(feed::CHANGES_KEPT) }
+        Self {
+            lookups,
+            drafts: Batcher::writing(db.clone(), Turn::apart(), LINGER_BEFORE_FLUSH, |tx, drafts| {
+                Box::pin(asking::create_all(tx, drafts))
+            }),
+            answers: Batcher::writing(db.clone(), Turn::Person, Duration::ZERO, |tx, given| {
+                Box::pin(answers::answer_all(tx, given))
+            }),
+            endings: Batcher::writing(db.clone(), Turn::apart(), LINGER_BEFORE_FLUSH, |tx, endings| {
+                Box::pin(settling::end_all(tx, endings))
+            }),
+            inboxes: Subscriptions::default(),
+            housekeeping: Turn::apart(),
+            db,
+        }
     }
 }

@@ -15,8 +15,11 @@ use crate::model::{
     Answer, AskedBy, Delivery, DeliveryStatus, Error, KeyId, ProjectId, Quorum, Request, RequestId, Result,
     Status, WorkspaceId,
 };
+use crate::outbox::leases;
 
 const UNATTENDED_AFTER_MS: u32 = 5000;
+/// SQL that leaves out what is overdue and has not been swept yet.
+pub const IS_IN_TIME: &str = "(r.expires_at IS NULL OR r.expires_at > db_now())";
 
 row! {
     pub struct RequestRow {
@@ -45,6 +48,23 @@ row! {
     }
 }
 
+/// A row that may be one which this build cannot read.
+pub type Listed = (RequestId, storage::Result<RequestRow>);
+
+/// Requests by id.
+pub struct Rows(HashMap<RequestId, storage::Result<RequestRow>>);
+
+impl Rows {
+    pub fn get(&mut self, id: RequestId) -> Result<&mut RequestRow> {
+        let row = self.0.get_mut(&id).ok_or_else(|| Error::no_such("request"))?;
+        row.as_mut().map_err(|error| error.clone().into())
+    }
+
+    pub fn readable(&mut self) -> impl Iterator<Item = &mut RequestRow> {
+        self.0.values_mut().flatten()
+    }
+}
+
 #[derive(Clone)]
 pub struct Record {
     pub row: RequestRow,
@@ -54,16 +74,31 @@ pub struct Record {
 impl RequestRow {
     /// `SELECT ... FROM dp_requests r`, to be continued.
     pub fn select() -> Query {
+        Self::select_after("")
+    }
+
+    /// The same for [`Listed`] rows.
+    pub fn select_listed() -> Query {
+        Self::select_after("r.id,")
+    }
+
+    fn select_after(first: &str) -> Query {
         let (columns, content) = (Self::COLUMNS, Content::COLUMNS);
         // Outer joins, so that the planner always starts from the requests.
         sql!(
-            "SELECT {columns}, {content} FROM dp_requests r LEFT JOIN dp_workspaces w ON w.id = r.workspace_id
+            "SELECT {first} {columns}, {content} FROM dp_requests r LEFT JOIN dp_workspaces w ON w.id = r.workspace_id
              LEFT JOIN dp_projects p ON p.id = r.project_id LEFT JOIN dp_keys k ON k.id = r.key_id"
         )
     }
 
     pub async fn load(conn: &mut Conn, id: RequestId) -> Result<Self> {
         Ok(Self::select().and("WHERE r.id = ?", &id).one(conn, "request").await?)
+    }
+
+    pub async fn load_all(conn: &mut Conn, ids: &[RequestId]) -> Result<Rows> {
+        let listed: Vec<Listed> =
+            Self::select_listed().and("WHERE r.id IN each(?)", &Json(ids)).all(conn).await?;
+        Ok(Rows(listed.into_iter().collect()))
     }
 
     pub fn is_pending(&self) -> bool {
@@ -75,7 +110,7 @@ impl RequestRow {
     }
 
     pub fn ids(&self) -> RequestIds {
-        RequestIds { workspace: self.workspace_id, request: self.id }
+        RequestIds { request: self.id, workspace: self.workspace_id, project: self.project_id }
     }
 
     pub fn agent_actor(&self) -> Actor {
@@ -97,10 +132,6 @@ impl RequestRow {
             agent: self.agent.clone(),
             key_revoked: self.key_revoked_at.is_some(),
         }
-    }
-
-    pub async fn with_deliveries(self, conn: &mut Conn) -> Result<Record> {
-        attach_deliveries(conn, vec![self]).await?.pop().ok_or_else(|| Error::no_such("request"))
     }
 }
 
@@ -199,33 +230,40 @@ impl Record {
 
 /// One result for each of `ids`, in two queries.
 pub async fn load_each(conn: &mut Conn, ids: &[RequestId]) -> Result<Vec<Result<Record>>> {
-    let rows = RequestRow::select().and("WHERE r.id IN each(?)", &Json(ids)).all(conn).await?;
-    let found: HashMap<_, _> =
-        attach_deliveries(conn, rows).await?.into_iter().map(|r| (r.row.id, r)).collect();
-    Ok(ids.iter().map(|id| found.get(id).cloned().ok_or_else(|| Error::no_such("request"))).collect())
+    let mut rows = RequestRow::load_all(conn, ids).await?;
+    into_records(conn, ids.iter().map(|id| rows.get(*id).cloned()).collect()).await
+}
+
+/// Gives each row its deliveries, and keeps each error in its place.
+pub async fn into_records(conn: &mut Conn, rows: Vec<Result<RequestRow>>) -> Result<Vec<Result<Record>>> {
+    let deliveries = deliveries_of(conn, rows.iter().flatten().map(|row| row.id).collect()).await?;
+    let record =
+        |row: RequestRow| Record { deliveries: deliveries.get(&row.id).cloned().unwrap_or_default(), row };
+    Ok(rows.into_iter().map(|row| row.map(record)).collect())
 }
 
 pub async fn attach_deliveries(conn: &mut Conn, rows: Vec<RequestRow>) -> Result<Vec<Record>> {
-    let ids: Vec<_> = rows.iter().map(|row| row.id).collect();
+    into_records(conn, rows.into_iter().map(Ok).collect()).await?.into_iter().collect()
+}
+
+async fn deliveries_of(conn: &mut Conn, ids: Vec<RequestId>) -> Result<HashMap<RequestId, Vec<Delivery>>> {
+    let held = leases::is_held();
     type Columns = (String, String, DeliveryStatus, Option<String>);
     // With no process that has the bot's token there is no attempt, and so no error to store.
     let stored: Vec<(RequestId, Columns)> = sql!(
         "SELECT o.request_id, o.channel, c.title, o.status,
              CASE WHEN o.status = 'queued' AND o.due_at < {NOW} - {UNATTENDED_AFTER_MS}
-                 AND NOT EXISTS (SELECT 1 FROM dp_leases WHERE name = o.channel AND expires_at > {NOW})
+                 AND NOT EXISTS (SELECT 1 FROM dp_leases WHERE name = o.channel AND {held})
              THEN 'no running server has the token of this bot' ELSE o.error END
          FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
          WHERE o.request_id IN each($1) AND o.purpose = 'deliver' ORDER BY o.id",
         Json(ids)
     )
-    .all(conn)
+    .readable(conn)
     .await?;
     let mut deliveries = HashMap::<_, Vec<_>>::new();
     for (id, (channel, chat, status, error)) in stored {
         deliveries.entry(id).or_default().push(Delivery { channel, chat, status, error });
     }
-    Ok(rows
-        .into_iter()
-        .map(|row| Record { deliveries: deliveries.remove(&row.id).unwrap_or_default(), row })
-        .collect())
+    Ok(deliveries)
 }

@@ -1,31 +1,31 @@
 //! Deleting what a workspace no longer keeps.
 
-use storage::{Json, NOW, Tx, sql};
+use std::time::Duration;
+
+use storage::{Json, Tx, sql};
 
 use super::Requests;
+use super::settling::BATCH;
 use crate::audit::{self, Action, Actor};
 use crate::db::transact;
 use crate::model::{RequestId, Result, WorkspaceId};
+use crate::outbox::jobs::IS_QUEUED;
+use crate::supervision::Pulse;
 
 impl Requests {
-    /// Deletes dead tokens and submissions, and settled requests older than their workspace keeps them.
-    pub async fn prune(&self) -> Result<()> {
-        for table in ["dp_tokens", "dp_submissions"] {
-            let dead = format!("FROM {table} WHERE expires_at < {NOW}");
-            if sql!("SELECT 1 {dead} LIMIT 1").has_rows(&mut self.db.read().await?).await? {
-                transact!(self.db, |tx| Ok(sql!("DELETE {dead}").run(tx).await?))?;
-            }
-        }
+    /// Deletes settled requests older than their workspace keeps them.
+    pub async fn prune(&self, pulse: &Pulse) -> Result<()> {
         let limited = sql!("SELECT id FROM dp_workspaces WHERE retention_days IS NOT NULL");
         let workspaces: Vec<WorkspaceId> = limited.all(&mut self.db.read().await?).await?;
         for id in workspaces {
             let mut pruned = 0;
-            while let deleted @ 1.. = transact!(self.db, |tx| prune_batch(tx, id).await)? {
+            while let deleted @ 1.. = transact!(self.db, self.housekeeping, |tx| prune_batch(tx, id).await)? {
+                pulse.beat(Duration::ZERO);
                 pruned += deleted;
             }
             if pruned > 0 {
                 let subject = format!("{pruned} requests");
-                transact!(self.db, |tx| audit::record_admin(
+                transact!(self.db, self.housekeeping, |tx| audit::record_admin(
                     tx,
                     id,
                     Action::HistoryPruned,
@@ -39,6 +39,7 @@ impl Requests {
     }
 }
 
+/// A request stays until its webhooks have been sent or have failed.
 async fn prune_batch(tx: &mut Tx, workspace: WorkspaceId) -> Result<usize> {
     let setting = sql!("SELECT retention_days FROM dp_workspaces WHERE id = $1", workspace);
     let Some(days) = setting.one::<Option<i64>>(tx, "workspace").await? else { return Ok(0) };
@@ -46,8 +47,9 @@ async fn prune_batch(tx: &mut Tx, workspace: WorkspaceId) -> Result<usize> {
     // An id starts with its time in hexadecimal milliseconds, which bounds the index range.
     let first_young_id = format!("{:08x}", cutoff.max(0) >> 16);
     let old: Vec<RequestId> = sql!(
-        "SELECT id FROM dp_requests WHERE workspace_id = $1 AND status IN ('answered', 'expired', 'cancelled', 'notified')
-         AND id < $2 AND COALESCE(resolved_at, created_at) < $3 LIMIT 500",
+        "SELECT id FROM dp_requests r WHERE workspace_id = $1 AND status IN ('answered', 'expired', 'cancelled', 'notified')
+         AND id < $2 AND COALESCE(resolved_at, created_at) < $3
+         AND NOT EXISTS (SELECT 1 FROM dp_outbox WHERE request_id = r.id AND purpose = 'webhook' AND {IS_QUEUED}) LIMIT {BATCH}",
         workspace,
         first_young_id,
         cutoff

@@ -1,20 +1,11 @@
 //! A request's state, in the words that people are shown on every channel.
 
 use super::record::RequestRow;
-use crate::model::{Kind, Responder, Status};
+use crate::model::{Answer, Kind, Responder, Status};
 
 impl RequestRow {
-    /// The outcome in one word.
     pub fn outcome(&self) -> &'static str {
-        match (self.status, self.answer.as_ref().and_then(|answer| answer.approved)) {
-            (Status::Answered, Some(true)) => "Approved",
-            (Status::Answered, Some(false)) => "Rejected",
-            (Status::Answered, None) => "Answered",
-            (Status::Expired, _) => "Expired",
-            (Status::Cancelled, _) => "Cancelled",
-            (Status::Notified, _) => "Notified",
-            (Status::Pending | Status::Unknown, _) => "Pending",
-        }
+        outcome(self.status, self.answer.as_deref())
     }
 
     pub fn chosen_label(&self) -> Option<&str> {
@@ -40,6 +31,9 @@ impl RequestRow {
     pub fn summary(&self) -> Option<String> {
         let outcome = self.outcome();
         match (self.status, &self.answer) {
+            (Status::Pending, _) if self.content.kind == Kind::Unknown => {
+                Some("Only a newer mcpd can show all of this and take an answer".into())
+            }
             (Status::Pending, _) if self.quorum() > 1 => Some(self.progress()),
             (Status::Pending | Status::Notified, _) => None,
             (_, Some(answer)) => {
@@ -88,4 +82,17 @@ impl RequestRow {
 
 fn names<'a>(people: impl IntoIterator<Item = &'a Responder>) -> String {
     people.into_iter().map(|by| by.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// The outcome in one word.
+pub fn outcome(status: Status, answer: Option<&Answer>) -> &'static str {
+    match (status, answer.and_then(|answer| answer.approved)) {
+        (Status::Answered, Some(true)) => "Approved",
+        (Status::Answered, Some(false)) => "Rejected",
+        (Status::Answered, None) => "Answered",
+        (Status::Expired, _) => "Expired",
+        (Status::Cancelled, _) => "Cancelled",
+        (Status::Notified, _) => "Notified",
+        (Status::Pending | Status::Unknown, _) => "Pending",
+    }
 }

@@ -2,95 +2,132 @@
 //!
 //! Every process sweeps. Each step finds its work again inside its write, so none is done twice.
 
-use storage::{NOW, Query, Tx, sql};
+use std::collections::HashMap;
+use std::time::Duration;
 
-use super::record::RequestRow;
-use super::{Requests, settling};
-use crate::audit::{self, Action, Actor};
+use jiff::Timestamp;
+use storage::{Json, NOW, Tx, row, sql};
+
+use super::Requests;
+use super::settling::{self, BATCH, Open};
+use crate::audit::{self, Action, Actor, NewEvent, RequestIds};
 use crate::db::{seconds_after, transact};
+use crate::directory::approvers::Approvers;
 use crate::directory::chats::Chat;
+use crate::directory::policy::Policy;
 use crate::model::{RequestId, Result};
 use crate::outbox::jobs::{self, NewJob};
+use crate::outbox::queues::Lane;
 
-const BATCH: u32 = 100;
+/// Under the shortest timer, so that each is seen before it is due.
+const TICK: Duration = Duration::from_millis(900);
 const MAX_REMINDERS: u32 = 100;
 
-#[derive(Clone, Copy)]
-enum Timer {
-    Expiry,
-    Escalation,
-    Reminder,
-}
-
-impl Timer {
-    fn due(self) -> Query {
-        let (column, filter) = match self {
-            Self::Expiry => ("expires_at", "status = 'pending' AND"),
-            Self::Escalation => ("escalate_at", ""),
-            Self::Reminder => ("remind_at", ""),
-        };
-        sql!("SELECT id FROM dp_requests WHERE {filter} {column} <= {NOW} ORDER BY {column} LIMIT {BATCH}")
-    }
-}
-
 impl Requests {
-    pub async fn expire_overdue(&self) -> Result<()> {
-        self.fire(Timer::Expiry).await
-    }
-
-    pub async fn fire_timers(&self) -> Result<()> {
-        for timer in [Timer::Expiry, Timer::Escalation, Timer::Reminder] {
-            self.fire(timer).await?;
+    /// Fires a batch of each kind that is due, and gives the time until the next round.
+    pub async fn fire_timers(&self) -> Result<Duration> {
+        let next = sql!(
+            "SELECT {NOW}, (SELECT MIN(expires_at) FROM dp_requests WHERE status = 'pending' AND expires_at IS NOT NULL),
+             (SELECT MIN(escalate_at) FROM dp_requests WHERE escalate_at IS NOT NULL),
+             (SELECT MIN(remind_at) FROM dp_requests WHERE remind_at IS NOT NULL)"
+        );
+        let (now, expiry, escalation, reminder): (Timestamp, _, _, _) =
+            next.one(&mut self.db.read().await?, "time").await?;
+        let wait = |due: Option<Timestamp>| {
+            due.map_or(TICK, |due| now.duration_until(due).try_into().unwrap_or_default())
+        };
+        if wait(expiry).is_zero() {
+            transact!(self.db, self.housekeeping, |tx| expire(tx).await)?;
         }
-        Ok(())
-    }
-
-    async fn fire(&self, timer: Timer) -> Result<()> {
-        let mut more = timer.due().has_rows(&mut self.db.read().await?).await?;
-        while more {
-            more = transact!(self.db, |tx| {
-                let due: Vec<RequestId> = timer.due().all(tx).await?;
-                for &id in &due {
-                    let row = settling::load_current(tx, id).await?;
-                    match timer {
-                        Timer::Escalation if row.is_pending() => escalate(tx, &row).await?,
-                        Timer::Reminder if row.is_pending() => remind(tx, &row).await?,
-                        _ => {}
-                    }
-                }
-                Ok(due.len() == BATCH as usize)
-            })?;
+        if wait(escalation).is_zero() {
+            transact!(self.db, self.housekeeping, |tx| escalate(tx).await)?;
         }
-        Ok(())
+        if wait(reminder).is_zero() {
+            transact!(self.db, self.housekeeping, |tx| remind(tx).await)?;
+        }
+        Ok([expiry, escalation, reminder].into_iter().map(wait).fold(TICK, Duration::min))
     }
 }
 
-async fn escalate(tx: &mut Tx, row: &RequestRow) -> Result<()> {
-    sql!("UPDATE dp_requests SET escalate_at = NULL WHERE id = $1", row.id).run(tx).await?;
-    let reached = jobs::chats_reached(tx, row.id).await?;
-    let mut chats = Chat::linked(tx, row.workspace_id).await?;
-    chats.retain(|chat| row.policy.escalate_to.contains(&chat.id) && !reached.contains(&chat.id));
-    jobs::enqueue(tx, chats.iter().map(|chat| NewJob::deliver(row.id, chat)).collect()).await?;
-    let titles: Vec<_> = chats.iter().map(|chat| chat.title.as_str()).collect();
-    let detail = if titles.is_empty() {
-        "no further chat is linked".into()
-    } else {
-        format!("to {}", titles.join(", "))
-    };
-    audit::record(tx, row.ids(), Action::Escalated, &Actor::system(), Some(detail)).await
+async fn expire(tx: &mut Tx) -> Result<()> {
+    let now = tx.now;
+    let overdue: Vec<Open> = Open::select()
+        .and("AND r.expires_at <= ?", &now)
+        .and("ORDER BY r.expires_at LIMIT ?", &BATCH)
+        .all(tx)
+        .await?;
+    settling::store(tx, overdue.into_iter().map(|open| open.expire(now)).collect()).await
 }
 
-async fn remind(tx: &mut Tx, row: &RequestRow) -> Result<()> {
+row! {
+    pub struct Due {
+        policy: Json<Policy> = "r.policy",
+        approvers: Approvers = "(SELECT approvers FROM dp_projects WHERE id = r.project_id)",
+        expires_at: Option<Timestamp> = "r.expires_at",
+        ids: RequestIds,
+    }
+}
+
+/// The ids of a batch whose `timer` is due, and those among them that are still worth sending.
+async fn due(tx: &mut Tx, timer: &str) -> Result<(Vec<RequestId>, HashMap<RequestId, Due>)> {
+    let (columns, ids) = (Due::COLUMNS, RequestIds::COLUMNS);
+    let due = sql!(
+        "SELECT r.id, {columns}, {ids} FROM dp_requests r WHERE {timer} <= $1 ORDER BY {timer} LIMIT {BATCH}",
+        tx.now
+    );
+    let due: Vec<(RequestId, storage::Result<Due>)> = due.all(tx).await?;
+    let (ids, rows): (Vec<_>, Vec<_>) = due.into_iter().unzip();
+    let open = rows.into_iter().flatten().filter(|due| due.expires_at.is_none_or(|expiry| expiry > tx.now));
+    Ok((ids, open.map(|due| (due.ids.request, due)).collect()))
+}
+
+async fn escalate(tx: &mut Tx) -> Result<()> {
+    let (ids, open) = due(tx, "escalate_at").await?;
+    sql!("UPDATE dp_requests SET escalate_at = NULL WHERE id IN each($1)", Json(&ids)).run(tx).await?;
+    let reached = jobs::chats_reached(tx, &ids).await?;
+    let named: Vec<_> = open.values().flat_map(|due| &due.policy.escalate_to).collect();
+    let linked: Vec<Chat> = Chat::select()
+        .and("WHERE id IN each(?) AND unlinked_at IS NULL ORDER BY id", &Json(named))
+        .all(tx)
+        .await?;
+
+    let (mut jobs, mut events) = (Vec::new(), Vec::new());
+    for Due { ids, policy, .. } in ids.iter().filter_map(|id| open.get(id)) {
+        let is_new = |chat: &&Chat| {
+            policy.escalate_to.contains(&chat.id) && !reached.contains(&(ids.request, chat.id))
+        };
+        let chats = linked.iter().filter(|chat| chat.workspace_id == ids.workspace).filter(is_new);
+        jobs.extend(chats.clone().map(|chat| NewJob::deliver(*ids, chat, Lane::Question)));
+        let titles: Vec<_> = chats.map(|chat| chat.title.as_str()).collect();
+        let detail = if titles.is_empty() {
+            "no further chat is linked".into()
+        } else {
+            format!("to {}", titles.join(", "))
+        };
+        events.push(NewEvent::about(*ids, Action::Escalated, &Actor::system(), Some(detail)));
+    }
+    jobs::enqueue(tx, jobs).await?;
+    audit::record_all(tx, events).await
+}
+
+async fn remind(tx: &mut Tx) -> Result<()> {
+    let (ids, open) = due(tx, "remind_at").await?;
+    let next = |id| Some(seconds_after(tx.now, open.get(id)?.policy.remind_after?).as_millisecond());
+    let timers: Vec<_> = ids.iter().map(|id| (id, next(id))).collect();
     sql!(
         "UPDATE dp_requests SET reminders = reminders + 1,
-         remind_at = CASE WHEN reminders + 1 < {MAX_REMINDERS} THEN $2 END WHERE id = $1",
-        row.id,
-        row.policy.remind_after.map(|delay| seconds_after(tx.now, delay))
+         remind_at = CASE WHEN reminders + 1 < {MAX_REMINDERS} THEN CAST(value ->> 1 AS BIGINT) END
+         FROM tuples($1) t WHERE id = value ->> 0",
+        Json(timers)
     )
     .run(tx)
     .await?;
-    if jobs::enqueue_reminders(tx, row.id, |chat| row.policy.may_reach(chat, &row.approvers)).await? {
-        audit::record(tx, row.ids(), Action::Reminded, &Actor::system(), None).await?;
-    }
-    Ok(())
+
+    let mut requests: Vec<_> = open.values().map(|due| due.ids).collect();
+    let may_reach =
+        |id, chat: &Chat| open.get(&id).is_some_and(|due| due.policy.may_reach(chat, &due.approvers));
+    let reminded = jobs::enqueue_reminders(tx, &requests, may_reach).await?;
+    requests.retain(|ids| reminded.contains(&ids.request));
+    let event = |ids| NewEvent::about(ids, Action::Reminded, &Actor::system(), None);
+    audit::record_all(tx, requests.into_iter().map(event).collect()).await
 }

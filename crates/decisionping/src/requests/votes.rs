@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 use storage::{Conn, Json, Tx, sql};
 
 use super::record::RequestRow;
-use crate::audit::{self, Action, Actor};
+use crate::audit::{self, Action, Actor, NewEvent};
+use crate::directory::people::Members;
 use crate::model::question::MAX_ANSWER_TEXT;
 use crate::model::{PersonId, Responder, Result, WorkspaceId, text};
 use crate::outbox::jobs;
+use crate::outbox::queues::Lane;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Vote {
@@ -24,6 +26,10 @@ pub struct Votes(Vec<Vote>);
 impl Votes {
     pub fn all(&self) -> impl Iterator<Item = &Responder> {
         self.0.iter().map(|vote| &vote.by)
+    }
+
+    pub fn people(&self) -> impl Iterator<Item = PersonId> {
+        self.0.iter().map(|vote| vote.person)
     }
 
     pub fn of(&self, person: PersonId) -> Option<&Responder> {
@@ -83,56 +89,67 @@ fn joined(first: Option<&str>, second: Option<&str>) -> Option<String> {
     }
 }
 
-/// The request's votes, without those of people who may no longer answer it.
-pub async fn still_valid(conn: &mut Conn, request: &RequestRow) -> Result<Votes> {
-    let mut votes = request.votes.0.clone();
-    if !votes.0.is_empty() {
-        let members: Vec<PersonId> = sql!(
-            "SELECT person_id FROM dp_memberships WHERE workspace_id = $1 AND person_id IN each($2)",
-            request.workspace_id,
-            Json(votes.0.iter().map(|vote| vote.person).collect::<Vec<_>>())
-        )
-        .all(conn)
-        .await?;
-        votes.0.retain(|vote| members.contains(&vote.person) && request.approvers.include(vote.person));
-    }
-    Ok(votes)
+/// The request's votes, without those of people who may no longer answer it. `members` has its voters.
+pub fn still_valid(request: &RequestRow, members: &Members) -> Votes {
+    let is_valid = |vote: &&Vote| {
+        members.get(request.workspace_id, vote.person).is_some() && request.approvers.include(vote.person)
+    };
+    Votes(request.votes.0.0.iter().filter(is_valid).cloned().collect())
 }
 
-/// Stores the votes of a request that stays pending, and has its messages show them.
-pub async fn save(tx: &mut Tx, request: &RequestRow) -> Result<()> {
-    sql!("UPDATE dp_requests SET approvals = $2 WHERE id = $1", request.id, request.votes).run(tx).await?;
-    jobs::refresh_messages(tx, request.id).await
+/// Stores the votes of requests that stay pending, and has their messages show them.
+pub async fn save(tx: &mut Tx, requests: &[RequestRow], lane: Lane) -> Result<()> {
+    if requests.is_empty() {
+        return Ok(());
+    }
+    let votes: Vec<_> =
+        requests.iter().map(|request| (request.id, serde_json::to_string(&*request.votes).ok())).collect();
+    sql!(
+        "UPDATE dp_requests SET approvals = value ->> 1 FROM tuples($1) t WHERE id = value ->> 0",
+        Json(votes)
+    )
+    .run(tx)
+    .await?;
+    jobs::refresh_messages(tx, &requests.iter().map(RequestRow::ids).collect::<Vec<_>>(), lane).await
 }
 
 /// Drops the votes that a change of people or approvers has ended, for good: they do not come back with
 /// their person.
 pub async fn drop_lapsed(tx: &mut Tx, workspace: WorkspaceId, actor: &Actor) -> Result<()> {
-    for mut request in part_way(tx, workspace).await? {
-        let valid = still_valid(tx, &request).await?;
+    let pending = part_way(tx, workspace).await?;
+    let unused =
+        "WHERE r.workspace_id = ? AND r.status = 'answered' AND r.id IN (SELECT request_id FROM dp_gates)";
+    let unused: Vec<RequestRow> = RequestRow::select().and(unused, &workspace).readable(tx).await?;
+    let voters: Vec<_> = pending.iter().chain(&unused).flat_map(|request| request.votes.people()).collect();
+    let members = Members::among(tx, &voters).await?;
+
+    let (mut changed, mut events) = (Vec::new(), Vec::new());
+    for request in pending {
+        let valid = still_valid(&request, &members);
         let lapsed = request.votes.0.0.iter().filter(|vote| valid.of(vote.person).is_none());
         let names: Vec<_> = lapsed.map(|vote| vote.by.name.as_str()).collect();
         if !names.is_empty() {
             let detail = format!("{} may no longer answer", names.join(", "));
-            audit::record(tx, request.ids(), Action::ApprovalLapsed, actor, Some(detail)).await?;
-            request.votes = Json(valid);
-            save(tx, &request).await?;
+            events.push(NewEvent::about(request.ids(), Action::ApprovalLapsed, actor, Some(detail)));
+            changed.push(RequestRow { votes: Json(valid), ..request });
         }
     }
-    let unused =
-        "WHERE r.workspace_id = ? AND r.status = 'answered' AND r.id IN (SELECT request_id FROM dp_gates)";
-    for request in RequestRow::select().and(unused, &workspace).all::<RequestRow>(tx).await? {
-        if approval_has_lapsed(tx, &request).await? {
-            sql!("DELETE FROM dp_gates WHERE request_id = $1", request.id).run(tx).await?;
-        }
-    }
-    Ok(())
+    audit::record_all(tx, events).await?;
+    save(tx, &changed, Lane::Edit).await?;
+    let lapsed: Vec<_> =
+        unused.iter().filter(|request| has_lapsed(request, &members)).map(|request| request.id).collect();
+    Ok(sql!("DELETE FROM dp_gates WHERE request_id IN each($1)", Json(lapsed)).run(tx).await?)
 }
 
 /// Whether the request was approved by someone who may no longer answer it.
 pub async fn approval_has_lapsed(conn: &mut Conn, request: &RequestRow) -> Result<bool> {
+    let voters: Vec<_> = request.votes.people().collect();
+    Ok(!voters.is_empty() && has_lapsed(request, &Members::among(conn, &voters).await?))
+}
+
+fn has_lapsed(request: &RequestRow, members: &Members) -> bool {
     let is_approved = request.answer.as_ref().is_some_and(|answer| answer.approved == Some(true));
-    Ok(is_approved && still_valid(conn, request).await? != *request.votes)
+    is_approved && still_valid(request, members) != *request.votes
 }
 
 /// Gives the votes of `from` to `into`, who is called `name`.
@@ -143,16 +160,13 @@ pub async fn hand_over(
     into: PersonId,
     name: &str,
 ) -> Result<()> {
-    for mut request in part_way(tx, workspace).await? {
-        if request.votes.of(from).is_some() {
-            request.votes.0.merge(from, into, name);
-            save(tx, &request).await?;
-        }
-    }
-    Ok(())
+    let mut requests = part_way(tx, workspace).await?;
+    requests.retain(|request| request.votes.of(from).is_some());
+    requests.iter_mut().for_each(|request| request.votes.0.merge(from, into, name));
+    save(tx, &requests, Lane::Edit).await
 }
 
 async fn part_way(tx: &mut Tx, workspace: WorkspaceId) -> Result<Vec<RequestRow>> {
     let filter = "WHERE r.workspace_id = ? AND r.status = 'pending' AND r.approvals <> '[]'";
-    Ok(RequestRow::select().and(filter, &workspace).all(tx).await?)
+    Ok(RequestRow::select().and(filter, &workspace).readable(tx).await?)
 }

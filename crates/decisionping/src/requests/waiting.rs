@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use storage::sql;
+use storage::{Turn, sql};
 use tokio::time::Instant;
 
+use super::Requests;
 use super::record::Record;
-use super::{Requests, settling};
-use crate::db::transact;
+use super::settling::Ending;
 use crate::directory::authentication::Asker;
 use crate::model::{Error, ProjectId, Request, RequestId, Result};
 
@@ -15,19 +15,23 @@ use crate::model::{Error, ProjectId, Request, RequestId, Result};
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 impl Requests {
+    /// For a person.
     pub async fn record(&self, id: RequestId) -> Result<Record> {
-        let record = self.lookups.call(id).await?;
-        if !record.row.is_overdue(record.row.read_at) {
-            return Ok(record);
-        }
-        // An answer given just in time may be about to commit, so only a write may say "expired".
-        transact!(self.db, |tx| settling::load_current(tx, id).await?.with_deliveries(tx).await)
+        self.current(Turn::Person, self.lookups.call(Turn::Person, id).await?).await
     }
 
     pub async fn get(&self, project: ProjectId, id: RequestId) -> Result<Record> {
-        Some(self.record(id).await?)
-            .filter(|r| r.row.project_id == project)
-            .ok_or_else(|| Error::no_such("request"))
+        let record = Some(self.lookups.call(project.into(), id).await?)
+            .filter(|record| record.row.project_id == project);
+        self.current(project.into(), record.ok_or_else(|| Error::no_such("request"))?).await
+    }
+
+    /// An answer given just in time may be about to commit, so only a write may say "expired".
+    pub(super) async fn current(&self, turn: Turn, record: Record) -> Result<Record> {
+        match record.row.is_overdue(record.row.read_at) {
+            true => self.endings.call(turn, Ending::ExpireIfOverdue(record.row.id)).await,
+            false => Ok(record),
+        }
     }
 
     pub async fn find(&self, project: ProjectId, external_id: &str) -> Result<Record> {
@@ -36,20 +40,23 @@ impl Requests {
             project,
             external_id
         )
-        .one(&mut self.db.read().await?, "request")
+        .one(&mut self.db.read_for_agent().await?, "request")
         .await?;
-        self.record(id).await
+        self.get(project, id).await
     }
 
     /// A wait can outlast its key, so the key is checked at each look.
     async fn look(&self, asker: &Asker, id: RequestId) -> Result<Record> {
         let record = self.get(asker.project, id).await?;
+        if asker.key_expiry().is_some_and(|expiry| expiry <= record.row.read_at) {
+            return Err(Error::Unauthorized("The key has expired.".into()));
+        }
         let is_revoked = match &asker.key {
             None => false,
             Some(key) if record.row.key_id == Some(key.id) => record.row.key_revoked_at.is_some(),
             Some(key) => {
                 let revoked = sql!("SELECT 1 FROM dp_keys WHERE id = $1 AND revoked_at IS NOT NULL", key.id);
-                revoked.has_rows(&mut self.db.read().await?).await?
+                revoked.has_rows(&mut self.db.read_for_agent().await?).await?
             }
         };
         if is_revoked { Err(Error::Unauthorized("The key has been revoked.".into())) } else { Ok(record) }
@@ -65,9 +72,12 @@ impl Requests {
             let left = timeout.saturating_sub(started.elapsed());
             let pause = match read {
                 Ok(record) if !record.row.is_pending() || left.is_zero() => return Ok(record.into_request()),
-                Ok(Record { row, .. }) => {
-                    row.expires_at.map_or(left, |expiry| row.read_at.duration_until(expiry).unsigned_abs())
-                }
+                Ok(Record { row, .. }) => row
+                    .expires_at
+                    .into_iter()
+                    .chain(asker.key_expiry())
+                    .min()
+                    .map_or(left, |expiry| row.read_at.duration_until(expiry).unsigned_abs()),
                 Err(error) if found && error.is_transient() && !left.is_zero() => RETRY_PAUSE,
                 Err(error) => return Err(error),
             };

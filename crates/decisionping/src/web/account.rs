@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::Form;
 use axum::extract::{RawQuery, State};
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
@@ -35,10 +36,11 @@ pub struct PasswordChange {
 pub async fn change_password(
     State(app): State<App>,
     v: Visitor,
+    headers: HeaderMap,
     Form(form): Form<PasswordChange>,
 ) -> Result<Response> {
     let email = v.me().email.as_deref().unwrap_or_default();
-    app.attempts.count(&v.site, email)?;
+    app.count_attempt(&v.site, &headers, email).await?;
     app.services
         .directory
         .verify(email, &form.current)
@@ -46,7 +48,8 @@ pub async fn change_password(
         .ok_or(Error::invalid("The current password is wrong."))?;
     app.services.directory.set_password(email, &form.password, v.principal.actor()).await?;
     let session = app.services.directory.start_session(v.session.home, v.me().id).await?;
-    Ok(COOKIE.write(&v.site, Some(&session), v.go_to("/account?changed")))
+    let response = COOKIE.write(&v.site, Some(&session), v.go_to("/account?changed"));
+    Ok(app.remember_device(&v.site, email, response).await)
 }
 
 #[derive(Deserialize)]

@@ -2,37 +2,31 @@
 
 use std::io;
 
-use axum::body::Body;
 use axum::extract::{Query, State};
-use axum::http::header;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-use mcp_core::text::visible;
 
-use super::App;
 use super::history::Search;
 use super::visitor::Visitor;
+use super::{App, download};
 use crate::model::Result;
 use crate::requests::history::Filter;
 use crate::requests::record::Record;
+use crate::spreadsheet;
 
 const PAGE_SIZE: u32 = 200;
-/// The BOM makes spreadsheets read the file as UTF-8.
-const CSV_HEADER: &str = "\u{feff}requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent\r\n";
+const COLUMNS: &str = "requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent";
 
 pub async fn csv(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
     let rows = records(search.for_export(&v, PAGE_SIZE).await?, app).map(|record| csv_row(&record?));
-    Ok(download("text/csv; charset=utf-8", "csv", CSV_HEADER, rows, ""))
+    Ok(download::csv("history", COLUMNS, rows))
 }
 
 pub async fn json(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
-    let items = records(search.for_export(&v, PAGE_SIZE).await?, app).enumerate().map(|(index, record)| {
-        Ok(format!("{}\n{}", if index == 0 { "" } else { "," }, record?.into_full_json()).into_bytes())
-    });
-    Ok(download("application/json", "json", "[", items, "\n]\n"))
+    let records = records(search.for_export(&v, PAGE_SIZE).await?, app);
+    Ok(download::json("history", records.map_ok(Record::into_full_json)))
 }
 
-/// An error breaks the connection, so that half a file cannot pass for a whole one.
 fn records(filter: Filter, app: App) -> impl Stream<Item = io::Result<Record>> {
     let pages = stream::try_unfold(Some(filter), move |filter| {
         let services = app.services.clone();
@@ -44,19 +38,6 @@ fn records(filter: Filter, app: App) -> impl Stream<Item = io::Result<Record>> {
         }
     });
     pages.try_flatten()
-}
-
-fn download(
-    media_type: &'static str,
-    extension: &str,
-    start: &str,
-    items: impl Stream<Item = io::Result<Vec<u8>>> + Send + 'static,
-    end: &str,
-) -> Response {
-    let fixed = |text: &str| stream::iter([Ok(text.as_bytes().to_vec())]);
-    let disposition = format!("attachment; filename=\"decisionping-history.{extension}\"");
-    let headers = [(header::CONTENT_TYPE, media_type.to_owned()), (header::CONTENT_DISPOSITION, disposition)];
-    (headers, Body::from_stream(fixed(start).chain(items).chain(fixed(end)))).into_response()
 }
 
 fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
@@ -85,19 +66,5 @@ fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
         row.key.clone(),
         row.agent.clone(),
     ];
-    // Quoting every field keeps it whole where the list separator is a semicolon.
-    let mut builder = csv::WriterBuilder::new();
-    let mut writer = builder
-        .terminator(csv::Terminator::CRLF)
-        .quote_style(csv::QuoteStyle::Always)
-        .from_writer(Vec::new());
-    writer.write_record(fields.map(|field| inert(visible(&field.unwrap_or_default()).into_owned())))?;
-    writer.into_inner().map_err(|error| error.into_error())
-}
-
-/// A spreadsheet would run a cell that starts like a formula.
-fn inert(text: String) -> String {
-    let is_formula = text.starts_with(['\t', '\r', '\n'])
-        || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_formula { format!("'{text}") } else { text }
+    spreadsheet::row(fields)
 }

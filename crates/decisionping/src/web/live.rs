@@ -1,18 +1,18 @@
 //! One event stream for all of a browser's tabs, since browsers allow few connections to a server.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::convert::Infallible;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Extension;
 use axum::extract::State;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
-use futures::{StreamExt, stream};
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt, stream};
 use mcp_core::http::Shutdown;
+use storage::Subscription;
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::sync::broadcast::Receiver;
-use tokio::sync::broadcast::error::TryRecvError;
 use tokio::time::{sleep, timeout};
 
 use super::App;
@@ -21,6 +21,10 @@ use crate::model::{Error, Result, WorkspaceId};
 
 /// A burst of changes costs each open inbox one look.
 const PAUSE: Duration = Duration::from_millis(250);
+/// Many inboxes of one workspace pause longer, so that together they load at most 50 pages a second.
+const PAUSE_FOR_EACH: Duration = Duration::from_millis(20);
+/// How often a quiet stream checks that its session has not ended.
+const CHECK_SESSION: Duration = Duration::from_secs(60);
 /// Lets the script tell a quiet connection from a dead one.
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
@@ -35,13 +39,9 @@ pub async fn events(
     let workspaces: Vec<_> = v.session.workspaces.iter().map(|workspace| workspace.id).collect();
     // Anything may have happened before the stream began.
     let first = stream::iter(workspaces.iter().copied().map(changed).collect::<Vec<_>>());
-    let listener = Listener {
-        changes: app.services.requests.changed_workspaces(),
-        app,
-        token: v.token,
-        workspaces,
-        _permit,
-    };
+    let mut listener =
+        Listener { app, token: v.token, watched: HashMap::new(), checked: Instant::now(), _permit };
+    listener.watch(&workspaces);
     let later =
         stream::unfold(listener, async |mut listener| Some((stream::iter(listener.next().await?), listener)));
     let events = first
@@ -54,18 +54,33 @@ pub async fn events(
 struct Listener {
     app: App,
     token: String,
-    workspaces: Vec<WorkspaceId>,
-    changes: Receiver<WorkspaceId>,
+    watched: HashMap<WorkspaceId, Subscription>,
+    checked: Instant,
     _permit: OwnedSemaphorePermit,
 }
 
 impl Listener {
+    fn watch(&mut self, workspaces: &[WorkspaceId]) {
+        self.watched.retain(|workspace, _| workspaces.contains(workspace));
+        for workspace in workspaces {
+            self.watched
+                .entry(*workspace)
+                .or_insert_with(|| self.app.services.requests.watch_workspace(*workspace));
+        }
+    }
+
     /// `None` once the session has ended.
     async fn next(&mut self) -> Option<Vec<Event>> {
-        sleep(PAUSE).await;
-        let touched = timeout(HEARTBEAT, self.touched()).await.unwrap_or_default();
-        let session = self.app.services.directory.session(&self.token).await.ok()??;
-        self.workspaces = session.workspaces.iter().map(|workspace| workspace.id).collect();
+        let started = Instant::now();
+        let crowd = self.watched.values().map(Subscription::crowd).max()?;
+        sleep((PAUSE_FOR_EACH * crowd as u32).clamp(PAUSE, HEARTBEAT)).await;
+        let touched =
+            timeout(HEARTBEAT.saturating_sub(started.elapsed()), self.touched()).await.unwrap_or_default();
+        if !touched.is_empty() || self.checked.elapsed() >= CHECK_SESSION {
+            let session = self.app.services.directory.session(&self.token).await.ok()??;
+            self.watch(&session.workspaces.iter().map(|workspace| workspace.id).collect::<Vec<_>>());
+            self.checked = Instant::now();
+        }
         if touched.is_empty() {
             return Some(vec![Event::default().event("alive").data("alive")]);
         }
@@ -73,20 +88,13 @@ impl Listener {
     }
 
     /// Waits for a change in one of the person's workspaces, and gives all that have changed by then.
-    async fn touched(&mut self) -> HashSet<WorkspaceId> {
-        let mut touched = HashSet::new();
-        loop {
-            let change = match self.changes.try_recv() {
-                Err(TryRecvError::Empty) if !touched.is_empty() => return touched,
-                Err(TryRecvError::Empty) => self.changes.recv().await.ok(),
-                received => received.ok(),
-            };
-            match change {
-                Some(workspace) => touched.extend(self.workspaces.iter().filter(|own| **own == workspace)),
-                // Some were missed.
-                None => return self.workspaces.iter().copied().collect(),
-            }
-        }
+    async fn touched(&mut self) -> Vec<WorkspaceId> {
+        let count = self.watched.len().max(1);
+        let changes = self
+            .watched
+            .iter_mut()
+            .map(|(workspace, subscription)| subscription.woken().map(|()| *workspace));
+        changes.collect::<FuturesUnordered<_>>().ready_chunks(count).next().await.unwrap_or_default()
     }
 }
 

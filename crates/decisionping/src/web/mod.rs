@@ -3,7 +3,10 @@
 mod access;
 mod account;
 mod answering;
+mod attempts;
+mod audit;
 mod chats;
+mod download;
 mod escape;
 mod export;
 mod forms;
@@ -30,9 +33,9 @@ use axum::routing::{MethodRouter, get, post};
 use tokio::sync::Semaphore;
 
 use self::access::Guard;
+use self::attempts::Attempts;
 pub use self::escape::Visible;
 use self::replays::Replays;
-use self::sign_in::Attempts;
 use crate::decisions::Decisions;
 use crate::directory::roles::Permission;
 use crate::directory::roles::Permission::{
@@ -78,6 +81,9 @@ fn pages() -> Vec<(&'static str, Option<Permission>, MethodRouter<App>)> {
         ("/webhooks/{id}", Some(ManageProjects), get(webhooks::page)),
         ("/people", Some(ManagePeople), get(people::page)),
         ("/workspace", Some(ReadSettings), get(workspace::page)),
+        ("/audit", Some(ReadSettings), get(audit::page)),
+        ("/audit/export.csv", Some(ExportHistory), get(audit::csv)),
+        ("/audit/export.json", Some(ExportHistory), get(audit::json)),
     ]
 }
 

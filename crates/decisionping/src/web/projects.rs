@@ -4,6 +4,7 @@ use askama::Template;
 use axum::Form;
 use axum::extract::{Path, State};
 use axum::response::Response;
+use jiff::SignedDuration;
 use serde::Deserialize;
 
 use super::forms::{Fields, FormView};
@@ -30,8 +31,10 @@ struct ProjectsPage<'a> {
 pub async fn list(v: Visitor) -> Result<Response> {
     let keys = v.principal.keys().await?;
     let counted = |project: ProjectRow| {
-        let count =
-            keys.iter().filter(|key| key.project_id == project.id && key.revoked_at.is_none()).count();
+        let count = keys
+            .iter()
+            .filter(|key| key.project_id == project.id && key.revoked_at.is_none() && !key.has_expired())
+            .count();
         (project, count)
     };
     let projects = v.principal.projects().await?.into_iter().map(counted).collect();
@@ -53,7 +56,7 @@ struct ProjectPage<'a> {
     here: String,
     keys: Vec<Key>,
     chats: Vec<Chat>,
-    webhooks: Vec<Webhook>,
+    webhooks: Vec<(Webhook, Option<String>)>,
     members: Vec<Member>,
     warnings: Vec<String>,
     policy: FormView<'a>,
@@ -106,7 +109,9 @@ pub async fn archive(
 
 pub async fn create_key(v: Visitor, Path(id): Path<String>, Form(form): Form<Fields>) -> Result<Response> {
     let project = id.parse()?;
-    let key = v.principal.create_key(project, Some(form.text("name")), Vec::new()).await?;
+    let days = view::number("The number of days", form.text("days"))?;
+    let lifetime = days.map(|days| SignedDuration::from_hours(24 * i64::from(days)));
+    let key = v.principal.create_key(project, Some(form.text("name")), Vec::new(), lifetime).await?;
     let onward = v.href(format!("/projects/{project}"));
     let page = SecretPage { onward, ..snippets::key_page(&v.site, &key.secret, "") };
     Ok(v.show("/projects", page.heading, &page))

@@ -1,12 +1,10 @@
 //! The pages that lead to a session: set-up, sign-in and invitations.
 
-use std::num::NonZeroU32;
-
 use askama::Template;
 use axum::extract::{Query, State};
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
-use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use mcp_core::http::Site;
 use serde::Deserialize;
 
@@ -18,42 +16,8 @@ use super::visitor::leave_notice;
 use super::{App, snippets};
 use crate::admin::invitations::{self, Invitation};
 use crate::directory::accounts::SignUp;
-use crate::directory::tokens::{hash, random_text};
+use crate::directory::tokens::random_text;
 use crate::model::{Error, Result};
-
-/// Limits password attempts for each client and for each e-mail address, known or not.
-pub struct Attempts {
-    by_client: DefaultKeyedRateLimiter<String>,
-    by_account: DefaultKeyedRateLimiter<String>,
-}
-
-impl Default for Attempts {
-    fn default() -> Self {
-        let per_minute = |rate, burst| {
-            let positive = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
-            RateLimiter::keyed(Quota::per_minute(positive(rate)).allow_burst(positive(burst)))
-        };
-        Self { by_client: per_minute(20, 30), by_account: per_minute(2, 10) }
-    }
-}
-
-impl Attempts {
-    pub fn count(&self, site: &Site, email: &str) -> Result<()> {
-        const KEYS_BEFORE_CLEANING: usize = 10_000;
-        let client = site.client.map(|address| address.to_string()).unwrap_or_default();
-        for (limiter, key) in
-            [(&self.by_client, client), (&self.by_account, hash(&email.trim().to_lowercase()))]
-        {
-            if limiter.len() > KEYS_BEFORE_CLEANING {
-                limiter.retain_recent();
-            }
-            limiter
-                .check_key(&key)
-                .map_err(|_| Error::RateLimited("Too many attempts. Wait a minute and try again.".into()))?;
-        }
-        Ok(())
-    }
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -148,11 +112,12 @@ pub fn form_with_draft(site: &Site, next: String, draft: String) -> Response {
 
 pub async fn sign_in(
     State(app): State<App>,
+    headers: HeaderMap,
     Extension(site): Extension<Site>,
     Form(fields): Form<Fields>,
 ) -> Response {
     let attempt = async {
-        app.attempts.count(&site, &fields.email)?;
+        app.count_attempt(&site, &headers, &fields.email).await?;
         app.services.directory.sign_in(&fields.email, &fields.password).await
     };
     match attempt.await {
@@ -160,9 +125,16 @@ pub async fn sign_in(
             if !fields.draft.is_empty() {
                 leave_notice(&app.services, &session, &unsent_answer(&fields)).await;
             }
-            enter(&site, &session, &fields.next)
+            app.remember_device(&site, &fields.email, enter(&site, &session, &fields.next)).await
         }
-        Err(error) => show(&site, &SIGN_IN, &fields, None, Some(error)),
+        Err(error) => {
+            tracing::info!(
+                client = site.client.map(tracing::field::display),
+                reason = error.code(),
+                "refused a sign-in"
+            );
+            show(&site, &SIGN_IN, &fields, None, Some(error))
+        }
     }
 }
 
@@ -200,7 +172,8 @@ pub async fn set_up(
     let session = app.services.directory.start_session(owner.workspace_id, owner.id).await?;
     let page =
         SecretPage { onward_label: "Go to the inbox", ..snippets::key_page(&site, &key.secret, "/inbox") };
-    Ok(COOKIE.write(&site, Some(&session), bare_page(&site, page.heading).respond(page.render())))
+    let response = COOKIE.write(&site, Some(&session), bare_page(&site, page.heading).respond(page.render()));
+    Ok(app.remember_device(&site, &fields.email, response).await)
 }
 
 pub async fn invitation_form(
@@ -214,17 +187,18 @@ pub async fn invitation_form(
 
 pub async fn accept_invitation(
     State(app): State<App>,
+    headers: HeaderMap,
     Extension(site): Extension<Site>,
     Form(fields): Form<Fields>,
 ) -> Result<Response> {
     let invitation = invitations::describe(&app.services, &fields.token).await?;
     let attempt = async {
-        app.attempts.count(&site, &fields.email)?;
+        app.count_attempt(&site, &headers, &fields.email).await?;
         let member = invitations::accept(&app.services, fields.token.clone(), fields.sign_up()).await?;
         app.services.directory.start_session(member.workspace_id, member.id).await
     };
     Ok(match attempt.await {
-        Ok(session) => enter(&site, &session, ""),
+        Ok(session) => app.remember_device(&site, &fields.email, enter(&site, &session, "")).await,
         Err(error) => show(&site, &JOIN, &fields, Some(&invitation), Some(error)),
     })
 }

@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use super::forms::{Fields, FormView, Notice};
 use super::visitor::{Visitor, in_workspace, leave_notice};
 use super::{App, view};
-use crate::audit::Event;
+use crate::audit::{Event, Filter};
 use crate::directory::roles::Permission;
 use crate::directory::workspaces::describe_retention;
 use crate::model::{Error, Result};
@@ -22,7 +22,8 @@ struct WorkspacePage<'a> {
 }
 
 pub async fn page(v: Visitor) -> Result<Response> {
-    let events = v.principal.audit_trail().await?;
+    let settings = Filter { settings_only: true, ..Filter::default() };
+    let events = v.principal.audit_trail(&settings, 100).await?.events;
     let retention =
         v.form("/workspace/retention").showing(Fields::default().with("days", v.workspace.retention_days));
     Ok(v.show("/workspace", "Settings", &WorkspacePage { v: &v, retention, events }))

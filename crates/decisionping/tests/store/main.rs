@@ -227,15 +227,19 @@ async fn a_gates_outcome_stands_for_an_hour() {
 async fn a_failed_write_does_not_spoil_those_that_share_its_commit() {
     let replicas = Replicas::start().await;
     let ids = join_all((0..10).map(|_| replicas.ask(60))).await;
-    let reply =
-        |turn: usize| Reply::Approve(Some(if turn.is_multiple_of(2) { "fine" } else { "nul\0" }.into()));
-    let answers = join_all(
-        ids.iter().enumerate().map(|(turn, id)| replicas.services[0].answer_as_owner(*id, reply(turn))),
-    )
-    .await;
-    for (turn, (id, answer)) in ids.iter().zip(answers).enumerate() {
-        assert_eq!(answer.is_ok(), turn % 2 == 0);
-        assert_eq!(replicas.project(1).get(*id).await.unwrap().is_approved(), turn % 2 == 0);
+    // The database itself refuses the second event with this detail, after its request has been updated.
+    replicas
+        .database
+        .execute("CREATE UNIQUE INDEX planted ON dp_events (detail) WHERE detail = 'clash'")
+        .await;
+    replicas.project(0).cancel(replicas.ask(60).await, Some("clash".into())).await.unwrap();
+    let reason = |turn: usize| Some(if turn.is_multiple_of(2) { "fine" } else { "clash" }.into());
+    let cancels =
+        join_all(ids.iter().enumerate().map(|(turn, id)| replicas.project(0).cancel(*id, reason(turn))))
+            .await;
+    for (turn, (id, cancel)) in ids.iter().zip(cancels).enumerate() {
+        assert_eq!(cancel.is_ok(), turn % 2 == 0);
+        assert_eq!(replicas.project(1).get(*id).await.unwrap().status == Status::Cancelled, turn % 2 == 0);
     }
 }
 

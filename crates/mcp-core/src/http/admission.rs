@@ -2,10 +2,10 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
-use axum::body::{Body, Bytes, HttpBody};
-use axum::extract::{Request, State};
+use axum::body::{Body, HttpBody};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -13,13 +13,8 @@ use futures::FutureExt;
 use http_body_util::BodyExt;
 
 use super::limits::{Limits, Permit, WorkPermit};
-use super::{Authenticator, HttpSettings, Refusal, RenderRefusal, Shutdown, Site, auth, site};
+use super::{Authenticator, HttpSettings, Refusal, RenderRefusal, Shutdown, Site, auth, body, site};
 use crate::{Caller, Server, rpc};
-
-const MAX_BODY_BYTES: usize = 1 << 20;
-/// A client that is still sending sees a reset rather than the 413, so this much more is read and dropped.
-const MAX_DRAINED_BYTES: usize = 16 << 20;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 type Permits = (Option<Permit>, Option<WorkPermit>);
 
@@ -47,6 +42,20 @@ pub(super) struct RouteGuard {
 }
 
 pub(super) async fn admit(State(guard): State<RouteGuard>, request: Request, next: Next) -> Response {
+    let (route, started) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
+    let response = respond(&guard, request, next).await;
+    if let (RouteKind::Api(domain), Some(route)) = (guard.kind, route) {
+        guard.admission.server.0.metrics.record_api_call(
+            domain,
+            route.as_str(),
+            response.status().as_u16(),
+            started.elapsed(),
+        );
+    }
+    response
+}
+
+async fn respond(guard: &RouteGuard, request: Request, next: Next) -> Response {
     let refusal = match guard.admission.check(request, guard.kind).await {
         Err(refusal) => refusal,
         Ok((request, permit)) => match AssertUnwindSafe(next.run(request)).catch_unwind().await {
@@ -72,15 +81,35 @@ impl Admission {
         if kind == RouteKind::Page {
             let site = Site::of(&parts, &self.settings);
             parts.extensions.insert(site);
-            return Ok((Request::from_parts(parts, read_body(body).await?.into()), (None, None)));
+            return Ok((
+                Request::from_parts(parts, body::read(body, || self.limits.room_for(None)).await?.into()),
+                (None, None),
+            ));
         }
-        let caller = self.identify(&parts.headers).await?;
+        let caller = self.identify(&parts.headers).await.inspect_err(|refusal| {
+            if refusal.status == StatusCode::UNAUTHORIZED {
+                let client = Site::of(&parts, &self.settings).client.map(tracing::field::display);
+                tracing::info!(
+                    client,
+                    path = parts.uri.path(),
+                    reason = refusal.message,
+                    "refused a credential"
+                );
+            }
+        })?;
         if let RouteKind::Api(domain) = kind
             && !caller.may_use(domain)
         {
+            tracing::info!(
+                caller = caller.name(),
+                domain,
+                reason = "it lacks the scope",
+                "refused a credential"
+            );
             return Err(Refusal::forbidden(format!("This credential does not reach {domain}.")));
         }
-        let body = read_body(body).await?;
+        let body = body::read(body, || self.limits.room_for(Some(&caller))).await?;
+        body::check_values(&body)?;
         let permit = match self.limits.acquire(&caller) {
             Ok(permit) => Some(permit),
             // Cancelling is how a caller at its limit gets back under it.
@@ -112,37 +141,6 @@ impl Admission {
         Err(Refusal::unauthorized(
             reason.as_deref().unwrap_or("The credential is wrong or has been revoked."),
         ))
-    }
-}
-
-async fn read_body(mut body: Body) -> Result<Bytes, Refusal> {
-    let too_large =
-        || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", "The body is over the limit of 1 MiB.");
-    if body.size_hint().lower() > MAX_DRAINED_BYTES as u64 {
-        return Err(too_large());
-    }
-    let (mut kept, mut size) = (Vec::new(), 0);
-    let reading = async {
-        while size <= MAX_DRAINED_BYTES
-            && let Some(frame) = body.frame().await
-        {
-            let data = frame?.into_data().unwrap_or_default();
-            size += data.len();
-            if size <= MAX_BODY_BYTES {
-                kept.extend_from_slice(&data);
-            }
-        }
-        Ok::<_, axum::Error>(())
-    };
-    match tokio::time::timeout(BODY_TIMEOUT, reading).await {
-        _ if size > MAX_BODY_BYTES => Err(too_large()),
-        Ok(Ok(())) => Ok(kept.into()),
-        Ok(Err(_)) => {
-            Err(Refusal::new(StatusCode::BAD_REQUEST, "invalid_arguments", "The body was cut off."))
-        }
-        Err(_) => {
-            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The body did not arrive in 30 s."))
-        }
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use axum::http::StatusCode;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use tokio::sync::Semaphore;
 
+use super::body::{BYTES_PER_CALLER, Room, TOTAL_BYTES};
 use super::{HttpSettings, Refusal};
 use crate::{Caller, lock};
 
@@ -18,6 +20,9 @@ pub(crate) struct Limits {
     max_per_caller: usize,
     rate: Option<Quota>,
     usage: Mutex<Usage>,
+    /// Bytes of large bodies: in all, and of those who have shown no credential.
+    room: Arc<Semaphore>,
+    strangers_room: Arc<Semaphore>,
 }
 
 #[derive(Default)]
@@ -32,6 +37,7 @@ struct CallerUsage {
     /// the limit can still collect and cancel them.
     working: usize,
     rate: Option<DefaultDirectRateLimiter>,
+    room: Arc<Semaphore>,
 }
 
 /// Counts one call, until it is dropped.
@@ -53,6 +59,8 @@ impl Limits {
             max_per_caller: settings.max_calls_per_caller,
             rate: NonZeroU32::new(settings.calls_per_second).map(Quota::per_second),
             usage: Mutex::default(),
+            room: Semaphore::new(TOTAL_BYTES).into(),
+            strangers_room: Semaphore::new(BYTES_PER_CALLER).into(),
         }
     }
 
@@ -90,15 +98,26 @@ impl Limits {
         Ok(WorkPermit { limits: self.clone(), caller: caller.clone() })
     }
 
+    pub(super) fn room_for(&self, caller: Option<&Caller>) -> Room {
+        let own = caller.map(|caller| self.usage_of(caller, &mut lock(&self.usage)).room.clone());
+        [own.unwrap_or_else(|| self.strangers_room.clone()), self.room.clone()]
+    }
+
     fn usage_of<'u>(&self, caller: &Caller, usage: &'u mut Usage) -> &'u mut CallerUsage {
-        let fresh = || CallerUsage { in_flight: 0, working: 0, rate: self.rate.map(RateLimiter::direct) };
+        let fresh = || CallerUsage {
+            in_flight: 0,
+            working: 0,
+            rate: self.rate.map(RateLimiter::direct),
+            room: Semaphore::new(BYTES_PER_CALLER).into(),
+        };
         usage.callers.entry(caller.id().to_owned()).or_insert_with(fresh)
     }
 }
 
 fn refuse<T>(setting: &str) -> Result<T, Refusal> {
     let message = format!("Too many calls: the limit http.{setting} is reached. Try again shortly.");
-    Err(Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message))
+    let refusal = Refusal::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message);
+    Err(Refusal { closes_connection: setting != "calls_per_second", ..refusal })
 }
 
 impl Drop for WorkPermit {

@@ -1,5 +1,6 @@
 //! An accept loop for many long, idle calls.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
@@ -9,6 +10,8 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
+use tokio::time::{Instant, timeout_at};
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
@@ -17,6 +20,10 @@ use crate::dispatch::SHUTDOWN_GRACE;
 
 /// Ends idle, half-open and trickling connections. Longer than the 60 s for which proxies reuse theirs.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+/// Ends a connection whose client has stopped reading.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
+/// When files run out, a new connection has this long to send its request.
+const FIRST_REQUEST_WITHIN: Duration = Duration::from_millis(500);
 const MAX_HEAD_BYTES: usize = 64 << 10;
 
 /// Serves `router` until `shutdown` is cancelled and the open calls have had their grace.
@@ -27,15 +34,18 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: Cancellation
     // Builds the routes once, not for each request.
     let router = router.with_state(());
     let mut connections = JoinSet::new();
+    // Cancelled at shutdown, and to make room: its connections then close, each once its call is over.
+    let mut generation = shutdown.child_token();
     loop {
         tokio::select! {
             () = shutdown.cancelled() => break,
             Some(_) = connections.join_next() => {}
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => drop(connections.spawn(connection(stream, router.clone(), shutdown.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(connection(stream, router.clone(), generation.clone()))),
                 Err(error) => {
-                    tracing::warn!(%error, "cannot accept a connection");
-                    tokio::time::sleep(Duration::from_millis(250)).await;
+                    tracing::warn!(%error, "cannot accept a connection; closing the idle ones");
+                    std::mem::replace(&mut generation, shutdown.child_token()).cancel();
+                    tokio::time::sleep(Duration::from_millis(100)).await;
                 }
             },
         }
@@ -46,12 +56,17 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: Cancellation
     connections.shutdown().await;
 }
 
-async fn connection(stream: TcpStream, router: Router, shutdown: CancellationToken) {
+async fn connection(stream: TcpStream, router: Router, closing: CancellationToken) {
     let (Ok(peer), Ok(local), Ok(())) = (stream.peer_addr(), stream.local_addr(), stream.set_nodelay(true))
     else {
         return;
     };
+    let (first_request_by, has_asked) = (Instant::now() + FIRST_REQUEST_WITHIN, &AtomicBool::new(false));
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(WRITE_TIMEOUT));
+    let stream = std::pin::pin!(stream);
     let service = hyper::service::service_fn(move |mut request: hyper::Request<Incoming>| {
+        has_asked.store(true, Ordering::Relaxed);
         request.extensions_mut().insert(ConnectInfo(peer));
         request.extensions_mut().insert(LocalAddress(local.ip().to_canonical()));
         Box::pin(router.clone().oneshot(request))
@@ -63,8 +78,15 @@ async fn connection(stream: TcpStream, router: Router, shutdown: CancellationTok
             .max_buf_size(MAX_HEAD_BYTES)
             .serve_connection(TokioIo::new(stream), service)
     );
-    if shutdown.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        let _ = connection.await;
+    if closing.run_until_cancelled(connection.as_mut()).await.is_some() {
+        return;
     }
+    let has_asked = || has_asked.load(Ordering::Relaxed);
+    if !has_asked()
+        && (Box::pin(timeout_at(first_request_by, connection.as_mut())).await.is_ok() || !has_asked())
+    {
+        return;
+    }
+    connection.as_mut().graceful_shutdown();
+    let _ = connection.await;
 }

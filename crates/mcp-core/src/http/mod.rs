@@ -2,6 +2,7 @@
 
 mod admission;
 mod auth;
+mod body;
 mod cancellation;
 mod endpoint;
 mod limits;

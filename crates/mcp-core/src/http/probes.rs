@@ -43,10 +43,13 @@ async fn ready(State(probes): State<Arc<Probes>>) -> (StatusCode, String) {
         return (StatusCode::SERVICE_UNAVAILABLE, "shutting down\n".into());
     }
     for domain in &probes.server.0.domains {
-        if let Some(health) = &domain.health
-            && timeout(PROBE_TIMEOUT, health.is_ready()).await != Ok(true)
-        {
-            return (StatusCode::SERVICE_UNAVAILABLE, format!("{} is not ready\n", domain.name));
+        let Some(health) = &domain.health else { continue };
+        if let Some(trouble) = timeout(PROBE_TIMEOUT, health.trouble()).await.unwrap_or(Some(String::new())) {
+            let separator = if trouble.is_empty() { "" } else { ": " };
+            return (
+                StatusCode::SERVICE_UNAVAILABLE,
+                format!("{} is not ready{separator}{trouble}\n", domain.name),
+            );
         }
     }
     (StatusCode::OK, "ready\n".into())
@@ -63,7 +66,7 @@ async fn metrics(State(probes): State<Arc<Probes>>, headers: HeaderMap) -> Respo
     for health in probes.server.0.domains.iter().filter_map(|domain| domain.health.as_ref()) {
         gauges.extend(timeout(PROBE_TIMEOUT, health.gauges()).await.unwrap_or_default());
     }
-    match probes.server.0.metrics.encode(gauges) {
+    match probes.server.0.metrics.encode(&probes.server.0.domains, gauges) {
         Ok(text) => {
             ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
                 .into_response()

@@ -11,6 +11,8 @@ pub struct Refusal {
     pub status: StatusCode,
     pub code: &'static str,
     pub message: String,
+    /// For a caller that holds many connections already.
+    pub(super) closes_connection: bool,
 }
 
 /// Gives the JSON body of a refusal.
@@ -18,7 +20,7 @@ pub type RenderRefusal = fn(&Refusal) -> Value;
 
 impl Refusal {
     pub(super) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into() }
+        Self { status, code, message: message.into(), closes_connection: false }
     }
 
     pub(super) fn unauthorized(message: &str) -> Self {
@@ -35,6 +37,9 @@ impl Refusal {
 
     pub(super) fn respond(&self, render: RenderRefusal) -> Response {
         let mut response = (self.status, Json(render(self))).into_response();
+        if self.closes_connection {
+            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
         let (name, value) = match self.status {
             StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, "Bearer realm=\"mcpd\""),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "1"),

@@ -68,6 +68,18 @@ impl HttpSettings {
             .map_or(format!("http://{address}"), |url| url.as_str().trim_end_matches('/').into())
     }
 
+    /// Lowers the limits on calls to what a process with so many open files can hold, with room left for
+    /// people, probes and the database. Returns whether that changed them.
+    pub fn fit_into_open_files(&mut self, open_files: u64) -> bool {
+        let calls = usize::try_from(open_files.saturating_sub(64) / 4 * 3).unwrap_or(usize::MAX).max(2);
+        let is_over = self.max_calls_in_flight > calls;
+        if is_over {
+            self.max_calls_in_flight = calls;
+            self.max_calls_per_caller = self.max_calls_per_caller.min(calls - calls / 4);
+        }
+        is_over
+    }
+
     /// Reads `127.0.0.1:8750`, `[::]:8750` or `localhost:8750`.
     pub fn parse_listen_address(text: &str) -> Result<SocketAddr, &'static str> {
         let numeric = text.strip_prefix("localhost:").map(|port| format!("127.0.0.1:{port}"));

@@ -2,6 +2,8 @@
 
 mod connection;
 mod framing;
+#[cfg(fuzzing)]
+pub mod fuzz;
 
 use std::io;
 use std::sync::{Arc, Mutex};

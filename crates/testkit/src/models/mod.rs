@@ -21,6 +21,8 @@ use crate::{Served, Watched};
 
 pub const KEY: &str = "fake-provider-secret";
 
+const CUT_REQUEST: &str = "the request was cut off";
+
 pub struct FakeModels {
     served: Served,
     state: Watched<State>,
@@ -157,6 +159,11 @@ impl FakeModels {
         self.state.update(|state| state.calls.clear());
     }
 
+    /// For a client that was killed, and so may have sent half a request.
+    pub fn forgive_cut_requests(&self) {
+        self.state.update(|state| state.violations.retain(|violation| violation != CUT_REQUEST));
+    }
+
     /// Waits until exactly this many requests are open.
     pub async fn in_flight(&self, count: usize) {
         self.state
@@ -184,8 +191,11 @@ impl Drop for Open {
 
 async fn handle(extract::State(state): extract::State<Watched<State>>, request: Request) -> Response {
     let (parts, body) = request.into_parts();
-    let body: Value = serde_json::from_slice(&axum::body::to_bytes(body, 8 << 20).await.unwrap_or_default())
-        .unwrap_or_default();
+    let Ok(body) = axum::body::to_bytes(body, 64 << 20).await else {
+        state.update(|state| state.violations.push(CUT_REQUEST.into()));
+        return plain(400, &[], "");
+    };
+    let body: Value = serde_json::from_slice(&body).unwrap_or_default();
     let (path, is_lookup) = (parts.uri.path_and_query().unwrap().as_str(), parts.method == Method::GET);
     let checked = if is_lookup {
         Ok((Wire::Chat, path.to_owned(), false))

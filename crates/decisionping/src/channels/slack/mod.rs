@@ -2,7 +2,7 @@
 
 mod blocks;
 mod socket;
-mod updates;
+pub(super) mod updates;
 
 use std::time::Duration;
 
@@ -86,12 +86,11 @@ impl Slack {
                     "{cause}: check {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}"
                 ))
             }
-            "ratelimited"
-            | "rate_limited"
-            | "internal_error"
-            | "fatal_error"
-            | "service_unavailable"
-            | "request_timeout" => DeliveryError::Transient { cause, retry_after },
+            "ratelimited" | "rate_limited" => DeliveryError::Throttled { cause, retry_after },
+            _ if status == 429 => DeliveryError::Throttled { cause, retry_after },
+            "internal_error" | "fatal_error" | "service_unavailable" | "request_timeout" => {
+                DeliveryError::Transient { cause, retry_after }
+            }
             _ if reply["error"].is_string() && status.is_success() => DeliveryError::Permanent(cause),
             _ => DeliveryError::Transient { cause, retry_after },
         })

@@ -108,7 +108,7 @@ fn is_direct(channel: &str) -> bool {
 }
 
 /// The update, and where it is from.
-fn parse(envelope: &Value) -> Option<(Incoming, Origin)> {
+pub fn parse(envelope: &Value) -> Option<(Incoming, Origin)> {
     let payload = &envelope["payload"];
     let text = |value: &Value| value.as_str().map(str::to_owned);
     let origin = |address: String, user: &Value| {

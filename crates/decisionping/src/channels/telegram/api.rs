@@ -73,6 +73,7 @@ impl Api {
         if let Some(address) = super::updates::id(&parameters["migrate_to_chat_id"]) {
             return DeliveryError::Moved(address);
         }
+        let retry_after = parameters["retry_after"].as_u64().map(Duration::from_secs).or(retry_after);
         match code {
             // Only the service's own word disables a chat, not a proxy's page.
             403 if reply["ok"] == false => DeliveryError::Gone(cause),
@@ -80,10 +81,8 @@ impl Api {
             // The token may be mended before the retries run out.
             401 => DeliveryError::transient(format!("{cause}: check {}", self.dialect.token_variable())),
             400 | 404 | 405 | 413 => DeliveryError::Permanent(cause),
-            _ => DeliveryError::Transient {
-                cause,
-                retry_after: parameters["retry_after"].as_u64().map(Duration::from_secs).or(retry_after),
-            },
+            429 => DeliveryError::Throttled { cause, retry_after },
+            _ => DeliveryError::Transient { cause, retry_after },
         }
     }
 

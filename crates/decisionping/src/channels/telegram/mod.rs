@@ -2,7 +2,7 @@
 
 mod api;
 mod polling;
-mod updates;
+pub(super) mod updates;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -132,7 +132,9 @@ async fn send(api: &Api, message: Value) -> Option<String> {
     for _ in 0..3 {
         match api.call("sendMessage", message.clone()).await {
             Ok(sent) => return updates::message_id(&sent),
-            Err(DeliveryError::Transient { retry_after, .. }) => {
+            Err(
+                DeliveryError::Transient { retry_after, .. } | DeliveryError::Throttled { retry_after, .. },
+            ) => {
                 sleep(retry_after.unwrap_or(Duration::from_secs(1)).min(Duration::from_secs(60))).await;
             }
             Err(_) => break,

@@ -214,3 +214,15 @@ async fn an_expiry_runs_nothing_and_the_operator_picks_the_project() {
     );
     assert!(user.models.calls().is_empty());
 }
+
+#[tokio::test]
+async fn a_hung_decisionping_takes_no_other_runs_place() {
+    let user = guarded(json!({"runtime": {"max_concurrency": 1, "max_queue_size": 0}})).await;
+    let hung = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", hung.local_addr().unwrap());
+    let mut client =
+        user.world.with("DECISIONPING_URL", &url).with("DECISIONPING_API_KEY", "dp_any").stdio("bayze");
+    client.begin_call("run_workflow", hello(json!({}))).await;
+    let _asked = hung.accept().await.unwrap();
+    assert_eq!(client.call("run_workflow", hello(json!({"workflow": "cheap"}))).await["status"], "succeeded");
+}

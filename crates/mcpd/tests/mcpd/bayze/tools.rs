@@ -161,3 +161,18 @@ async fn on_one_port_each_credential_reaches_only_its_own() {
     }
     assert_eq!(testkit::Browser::new(&server.url).get("/").await.location(), "/inbox");
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn many_lookups_do_not_each_hold_the_journal() {
+    let user = User::with_one(one_step("mock-a", json!({}))).await;
+    let world = user.world.with("MCPD_DATA_DIR", user.world.path("data").to_str().unwrap());
+    let server = world.serve("bayze").await;
+    let (api, peak) = (server.api(super::TOKEN), || testkit::probe::peak_kb(server.process.id()));
+    let lookup = json!({"run_id": api.call("run_workflow", hello(json!({}))).await["runId"]});
+    let line = world.read("data/journal.jsonl");
+    world.write("data/journal.jsonl", line.repeat((9 << 20) / line.len()));
+    let before = peak();
+    futures::future::join_all((0..30).map(|_| api.call("get_run_summary", lookup.clone()))).await;
+    assert!(peak() - before < 120_000.0);
+}

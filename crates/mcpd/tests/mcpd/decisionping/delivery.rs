@@ -146,6 +146,7 @@ async fn two_processes_have_one_poller_and_the_other_takes_over() {
     let id =
         second.call("ask_user", json!({"title": "Last", "kind": "confirmation"})).await["requestId"].take();
     let message = bot.message(OWNERS_CHAT, "Last").await;
+    eventually("the notifications", async || (bot.messages_with("Once").len() >= 10).then_some(())).await;
     assert_eq!((bot.messages_with("Once").len(), bot.state.read(|state| state.conflicts)), (10, 0));
 
     first.process.kill().await;

@@ -4,11 +4,18 @@ mod admin;
 mod agents;
 mod approvers;
 mod askers;
+mod audit;
+#[cfg(target_os = "linux")]
+mod bounds;
 mod chat_input;
 mod commands;
 mod delivery;
+#[cfg(unix)]
+mod deployments;
+mod fairness;
 mod forms;
 mod inbox;
+mod monitoring;
 mod people;
 mod quorum;
 mod released;
@@ -18,6 +25,8 @@ mod shown_text;
 mod slack;
 mod teams;
 mod telegram;
+mod transfer;
+mod webhook_faults;
 
 use testkit::telegram::FakeBot;
 use testkit::{Api, Server, World};
@@ -69,6 +78,10 @@ impl Team {
 
     async fn person_id(&self, name: &str) -> String {
         self.world.database.column(&format!("SELECT id FROM dp_people WHERE name = '{name}'")).await.remove(0)
+    }
+
+    async fn metric(&self, name: &str) -> Option<f64> {
+        self.server.api("metrics").metric(&format!("mcpd_{name}")).await
     }
 
     /// Waits until the request's first delivery has this status.

@@ -110,6 +110,11 @@ async fn webhooks_tell_each_outcome_and_keep_their_id_when_repeated() {
     team.agent.call("notify", json!({"title": "No outcome"})).await;
     let id = team.agent.ask("A", json!({})).await;
     let answered = team.world.operate(&format!("answer {id} --approve")).await;
+    eventually("the third attempt, which is minutes away", async || {
+        team.world.database.execute("UPDATE dp_outbox SET due_at = 0 WHERE status = 'queued'").await;
+        receiver.state.read(|state| state.posts.get(2).map(drop))
+    })
+    .await;
     assert_eq!(
         body(2).await,
         json!({"type": "request.answered", "timestamp": answered["resolvedAt"], "data": answered})

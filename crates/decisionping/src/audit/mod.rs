@@ -1,10 +1,12 @@
 //! The audit trail: an event for each change, written in the same transaction.
 
-use jiff::Timestamp;
-use storage::{Db, ToCell, Tx, insert_rows, row, sql};
+mod trail;
+
+pub use self::trail::{Audit, Event, Filter, Page};
+use storage::{ToCell, Tx, insert_rows, row};
 
 use crate::model::ids::named;
-use crate::model::{RequestId, Result, WorkspaceId};
+use crate::model::{ProjectId, RequestId, Result, WorkspaceId};
 
 named! {
     pub enum Action {
@@ -78,31 +80,13 @@ impl Actor {
 }
 
 row! {
-    pub struct Event {
-        action: Action = "action",
-        actor: String = "actor",
-        detail: Option<String> = "detail",
-        at: Timestamp = "created_at",
+    /// A request, and whose it is.
+    #[derive(Copy)]
+    pub struct RequestIds {
+        request: RequestId = "r.id",
+        workspace: WorkspaceId = "r.workspace_id",
+        project: ProjectId = "r.project_id",
     }
-}
-
-impl Event {
-    /// What happened, in a word or two, and the rest.
-    pub fn in_words(&self) -> (String, &str) {
-        let detail = self.detail.as_deref().unwrap_or_default();
-        match self.action {
-            // Its detail says which answer, as in "Approved via web".
-            Action::Answered => (detail.to_owned(), ""),
-            _ => (self.action.to_string().replace('_', " "), detail),
-        }
-    }
-}
-
-/// The request that an event is about.
-#[derive(Clone, Copy)]
-pub struct RequestIds {
-    pub workspace: WorkspaceId,
-    pub request: RequestId,
 }
 
 pub struct NewEvent {
@@ -149,49 +133,20 @@ pub async fn record_admin(
 }
 
 pub async fn record_all(tx: &mut Tx, events: Vec<NewEvent>) -> Result<()> {
-    if events.is_empty() {
-        return Ok(());
-    }
-    tx.announce();
     let now = tx.now;
-    let rows = events.into_iter().map(|NewEvent { workspace, request, action, actor, detail }| {
-        [
-            ("workspace_id", workspace.to_cell()),
-            ("request_id", request.to_cell()),
-            ("action", action.to_cell()),
-            ("actor", actor.to_cell()),
-            ("detail", detail.to_cell()),
-            ("created_at", now.to_cell()),
-        ]
-    });
-    Ok(insert_rows(tx, "dp_events", rows, "").run(tx).await?)
-}
-
-/// Reads the trail.
-pub struct Audit {
-    db: Db,
-}
-
-impl Audit {
-    pub fn new(db: Db) -> Self {
-        Self { db }
+    for events in events.chunks(200) {
+        tx.announce();
+        let rows = events.iter().map(|NewEvent { workspace, request, action, actor, detail }| {
+            [
+                ("workspace_id", workspace.to_cell()),
+                ("request_id", request.to_cell()),
+                ("action", action.to_cell()),
+                ("actor", actor.to_cell()),
+                ("detail", detail.to_cell()),
+                ("created_at", now.to_cell()),
+            ]
+        });
+        insert_rows(tx, "dp_events", rows, "").run(tx).await?;
     }
-
-    pub async fn timeline(&self, request: RequestId) -> Result<Vec<Event>> {
-        let columns = Event::COLUMNS;
-        let events =
-            sql!("SELECT {columns} FROM dp_events WHERE request_id = $1 ORDER BY id LIMIT 5000", request);
-        Ok(events.all(&mut self.db.read().await?).await?)
-    }
-
-    /// The latest changes to the workspace itself, newest first.
-    pub async fn admin_events(&self, workspace: WorkspaceId) -> Result<Vec<Event>> {
-        let columns = Event::COLUMNS;
-        Ok(sql!(
-            "SELECT {columns} FROM dp_events WHERE workspace_id = $1 AND request_id IS NULL ORDER BY id DESC LIMIT 100",
-            workspace
-        )
-        .all(&mut self.db.read().await?)
-        .await?)
-    }
+    Ok(())
 }

@@ -1,0 +1,87 @@
+//! Where the database is: beside a file, behind PgBouncer, or under a private CA.
+
+use futures::future::join_all;
+use serde_json::json;
+use testkit::{Database, Process, assert_says};
+
+use super::Team;
+
+#[tokio::test]
+async fn a_relative_path_is_beside_its_file_unless_only_the_working_folder_has_it() {
+    let world = crate::plain_world().with("MCPD_DECISIONPING__DATABASE_URL", "");
+    world.write("etc/mcpd.yaml", "decisionping: {database_url: 'sqlite://asks.db'}");
+    world.operate("notify Hello --config etc/mcpd.yaml").await;
+    assert!(world.path("etc/asks.db").exists() && !world.path("asks.db").exists());
+
+    world
+        .with("MCPD_DECISIONPING__DATABASE_URL", "sqlite://old.db")
+        .operate("project create kept --config etc/mcpd.yaml")
+        .await;
+    world.write("etc/mcpd.yaml", "decisionping: {database_url: 'sqlite://old.db'}");
+    let listed = world.run("decisionping project list --config etc/mcpd.yaml").await.exits(0);
+    assert_says(listed.stdout, "kept");
+    assert_says(listed.stderr, "move it to etc/old.db");
+}
+
+#[tokio::test]
+async fn replicas_work_behind_pgbouncer_in_both_of_its_modes() {
+    for mode in ["transaction", "session"] {
+        let world = crate::world();
+        let (database, port) = (world.database.clone(), testkit::restartable_port());
+        if !database.is_postgres() {
+            return;
+        }
+        let (upstream, size) = (database.port(), if mode == "session" { 30 } else { 3 });
+        let settings = format!(
+            "[databases]\npostgres = host=127.0.0.1 port={upstream}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
+             unix_socket_dir =\nauth_type = trust\nauth_file = users.txt\npool_mode = {mode}\ndefault_pool_size = {size}\n"
+        );
+        std::fs::write(database.folder().join("pgbouncer.ini"), settings).unwrap();
+        std::fs::write(database.folder().join("users.txt"), "\"test\" \"\"\n").unwrap();
+        let program = std::env::var("MCPD_TEST_PGBOUNCER").unwrap_or("/usr/sbin/pgbouncer".into());
+        let pooler =
+            Process::start(tokio::process::Command::from(database.program(&program)).arg("pgbouncer.ini"));
+        pooler.line_with(&["process up"]).await;
+
+        let team =
+            Team::in_world(world.with("MCPD_DECISIONPING__DATABASE_URL", &Database::url_at(port))).await;
+        let replica = team.world.serve("decisionping").await;
+        let (ids, owner) =
+            (join_all((0..30).map(|_| team.agent.ask("Pooled?", json!({})))).await, replica.owner().await);
+        let waits = join_all(ids.iter().map(|id| team.agent.park(id))).await;
+        join_all(ids.iter().map(async |id| {
+            assert_eq!(owner.clone().answer(id, &[("decision", "approve")]).await.status, 303)
+        }))
+        .await;
+        for (settled, id) in join_all(waits).await.iter().zip(&ids) {
+            testkit::assert_has(settled, json!({"requestId": id, "status": "answered"}));
+        }
+    }
+}
+
+#[tokio::test]
+async fn verify_full_trusts_the_systems_roots_and_no_others() {
+    let world = crate::world();
+    let database = world.database.clone();
+    if !database.is_postgres() {
+        return;
+    }
+    let key = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    for line in [
+        format!("{key} -subj /CN=ca -keyout ca.key -out ca.crt"),
+        format!(
+            "{key} -subj /CN=db -keyout data/server.key -out data/server.crt -CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        ),
+    ] {
+        let made = database.program("/usr/bin/openssl").args(line.split(' ')).output().unwrap();
+        assert!(made.status.success(), "{made:?}");
+    }
+    database.execute("ALTER SYSTEM SET ssl = on").await;
+    database.stop();
+    database.start();
+
+    let world =
+        world.with("MCPD_DECISIONPING__DATABASE_URL", &format!("{}?sslmode=verify-full", database.url()));
+    world.run("decisionping key list").await.fails_with("certificate");
+    world.with("SSL_CERT_FILE", database.folder().join("ca.crt").to_str().unwrap()).key().await;
+}

@@ -1,0 +1,187 @@
+//! Running a statement, within a deadline.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use mcp_core::lock;
+use sqlx::postgres::PgRow;
+use sqlx::sqlite::SqliteRow;
+use sqlx::{AssertSqlSafe, Executor, Row, TypeInfo, ValueRef};
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::pool::{DEADLINE, Driver, Options, Pool};
+use crate::query::in_dialect;
+use crate::{Cell, Error, Query, Result};
+
+type Places = (OwnedSemaphorePermit, Option<OwnedSemaphorePermit>);
+type Rows = Vec<Vec<Cell>>;
+
+pub struct Conn {
+    pool: Arc<Pool>,
+    /// Taken out while a statement runs, so that one which is dropped halfway closes its connection.
+    driver: Option<Driver>,
+    pub(crate) deadline: Duration,
+    pub(crate) in_transaction: bool,
+    /// Since the latest savepoint.
+    pub(crate) has_changes: bool,
+    /// A statement of the transaction has failed, and none runs until that is undone.
+    pub(crate) failure: Option<Error>,
+    _places: Places,
+}
+
+#[derive(Clone, Copy)]
+enum Statement<'s> {
+    Bound(&'s str, &'s [Cell]),
+    /// Several, with no values. It gives the last one's last row.
+    Script(&'s str),
+}
+
+impl Conn {
+    pub(crate) fn new(pool: Arc<Pool>, driver: Option<Driver>, _places: Places) -> Self {
+        Self {
+            pool,
+            driver,
+            deadline: DEADLINE,
+            in_transaction: false,
+            has_changes: false,
+            failure: None,
+            _places,
+        }
+    }
+
+    pub(crate) fn is_sqlite(&self) -> bool {
+        matches!(self.pool.options, Options::Sqlite(_))
+    }
+
+    /// For migrations and copies, whose statements take as long as the data is large.
+    pub(crate) fn be_patient(&mut self) {
+        self.deadline = Duration::from_secs(3600);
+    }
+
+    pub(crate) async fn script(&mut self, text: &str) -> Result<Vec<Cell>> {
+        Ok(self.run(Statement::Script(text)).await?.pop().unwrap_or_default())
+    }
+
+    pub(crate) async fn fetch(&mut self, Query { text, values }: Query) -> Result<Rows> {
+        // PostgreSQL refuses NUL and SQLite stores it; both must give the same answer.
+        if values.iter().any(|value| matches!(value, Cell::Text(Some(text)) if text.contains('\0'))) {
+            return Err(Error::Invalid("Text must not contain NUL characters.".into()));
+        }
+        self.has_changes |= !text.starts_with("SELECT");
+        self.pool.queries.fetch_add(1, Ordering::Relaxed);
+        self.run(Statement::Bound(&in_dialect(&text, self.is_sqlite()), &values)).await
+    }
+
+    async fn run(&mut self, statement: Statement<'_>) -> Result<Rows> {
+        if self.in_transaction {
+            self.failure.clone().map_or(Ok(()), Err)?;
+            let driver = self.driver.take().ok_or_else(Error::unexpected);
+            let rows = async { self.attempt(driver?, statement).await.map_err(|(error, _)| error) }.await;
+            return rows.inspect_err(|error| self.failure = Some(error.clone()));
+        }
+        if let Some(kept) = self.driver.take() {
+            match self.attempt(kept, statement).await {
+                // It died while it was idle, and so will the others have. Nothing has been changed yet.
+                Err((_, Link::Lost)) if !self.is_sqlite() => lock(&self.pool.idle).clear(),
+                outcome => return outcome.map_err(|(error, _)| error),
+            }
+        }
+        let fresh = Box::pin(self.pool.connect()).await?;
+        self.attempt(fresh, statement).await.map_err(|(error, _)| error)
+    }
+
+    async fn attempt(&mut self, mut driver: Driver, statement: Statement<'_>) -> Result<Rows, (Error, Link)> {
+        let needs_transaction =
+            !self.in_transaction && matches!(self.pool.options, Options::Postgres { is_shared: true, .. });
+        let running = Box::pin(execute(&mut driver, statement, needs_transaction));
+        let outcome =
+            tokio::time::timeout(self.deadline, running).await.map_err(|_| (Error::Timeout, Link::Lost))?;
+        let link = outcome.as_ref().err().map_or(Link::Working, Link::after);
+        // A script that fails halfway may have left a transaction open.
+        if link == Link::Working && (outcome.is_ok() || self.in_transaction) {
+            self.driver = Some(driver);
+        }
+        outcome.map_err(|error| (error.into(), link))
+    }
+}
+
+/// Closing a connection rolls back what it left open.
+impl Drop for Conn {
+    fn drop(&mut self) {
+        lock(&self.pool.idle).extend(self.driver.take().filter(|_| !self.in_transaction));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Working,
+    Lost,
+}
+
+impl Link {
+    fn after(error: &sqlx::Error) -> Self {
+        // PostgreSQL's codes for a broken connection, and for one that the server has ended.
+        let is_farewell = |code: &str| code.starts_with("08") || code.starts_with("57P") || code == "25P03";
+        match error.as_database_error() {
+            Some(error) if !error.code().is_some_and(|code| is_farewell(&code)) => Self::Working,
+            _ => Self::Lost,
+        }
+    }
+}
+
+async fn execute(
+    driver: &mut Driver,
+    statement: Statement<'_>,
+    needs_transaction: bool,
+) -> sqlx::Result<Rows> {
+    macro_rules! bound {
+        ($text:expr, $values:expr) => {
+            $values.iter().fold(sqlx::query(AssertSqlSafe($text)), |query, value| match value {
+                Cell::Text(text) => query.bind(text.as_deref()),
+                Cell::Int(number) => query.bind(*number),
+            })
+        };
+    }
+    match (driver, statement) {
+        (Driver::Sqlite(conn), Statement::Bound(text, values)) => {
+            read(&bound!(text, values).fetch_all(conn).await?, sqlite_cell)
+        }
+        (Driver::Sqlite(conn), Statement::Script(text)) => {
+            read(&sqlx::query(AssertSqlSafe(text)).fetch_all(conn).await?, sqlite_cell)
+        }
+        // Preparing and running are two exchanges, which only a transaction keeps on one of a pooler's connections.
+        (Driver::Postgres(conn), Statement::Bound(text, values)) if needs_transaction => {
+            conn.execute("BEGIN").await?;
+            let rows = bound!(text, values).fetch_all(&mut *conn).await?;
+            conn.execute("COMMIT").await?;
+            read(&rows, postgres_cell)
+        }
+        (Driver::Postgres(conn), Statement::Bound(text, values)) => {
+            read(&bound!(text, values).fetch_all(conn).await?, postgres_cell)
+        }
+        (Driver::Postgres(conn), Statement::Script(text)) => {
+            read(conn.fetch_all(AssertSqlSafe(text)).await?.pop().as_slice(), postgres_cell)
+        }
+    }
+}
+
+fn read<R: Row>(rows: &[R], cell: fn(&R, usize) -> sqlx::Result<Cell>) -> sqlx::Result<Rows> {
+    rows.iter().map(|row| (0..row.len()).map(|column| cell(row, column)).collect()).collect()
+}
+
+fn sqlite_cell(row: &SqliteRow, column: usize) -> sqlx::Result<Cell> {
+    let value = row.try_get_raw(column)?;
+    match value.type_info().name() {
+        _ if value.is_null() => Ok(Cell::Text(None)),
+        "INTEGER" => row.try_get_unchecked(column).map(Cell::Int),
+        _ => row.try_get_unchecked(column).map(Cell::Text),
+    }
+}
+
+fn postgres_cell(row: &PgRow, column: usize) -> sqlx::Result<Cell> {
+    match row.try_get_raw(column)?.type_info().name() {
+        "INT8" | "INT4" => row.try_get_unchecked(column).map(Cell::Int),
+        _ => row.try_get_unchecked(column).map(Cell::Text),
+    }
+}

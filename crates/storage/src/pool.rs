@@ -1,0 +1,85 @@
+//! Connections that are kept for use again.
+//!
+//! sqlx's own pool pings each connection on its way back, with no deadline, so a silent one keeps its place
+//! for good. It also costs each read two round trips.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use mcp_core::lock;
+use sqlx::postgres::PgConnectOptions;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, PgConnection, SqliteConnection};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::{Conn, Error, Result};
+
+/// For one statement, or for connecting. A connection that takes longer is given up.
+pub(crate) const DEADLINE: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub(crate) enum Options {
+    Sqlite(SqliteConnectOptions),
+    Postgres {
+        options: PgConnectOptions,
+        /// A pooler lends us a server's connection for one transaction at a time.
+        is_shared: bool,
+    },
+}
+
+pub(crate) enum Driver {
+    Sqlite(SqliteConnection),
+    Postgres(PgConnection),
+}
+
+pub(crate) struct Pool {
+    pub options: Options,
+    pub idle: Mutex<Vec<Driver>>,
+    pub queries: AtomicU64,
+    places: Arc<Semaphore>,
+    places_for_agents: Arc<Semaphore>,
+}
+
+impl Pool {
+    pub fn new(options: Options, size: usize) -> Arc<Self> {
+        let (places, places_for_agents) = (Semaphore::new(size).into(), Semaphore::new(size / 2).into());
+        Arc::new(Self {
+            options,
+            idle: Mutex::default(),
+            queries: AtomicU64::new(0),
+            places,
+            places_for_agents,
+        })
+    }
+
+    pub async fn acquire(self: &Arc<Self>) -> Result<Conn> {
+        Ok(self.lend(take(&self.places).await?, None))
+    }
+
+    pub async fn acquire_for_agent(self: &Arc<Self>) -> Result<Conn> {
+        let share = take(&self.places_for_agents).await?;
+        Ok(self.lend(take(&self.places).await?, Some(share)))
+    }
+
+    fn lend(self: &Arc<Self>, place: OwnedSemaphorePermit, share: Option<OwnedSemaphorePermit>) -> Conn {
+        Conn::new(self.clone(), lock(&self.idle).pop(), (place, share))
+    }
+
+    pub async fn connect(&self) -> Result<Driver> {
+        Ok(match &self.options {
+            Options::Sqlite(options) => Driver::Sqlite(in_time(options.connect()).await?),
+            Options::Postgres { options, .. } => Driver::Postgres(in_time(options.connect()).await?),
+        })
+    }
+}
+
+/// It outlasts a holder whose connection has gone silent.
+async fn take(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit> {
+    let place = tokio::time::timeout(2 * DEADLINE, places.clone().acquire_owned()).await;
+    place.ok().and_then(|place| place.ok()).ok_or(Error::Timeout)
+}
+
+pub(crate) async fn in_time<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    Ok(tokio::time::timeout(DEADLINE, call).await.map_err(|_| Error::Timeout)??)
+}
