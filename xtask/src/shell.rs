@@ -55,6 +55,18 @@ pub fn release_binary() -> Result<PathBuf> {
     Ok(target().join("release/mcpd").with_extension(EXE_EXTENSION))
 }
 
+/// Release 0.1.0, built once from the history.
+pub fn first_release_binary() -> Result<PathBuf> {
+    const COMMIT: &str = "5a36b92";
+    let folder = target().join("first-release");
+    if !folder.exists() {
+        run(command("git", "clone --quiet --no-checkout .").arg(&folder))?;
+    }
+    run(command("git", &format!("checkout --quiet {COMMIT}")).current_dir(&folder))?;
+    run(command("cargo", "build --release --locked --package mcpd --target-dir target").current_dir(&folder))?;
+    Ok(folder.join("target/release/mcpd").with_extension(EXE_EXTENSION))
+}
+
 /// The folder of PostgreSQL's programs.
 pub fn postgres_programs() -> Result<PathBuf> {
     let variable = testkit::Database::POSTGRES_VARIABLE;

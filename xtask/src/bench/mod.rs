@@ -1,6 +1,8 @@
 //! mcpd and its peers in turn, on loopback. `docs/performance.md` has the method.
 
+mod bounds;
 mod calls;
+mod fairness;
 mod gateway;
 mod load;
 mod parked;
@@ -21,7 +23,7 @@ const OTHER_BUILD: &str = "The other mcpd";
 pub struct Bench {
     /// Default: all
     parts: Vec<Part>,
-    /// Another mcpd, to measure in place of the peers. For `calls` and `gateway` only
+    /// Another mcpd, to measure in place of the peers. For `calls`, `gateway` and `writes` only
     #[arg(long, value_name = "BINARY")]
     beside: Option<PathBuf>,
     /// Default: a release build
@@ -36,6 +38,9 @@ enum Part {
     Parked,
     Stored,
     Gateway,
+    Fairness,
+    Writes,
+    Bounds,
 }
 
 enum Target {
@@ -52,10 +57,14 @@ impl Bench {
     pub async fn run(self) -> Result<()> {
         rlimit::increase_nofile_limit(u64::MAX)?;
         let other = self.beside.as_deref().map(Rig::of).transpose()?;
-        let possible = if other.is_some() { &[Part::Calls, Part::Gateway] } else { Part::value_variants() };
+        let possible = if other.is_some() {
+            &[Part::Calls, Part::Gateway, Part::Writes]
+        } else {
+            Part::value_variants()
+        };
         ensure!(
             self.parts.iter().all(|part| possible.contains(part)),
-            "--beside measures only calls and gateway"
+            "--beside measures only calls, gateway and writes"
         );
         if other.is_none() {
             shell::install_node_packages()?;
@@ -69,6 +78,16 @@ impl Bench {
                 (Part::Calls, Some(other)) => calls::beside_another_build(&rig, other).await?,
                 (Part::Parked, _) => parked::run(&rig).await?,
                 (Part::Stored, _) => calls::with_a_long_history(&rig).await?,
+                (Part::Fairness, _) => fairness::run(&rig).await?,
+                (Part::Bounds, _) => bounds::run(&rig).await?,
+                (Part::Writes, Some(other)) => fairness::writes_beside(&rig, (OTHER_BUILD, other)).await?,
+                (Part::Writes, None) => {
+                    fairness::writes_beside(
+                        &rig,
+                        ("release 0.1.0", &Rig::of(&shell::first_release_binary()?)?),
+                    )
+                    .await?
+                }
                 (Part::Gateway, None) => gateway::beside_the_peers(&rig).await?,
                 (Part::Gateway, Some(other)) => gateway::beside_another_build(&rig, other).await?,
             }
@@ -87,7 +106,11 @@ impl Rig {
 
     /// As shipped, but for the limits on one caller.
     fn world(&self) -> World {
-        let mut world = World::on(&self.binary, Database::sqlite());
+        self.world_on(Database::sqlite())
+    }
+
+    fn world_on(&self, database: Database) -> World {
+        let mut world = World::on(&self.binary, database);
         world.set("MCPD_LOG", "").set("MCPD_METRICS_TOKEN", METRICS_TOKEN);
         world.set("MCPD_HTTP__CALLS_PER_SECOND", "0").set("MCPD_HTTP__MAX_CALLS_PER_CALLER", "20000");
         world

@@ -1,24 +1,31 @@
-//! Agents ask and cancel, and people answer, while servers are killed, PostgreSQL restarts and the chat
-//! service fails. The seed fixes each party's choices; how they interleave is up to the machine.
+//! Agents ask and cancel, and people answer, while servers are killed, PostgreSQL restarts or falls
+//! silent, a replica freezes and the chat service fails. The seed fixes each party's choices; how they interleave is up to the machine.
 
 mod checker;
 mod parties;
+mod spending;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use futures::future::join_all;
+use anyhow::{Context, Result, ensure};
+use futures::future::{join_all, select_all};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use reqwest::Method;
+use serde_json::json;
 use testkit::receiver::Receiver;
 use testkit::telegram::{Failure, FakeBot};
-use testkit::{Api, Database, Server, Watched, World, text};
+use testkit::{Api, Database, Relay, Server, Watched, World, text};
 
 use self::checker::History;
 use crate::shell;
 
 const KILLS_PER_DATABASE_RESTART: u32 = 10;
+/// Silence and freezing take seconds to get over, so they come less often.
+const KILLS_PER_HANG: u32 = 20;
+/// For an ask to be acknowledged again. It has room for a debug build on a busy machine.
+const RECOVERY: Duration = Duration::from_secs(20);
 /// Each has a private chat whose id is their user id.
 const PEOPLE: [(&str, i64); 2] = [("Olga", 1), ("Bo", 2)];
 /// With the quorum of each.
@@ -40,6 +47,8 @@ struct Scene {
     world: World,
     bot: FakeBot,
     receiver: Receiver,
+    /// Between the servers and PostgreSQL.
+    relay: Option<Relay>,
     urls: Vec<String>,
     /// By project.
     keys: Vec<String>,
@@ -55,13 +64,17 @@ impl Crash {
         let postgres = shell::postgres_programs()?;
         let binary = &std::path::absolute(self.binary.clone().map_or_else(shell::release_binary, Ok)?)?;
         self.trial("SQLite, one server", World::on(binary, Database::sqlite()), 1).await?;
-        self.trial("PostgreSQL, two replicas", World::on(binary, Database::postgres(&postgres)), 2).await
+        self.trial("PostgreSQL, two replicas", World::on(binary, Database::postgres(&postgres)), 2).await?;
+        spending::trial(binary, self.kills, |party| self.dice(party)).await
+    }
+
+    fn dice(&self, party: u64) -> StdRng {
+        StdRng::seed_from_u64(self.seed * 100 + party)
     }
 
     async fn trial(&self, name: &str, world: World, replicas: usize) -> Result<()> {
         let (scene, mut servers) = Scene::set_up(world, replicas).await;
-        let (owner, dice) =
-            (servers[0].owner().await, |party| StdRng::seed_from_u64(self.seed * 100 + party));
+        let (owner, dice) = (servers[0].owner().await, |party| self.dice(party));
         let everyone = async {
             tokio::join!(
                 join_all((0..PROJECTS.len()).map(|project| parties::agent(
@@ -76,7 +89,7 @@ impl Crash {
         };
         tokio::select! {
             _ = everyone => unreachable!("they go on for ever"),
-            () = scene.wreak_havoc(&mut servers, self.kills, dice(40)) => {}
+            havoc = scene.wreak_havoc(&mut servers, self.kills, dice(40)) => havoc?,
         }
         scene.calm_down().await;
 
@@ -111,6 +124,10 @@ impl Scene {
                 text(&world.operate(&format!("key create --project {project}")).await["apiKey"]).to_owned(),
             );
         }
+        let relay = match world.database.is_postgres() {
+            true => Some(world.relay_database(Duration::ZERO).await),
+            false => None,
+        };
         for _ in 0..replicas {
             servers.push(
                 world
@@ -121,7 +138,7 @@ impl Scene {
         bot.link(&world, 1, 1, "").await;
         bot.link(&world, 2, 2, "--person Bo").await;
         let urls = servers.iter().map(|server| server.url.clone()).collect();
-        (Self { world, bot, receiver, urls, keys, history: Watched::default() }, servers)
+        (Self { world, bot, receiver, relay, urls, keys, history: Watched::default() }, servers)
     }
 
     fn apis(&self, project: usize) -> Vec<Api> {
@@ -135,7 +152,7 @@ impl Scene {
         database.execute(&format!("{}{statement}", if database.is_postgres() { lock } else { "" })).await;
     }
 
-    async fn wreak_havoc(&self, servers: &mut [Server], kills: u32, mut dice: StdRng) {
+    async fn wreak_havoc(&self, servers: &mut [Server], kills: u32, mut dice: StdRng) -> Result<()> {
         for kill in 1..=kills {
             let method = ["sendMessage", "editMessageText", "answerCallbackQuery", "getUpdates"]
                 [dice.random_range(0..4)];
@@ -151,11 +168,42 @@ impl Scene {
                 pause(&mut dice, 600).await;
             }
             let victim = &mut servers[dice.random_range(0..servers.len())];
+            match (&self.relay, kill % KILLS_PER_HANG) {
+                (Some(relay), 5) => {
+                    relay.silence();
+                    self.recovers("its connections fell silent").await?;
+                }
+                (Some(_), 15) => {
+                    victim.process.signal("STOP");
+                    self.recovers("the other replica froze").await?;
+                    // It wakes up with leases and a transaction that it has lost.
+                    victim.process.signal("CONT");
+                    pause(&mut dice, 1200).await;
+                }
+                _ => {}
+            }
             victim.process.kill().await;
             // A lease outlasts many kills. Ending them all keeps the chats in play, and is one more fault.
             self.write("UPDATE dp_leases SET expires_at = 0").await;
             *victim = self.world.serve(&format!("decisionping --listen {}", victim.address())).await;
         }
+        Ok(())
+    }
+
+    /// Waits until some server acknowledges a write.
+    async fn recovers(&self, fault: &str) -> Result<()> {
+        let write = async |api: Api| {
+            let notify =
+                || api.request(Method::POST, "/api/v1/notifications").json(&json!({"title": "Alive"}));
+            while !notify().send().await.is_ok_and(|reply| reply.status().is_success()) {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        let writes = select_all(self.apis(0).into_iter().map(|api| Box::pin(write(api))));
+        tokio::time::timeout(RECOVERY, writes)
+            .await
+            .map(drop)
+            .with_context(|| format!("no server wrote after {fault}"))
     }
 
     /// Ends the faults and lets the servers catch up. Retries that are hours away are brought forward.
