@@ -65,7 +65,7 @@ async fn reading_time(reply: fn(usize) -> String, count: usize) -> Result<f64> {
     let (models, client, mut samples) = (FakeModels::start().await, Client::default(), Vec::new());
     models.script("m", [Reply::raw(200, reply(count))]);
     let mut endpoint =
-        Endpoint::new(Format::OpenAiResponses, format!("{}/v1", models.url()), Some(KEY.into()));
+        Endpoint::new(Format::OpenAiResponses, &format!("{}/v1", models.url()), Some(KEY.into()));
     endpoint.quirks.separate_thinking = true;
     for _ in 0..5 {
         let started = Instant::now();
