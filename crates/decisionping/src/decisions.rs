@@ -1,6 +1,7 @@
 //! DecisionPing on a database of its own.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use mcp_core::{Caller, CancellationToken};
 use storage::Turn;
@@ -42,6 +43,7 @@ pub struct Decisions {
     pub(crate) services: Arc<Services>,
     pub(crate) channels: Arc<[Channel]>,
     pub(crate) probe_turn: Turn,
+    pub(crate) probe_written: Arc<tokio::sync::Mutex<Option<Instant>>>,
     /// The gauges to show while the database is gone, since one that vanishes fires no alert.
     pub(crate) last_counts: Arc<Mutex<[i64; 3]>>,
 }
@@ -80,6 +82,7 @@ impl Decisions {
             services: Services::open(settings).await?,
             channels,
             probe_turn: Turn::apart(),
+            probe_written: Arc::default(),
             last_counts: Arc::default(),
         })
     }

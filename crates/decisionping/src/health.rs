@@ -1,28 +1,46 @@
 //! DecisionPing's part in `/readyz` and `/metrics`.
 
 use std::time::Duration;
+use std::time::Instant;
 
 use mcp_core::{Gauge, Health, async_trait, lock};
 
 use crate::db::transact;
 use crate::decisions::Decisions;
 use crate::model::{DEFAULT, Result};
+use crate::outbox::leases;
 
 /// Under the time that a probe gives us, so that there is always something to say.
 const PATIENCE: Duration = Duration::from_millis(1500);
+
+const PROBE_STANDS: Duration = Duration::from_millis(500);
 
 impl Decisions {
     /// Anyone may read these words, so the cause itself goes to the log.
     async fn database_trouble(&self) -> Option<&'static str> {
         let services = &self.services;
-        let write = async { transact!(services.db, self.probe_turn, |_tx| Ok(())) };
-        match tokio::join!(in_time(services.directory.workspace(DEFAULT)), in_time(write)) {
+
+        match tokio::join!(in_time(services.directory.workspace(DEFAULT)), in_time(self.write_probe())) {
             (None, _) => Some("its database does not answer"),
-            (_, None) => {
-                Some("its database takes no writes: another process holds the lock, or the file is gone")
-            }
+            (_, None) => Some("its database takes no writes: it is locked, read-only, full or gone"),
             _ => None,
         }
+    }
+
+    /// Writes a row, unless that has just worked: anyone can ask for `/readyz`.
+    async fn write_probe(&self) -> Result<()> {
+        let mut written = self.probe_written.lock().await;
+        if written.is_none_or(|at| at.elapsed() > PROBE_STANDS) {
+            transact!(self.services.db, self.probe_turn, |tx| leases::hold(
+                tx,
+                &["/readyz"],
+                "",
+                Duration::ZERO
+            )
+            .await)?;
+            *written = Some(Instant::now());
+        }
+        Ok(())
     }
 
     async fn counts(&self) -> [i64; 3] {
@@ -77,7 +95,7 @@ impl Health for Decisions {
             ),
             Gauge::new(
                 "decisionping_failed_commits",
-                "Groups of writes that failed since start",
+                "Failures of writes since start",
                 db.failed_commits() as i64,
             ),
             Gauge::new("decisionping_queries", "Queries run since start", db.queries_run() as i64),

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
+use std::sync::OnceLock;
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
@@ -33,6 +34,7 @@ pub struct Console {
     messages: Arc<Mutex<dyn Write + Send>>,
     input_is_terminal: bool,
     messages_are_terminal: bool,
+    lost_output: Arc<OnceLock<String>>,
 }
 
 impl Console {
@@ -47,6 +49,7 @@ impl Console {
             messages: Arc::new(Mutex::new(messages)),
             input_is_terminal: false,
             messages_are_terminal: false,
+            lost_output: Arc::default(),
         }
     }
 
@@ -87,17 +90,26 @@ impl Console {
     }
 
     pub fn print_verbatim(&self, text: &str) {
-        write(&self.results, text);
+        if let Err(error) = write(&self.results, text)
+            && error.kind() != io::ErrorKind::BrokenPipe
+        {
+            self.lost_output.get_or_init(|| error.to_string());
+        }
+    }
+
+    /// Why some of the result could not be written, as on a full disk. The command has then failed.
+    pub fn lost_output(&self) -> Option<&str> {
+        self.lost_output.get().map(String::as_str)
     }
 
     /// Writes a line for the person, apart from the result.
     pub fn note(&self, line: impl Display) {
-        write(&self.messages, &format!("{}\n", printable(&line.to_string())));
+        let _ = write(&self.messages, &format!("{}\n", printable(&line.to_string())));
     }
 
     /// Shows `question` and reads one line, without its ending. `None` at the end of the input.
     pub async fn prompt(&self, question: &str) -> io::Result<Option<String>> {
-        write(&self.messages, question);
+        let _ = write(&self.messages, question);
         let line = self.read(|input, text| input.read_line(text)).await?;
         Ok((!line.is_empty()).then(|| line.trim_end_matches(['\r', '\n']).to_owned()))
     }
@@ -124,9 +136,9 @@ impl Console {
     }
 }
 
-fn write(stream: &Mutex<dyn Write + Send>, text: &str) {
+fn write(stream: &Mutex<dyn Write + Send>, text: &str) -> io::Result<()> {
     let mut stream = lock(stream);
-    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
 }
 
 /// Text that cannot redraw the terminal or hide part of itself; see [`text::visible`].
@@ -163,4 +175,18 @@ pub fn without_nulls(mut object: serde_json::Value) -> serde_json::Value {
         fields.retain(|_, value| !value.is_null());
     }
     object
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_that_cannot_be_written_is_noticed() {
+        let console = Console::new(io::empty(), io::Cursor::new([0; 4]), io::sink());
+        console.print("yes");
+        assert_eq!(console.lost_output(), None);
+        console.print("more");
+        assert!(console.lost_output().is_some());
+    }
 }

@@ -6,6 +6,7 @@ mod bayze_command;
 mod connect;
 mod doctor;
 mod domains;
+mod log_buffer;
 mod logging;
 mod mounted;
 #[cfg(feature = "responses")]
@@ -34,11 +35,20 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
     let console = Console::standard();
-    let exit = run(Args::from_command_line(&console), &console).unwrap_or_else(|error| {
+    let outcome =
+        run(Args::from_command_line(&console), &console).and_then(|exit| match console.lost_output() {
+            Some(cause) => anyhow::bail!("cannot write the result: {cause}"),
+            None => Ok(exit),
+        });
+    let exit = outcome.unwrap_or_else(|error| {
         // A configuration error has a heading of its own.
         let has_heading =
             error.is::<ConfigError>() || matches!(error.downcast_ref(), Some(OpenError::Config(_)));
-        console.note(if has_heading { error.to_string() } else { format!("error: {error:#}") });
+        logging::announce(
+            &console,
+            "ERROR",
+            if has_heading { error.to_string() } else { format!("error: {error:#}") },
+        );
         Exit::FAILURE
     });
     ExitCode::from(exit.0)

@@ -112,11 +112,7 @@ pub async fn serve(
         greeting += &format!("\n  {:12}{}", format!("{label}:"), link.replace('\n', &format!("\n{:14}", "")));
     }
     let router = mounted.server()?.router(options, stop.clone());
-    // As a line of the log it could be filtered out, and the set-up link with it.
-    match logging::is_json()? {
-        true => console.note(serde_json::json!({"level": "INFO", "message": greeting})),
-        false => console.note(greeting),
-    }
+    logging::announce(console, "INFO", greeting);
     mounted.run_beside(mcp_core::http::serve(listener, router, stop)).await;
     Ok(Exit::SUCCESS)
 }

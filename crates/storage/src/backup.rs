@@ -58,5 +58,6 @@ struct Unfinished(std::path::PathBuf);
 impl Drop for Unfinished {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(&self.0);
+        let _ = std::fs::remove_file(format!("{}-journal", self.0.display()));
     }
 }

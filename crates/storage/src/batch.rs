@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 use crate::turns::{self, Entrance};
 use crate::{Db, Error, Turn, Tx};
 
-const MAX_BATCH: usize = 64;
+const MAX_WRITES: usize = 64;
 const CROWD: usize = 4;
 
 pub struct Batcher<In, Out, E>(Entrance<(In, oneshot::Sender<Result<Out, E>>)>);
@@ -21,12 +21,20 @@ pub type Outputs<Out, E> = Result<Vec<Result<Out, E>>, E>;
 type Serve<In, Out, E> = for<'t> fn(&'t mut Tx, &'t [In]) -> BoxFuture<'t, Outputs<Out, E>>;
 
 impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 'static> Batcher<In, Out, E> {
-    /// A batch is what arrived while the one before ran, taken in turns.
+    /// A batch is up to `limit` of the calls that arrived while the one before ran, and that are still waited for.
+    pub fn reading<F>(limit: usize, serve: impl Fn(Vec<In>) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Outputs<Out, E>> + Send,
+    {
+        Self::start(limit, None, serve)
+    }
+
+    /// Takes the calls in turns. Writes have a `linger`, and are done even if their caller has left.
     ///
     /// Where a batch has a high fixed cost, as a flush has, busy callers would fall into two groups that take
     /// turns. So after a crowded batch the next waits up to `linger` for those callers to come back. A lone
     /// caller never waits.
-    pub fn start<F>(linger: Duration, serve: impl Fn(Vec<In>) -> F + Send + 'static) -> Self
+    fn start<F>(limit: usize, linger: Option<Duration>, serve: impl Fn(Vec<In>) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Outputs<Out, E>> + Send,
     {
@@ -34,14 +42,15 @@ impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 's
         tokio::spawn(async move {
             let mut served = 0;
             loop {
-                if served >= CROWD && !linger.is_zero() {
-                    let expected = (served + queue.len()).min(MAX_BATCH);
+                if let Some(linger) = linger.filter(|linger| served >= CROWD && !linger.is_zero()) {
+                    let expected = (served + queue.len()).min(limit);
                     let _ = tokio::time::timeout(linger, queue.has_at_least(expected)).await;
                 }
                 if !queue.has_at_least(1).await {
                     return;
                 }
-                let (inputs, replies): (Vec<_>, Vec<_>) = queue.drain().take(MAX_BATCH).unzip();
+                let wanted = queue.drain().filter(|(_, reply)| linger.is_some() || !reply.is_closed());
+                let (inputs, replies): (Vec<_>, Vec<_>) = wanted.take(limit).unzip();
                 served = inputs.len();
                 match AssertUnwindSafe(serve(inputs)).catch_unwind().await {
                     Ok(Ok(outputs)) => {
@@ -65,7 +74,7 @@ impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 's
     where
         In: Sync,
     {
-        Self::start(linger, move |inputs| {
+        Self::start(MAX_WRITES, Some(linger), move |inputs| {
             let db = db.clone();
             async move { db.write(turn, move |tx| together_or_alone(tx, inputs, serve).boxed()).await }
         })

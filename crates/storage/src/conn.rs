@@ -5,12 +5,14 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use mcp_core::lock;
+use sqlx::Connection;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{AssertSqlSafe, Executor, Row, TypeInfo, ValueRef};
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::pool::{DEADLINE, Driver, Options, Pool};
+use crate::pool::{in_time, statement_timeout};
 use crate::query::in_dialect;
 use crate::{Cell, Error, Query, Result};
 
@@ -55,8 +57,24 @@ impl Conn {
     }
 
     /// For migrations and copies, whose statements take as long as the data is large.
-    pub(crate) fn be_patient(&mut self) {
+    pub(crate) async fn be_patient(&mut self) -> Result<()> {
         self.deadline = Duration::from_secs(3600);
+        if self.in_transaction && !self.is_sqlite() {
+            self.script(&statement_timeout("LOCAL", self.deadline)).await?;
+        }
+        Ok(())
+    }
+
+    /// Leaves all of a SQLite database in its one file, which can then be moved.
+    pub(crate) async fn close(mut self) -> Result<()> {
+        if self.is_sqlite() {
+            self.script("PRAGMA wal_checkpoint(TRUNCATE)").await?;
+        }
+        match self.driver.take() {
+            Some(Driver::Sqlite(conn)) => in_time(conn.close()).await,
+            Some(Driver::Postgres(conn)) => in_time(conn.close()).await,
+            None => Ok(()),
+        }
     }
 
     pub(crate) async fn script(&mut self, text: &str) -> Result<Vec<Cell>> {
@@ -152,7 +170,7 @@ async fn execute(
         }
         // Preparing and running are two exchanges, which only a transaction keeps on one of a pooler's connections.
         (Driver::Postgres(conn), Statement::Bound(text, values)) if needs_transaction => {
-            conn.execute("BEGIN").await?;
+            conn.execute(AssertSqlSafe(format!("BEGIN; {}", statement_timeout("LOCAL", DEADLINE)))).await?;
             let rows = bound!(text, values).fetch_all(&mut *conn).await?;
             conn.execute("COMMIT").await?;
             read(&rows, postgres_cell)

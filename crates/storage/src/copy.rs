@@ -17,10 +17,10 @@ impl Db {
             let (_, writers) = shared.location.connect().await?;
             migrate::run(&writers, &shared).await?;
             let mut writer = writers.acquire().await?;
-            writer.be_patient();
+            writer.be_patient().await?;
             let mut target = Tx::begin(writer, shared.clone(), Duration::ZERO).await?;
             let counts = copy_tables(&mut self.snapshot().await?, &mut target, shared.schema.tables).await?;
-            target.commit().await.map(|_| counts)
+            target.commit().await?.close().await.map(|()| counts)
         };
         copying
             .await
@@ -31,7 +31,7 @@ impl Db {
         let mut conn = self.read().await?;
         conn.script(if conn.is_sqlite() { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ" }).await?;
         conn.in_transaction = true;
-        conn.be_patient();
+        conn.be_patient().await?;
         Ok(conn)
     }
 }
@@ -44,7 +44,7 @@ async fn copy_tables(
     for table in tables {
         if sql!("SELECT 1 FROM {table} LIMIT 1").has_rows(target).await? {
             return Err(Error::Invalid(format!(
-                "It is not empty: {table} has rows. Nothing has been copied."
+                "It is not empty: {table} has rows. Nothing has been copied. Name a database that mcpd has never opened: even `doctor` puts first rows in."
             )));
         }
     }

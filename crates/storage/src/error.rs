@@ -36,6 +36,8 @@ impl From<sqlx::Error> for Error {
             sqlx::Error::Database(error) => match error.code().as_deref() {
                 // SQLITE_BUSY, and PostgreSQL's lock_not_available.
                 Some("5" | "55P03") => return Self::Locked,
+                // PostgreSQL's query_canceled.
+                Some("57014") => return Self::Timeout,
                 // A prepared statement is missing, or exists already.
                 Some("26000" | "42P05") => format!(
                     "{}. A pooler such as PgBouncer causes this; restart mcpd, or use session pooling",
@@ -43,6 +45,10 @@ impl From<sqlx::Error> for Error {
                 ),
                 _ => error.message().to_owned(),
             },
+            sqlx::Error::Io(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                "a file or socket that its URL names, as in sslrootcert, does not exist; give its full path"
+                    .into()
+            }
             error => error.to_string(),
         };
         Self::Unavailable(format!("The database is unavailable: {cause}"))

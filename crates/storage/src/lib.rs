@@ -106,7 +106,7 @@ impl Db {
         self.readers.queries.load(Ordering::Relaxed) + self.writers.queries.load(Ordering::Relaxed)
     }
 
-    /// How many groups of writes could not begin or commit.
+    /// How often a write, or a group of them, has failed in the database.
     pub fn failed_commits(&self) -> u64 {
         self.shared.failed_commits.load(Ordering::Relaxed)
     }

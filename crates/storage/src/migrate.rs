@@ -62,7 +62,7 @@ async fn apply_missing(conn: &mut Conn, schema: &Schema) -> Result<()> {
     for Migration { version, description, sqlite, postgres } in *migrations {
         let script = if conn.is_sqlite() { *sqlite } else { *postgres };
         if *version > stored {
-            conn.be_patient();
+            conn.be_patient().await?;
             conn.script(script).await?;
             sql!("INSERT INTO {prefix}migrations VALUES ($1, $2)", version, description).run(conn).await?;
         }

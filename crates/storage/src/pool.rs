@@ -10,6 +10,7 @@ use std::time::Duration;
 use mcp_core::lock;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{AssertSqlSafe, Executor};
 use sqlx::{ConnectOptions, PgConnection, SqliteConnection};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -69,7 +70,14 @@ impl Pool {
     pub async fn connect(&self) -> Result<Driver> {
         Ok(match &self.options {
             Options::Sqlite(options) => Driver::Sqlite(in_time(options.connect()).await?),
-            Options::Postgres { options, .. } => Driver::Postgres(in_time(options.connect()).await?),
+            Options::Postgres { options, is_shared } => {
+                let mut conn = in_time(options.connect()).await?;
+                // Behind a pooler the setting would stay for its other clients, so each transaction sets it.
+                if !is_shared {
+                    in_time(conn.execute(AssertSqlSafe(statement_timeout("SESSION", DEADLINE)))).await?;
+                }
+                Driver::Postgres(conn)
+            }
         })
     }
 }
@@ -78,6 +86,11 @@ impl Pool {
 async fn take(places: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit> {
     let place = tokio::time::timeout(2 * DEADLINE, places.clone().acquire_owned()).await;
     place.ok().and_then(|place| place.ok()).ok_or(Error::Timeout)
+}
+
+/// Has PostgreSQL give up just before we do. It would else go on with a statement that nobody waits for.
+pub(crate) fn statement_timeout(scope: &str, deadline: Duration) -> String {
+    format!("SET {scope} statement_timeout = {}", deadline.as_millis() - 250)
 }
 
 pub(crate) async fn in_time<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {

@@ -1,10 +1,12 @@
 //! The transaction that a group of writes shares, in which each can be undone alone.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
+use crate::pool::statement_timeout;
 use crate::query::SQLITE_NOW;
 use crate::shared::Shared;
 use crate::{Conn, Error, FromRow, Result, Schema};
@@ -52,9 +54,10 @@ impl Tx {
             // The server ends a transaction that falls silent, so a frozen replica does not freeze the others.
             false => format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED;
-                 SET LOCAL lock_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = {};
+                 {}; SET LOCAL lock_timeout = {}; SET LOCAL idle_in_transaction_session_timeout = {};
                  SELECT pg_advisory_xact_lock(hashtext('{name}'), hashtext(current_schema()));
                  SAVEPOINT work; SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
+                statement_timeout("LOCAL", conn.deadline),
                 LOCK_WAIT.as_millis(),
                 conn.deadline.as_millis()
             ),
@@ -113,6 +116,7 @@ impl Tx {
         }
         if let Some(error) = failure {
             tracing::warn!(%error, "a statement failed");
+            self.shared.failed_commits.fetch_add(1, Ordering::Relaxed);
         }
         Ok(Err(error))
     }

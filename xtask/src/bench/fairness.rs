@@ -23,17 +23,17 @@ struct Distant {
     agent: Api,
     neighbour: Api,
     world: World,
-    _relay: Relay,
+    relay: Relay,
 }
 
 impl Distant {
     async fn start(rig: &Rig, round_trip_ms: u64) -> Result<Self> {
         let mut world = rig.world_on(Database::postgres(&shell::postgres_programs()?));
         let (key, other) = (world.init().await, world.key_of_new("workspace", "other").await);
-        let _relay = world.relay_database(Duration::from_millis(round_trip_ms)).await;
+        let relay = world.relay_database(Duration::from_millis(round_trip_ms)).await;
         let server = world.serve("decisionping").await;
         let (owner, agent, neighbour) = (server.owner().await, server.api(&key), server.api(&other));
-        Ok(Self { server, owner, agent, neighbour, world, _relay })
+        Ok(Self { server, owner, agent, neighbour, world, relay })
     }
 
     /// Milliseconds until the answer is acknowledged.
@@ -103,6 +103,17 @@ async fn open_inboxes(owner: &Browser, count: usize) -> Vec<reqwest::Response> {
 pub async fn run(rig: &Rig) -> Result<()> {
     answers_behind_bulk_work(rig).await?;
     inboxes_beside_asks(rig).await;
+    return_after_silence(rig).await
+}
+
+async fn return_after_silence(rig: &Rig) -> Result<()> {
+    let distant = Distant::start(rig, 0).await?;
+    ask(&distant.agent, "Mine?", AT_ONCE).await;
+    distant.relay.silence();
+    let (started, question) = (Instant::now(), json!({"kind": "text", "title": "After"}));
+    eventually("an ask", async || distant.agent.try_call("ask_user", question.clone()).await.ok()).await;
+    let work = "Back at work after every connection to PostgreSQL falls silent";
+    report(work, "s", started.elapsed().as_secs_f64(), ("the limit", 10.0), Target::AtMost(1.0));
     Ok(())
 }
 

@@ -1,6 +1,5 @@
 //! The journal on disk. Everything here blocks.
 
-use std::collections::VecDeque;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take, Write};
 use std::path::PathBuf;
@@ -69,12 +68,8 @@ impl JournalFile {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             file => file?,
         };
-        let mut kept = VecDeque::new();
-        for line in tail(file, 2 * MAX_BYTES)?.split(b'\n') {
-            keep(&line?).into_iter().for_each(|item| kept.push_front(item));
-            kept.truncate(limit);
-        }
-        Ok(kept.into())
+        let content = read_all(tail(file, 2 * MAX_BYTES)?)?;
+        Ok(content.rsplit(|byte| *byte == b'\n').filter_map(keep).take(limit).collect())
     }
 
     #[cfg(feature = "cli")]

@@ -26,6 +26,9 @@ pub struct Copy {
 impl Backup {
     /// The database is not migrated first, so a newer mcpd can back it up before an upgrade.
     pub(super) async fn run(self, context: &Context<'_>) -> Result<()> {
+        if self.file.as_os_str() == "-" {
+            return Err(Error::invalid("A backup cannot go to standard output. Name a file."));
+        }
         let location = db::location(&context.settings).await?;
         context.console.note(format!("Using {location}"));
         let Location::Sqlite(database) = &location else {
@@ -54,8 +57,11 @@ impl Copy {
         }
         let counts = source.copy_to(target).await?;
         if latest_event(&source).await? != latest {
-            context.warn(["the source was written to meanwhile, and the copy may lack that. To move for good, stop every server first.".into()]);
+            context.warn(["the source was written to meanwhile, and the copy may lack that.".into()]);
         }
+        context.console.note(
+            "Later writes stay behind. To move, stop every server, copy, and set decisionping.database_url.",
+        );
         let rows: u64 = counts.iter().map(|(_, rows)| rows).sum();
         let tables: Map<_, _> = counts.into_iter().map(|(table, rows)| (table.into(), rows.into())).collect();
         context.report(

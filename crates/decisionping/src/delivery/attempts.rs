@@ -41,11 +41,9 @@ impl Deliveries {
             let asked_for =
                 failure.and_then(DeliveryError::retry_after).unwrap_or_default().min(LONGEST_PAUSE);
             leases::rest(tx, &claim.job.destination, &claim.holder, pace.max(asked_for)).await?;
-            // The other failures are those of one chat, or of a service that works.
-            if let (
-                Target::Chat(chat),
-                None | Some(DeliveryError::Transient { .. } | DeliveryError::Permanent(_)),
-            ) = (&claim.target, failure)
+            // A chat that is gone or has moved says nothing about its service.
+            if let Target::Chat(chat) = &claim.target
+                && !matches!(failure, Some(DeliveryError::Gone(_) | DeliveryError::Moved(_)))
             {
                 leases::count_send(tx, &chat.channel, failure.is_none()).await?;
             }
@@ -160,6 +158,7 @@ async fn record_failure(
     match (failure, target) {
         (DeliveryError::Gone(_), Target::Chat(chat)) => reachability::disable(tx, chat, &cause).await,
         (DeliveryError::Gone(_), Target::Webhook(webhook)) => webhooks::disable(tx, webhook, &cause).await,
+        (_, Target::Webhook(webhook)) => webhooks::give_up_on_backlog(tx, webhook).await,
         _ => Ok(()),
     }
 }

@@ -5,6 +5,7 @@ use storage::{Tx, sql};
 use crate::audit::{self, Action, Actor};
 use crate::directory::webhooks::Webhook;
 use crate::model::{DeliveryStatus, JobId, Result, WebhookId};
+use crate::outbox::queues::Lane;
 use crate::outbox::{jobs, leases};
 
 pub async fn remove(tx: &mut Tx, webhook: &Webhook, actor: &Actor) -> Result<()> {
@@ -35,4 +36,15 @@ pub async fn resend(tx: &mut Tx, webhook: &Webhook, delivery: JobId, actor: &Act
     .await?;
     leases::end_rest(tx, &webhook.id.to_string()).await?;
     audit::record_admin(tx, webhook.workspace_id, Action::WebhookResent, actor, &webhook.host()).await
+}
+
+/// A receiver that hangs takes few attempts a minute, so its queue would grow without end.
+pub(super) async fn give_up_on_backlog(tx: &mut Tx, webhook: &Webhook) -> Result<()> {
+    const THREE_DAYS_MS: i64 = 3 * 86_400_000;
+    Ok(sql!(
+        "UPDATE dp_outbox SET status = 'failed', error = 'the receiver was three days behind', finished_at = $4
+         WHERE id IN (SELECT id FROM dp_outbox WHERE status = 'queued' AND destination = $1 AND project_id = $2
+             AND lane = $3 AND due_at < $4 - {THREE_DAYS_MS} LIMIT 1000)",
+        webhook.id, webhook.project_id, Lane::Notification, tx.now
+    ).run(tx).await?)
 }

@@ -16,6 +16,8 @@ use crate::model::{Error, KeyId, NAME, ProjectId, Result};
 
 /// After a lookup that found a wrong key. It bounds the queries that strangers can cause.
 const PAUSE_AFTER_WRONG_KEY: Duration = Duration::from_millis(100);
+/// So many that a flood of wrong keys does not keep a real one waiting.
+const KEYS_PER_QUERY: usize = 5000;
 const LAST_USE_PRECISION_SECONDS: u32 = 60;
 
 /// A project, and the key that its agent acts with.
@@ -64,7 +66,10 @@ impl Key {
             ));
         }
         if let Some(expiry) = self.expires_at.filter(|_| self.has_expired()) {
-            return Err(format!("This key expired at {expiry:.0}. An admin can create a new one."));
+            return Err(format!(
+                "The key {}… of the project {} expired at {expiry:.0}. An admin can create a new one.",
+                self.prefix, self.project
+            ));
         }
         let name = self.label.as_deref().unwrap_or(&self.prefix).into();
         let in_use = KeyInUse { id: self.id, name, expires_at: self.expires_at };
@@ -79,7 +84,7 @@ pub(super) type KeyLookup = Batcher<String, Option<Key>, Error>;
 pub(super) fn lookups(db: &Db) -> [KeyLookup; 2] {
     [Duration::ZERO, PAUSE_AFTER_WRONG_KEY].map(|pause| {
         let db = db.clone();
-        Batcher::start(Duration::ZERO, move |hashes: Vec<String>| {
+        Batcher::reading(KEYS_PER_QUERY, move |hashes: Vec<String>| {
             let db = db.clone();
             async move {
                 let unrevoked =

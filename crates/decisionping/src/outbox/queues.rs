@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use storage::{Cell, Conn, Json, ToCell, row, sql};
 
+use super::jobs::Purpose;
 use super::{Outbox, leases};
 use crate::model::{ChatId, JobId, ProjectId, Result};
 
@@ -57,7 +58,8 @@ impl Outbox {
     pub async fn due_heads(&self, channels: &[&'static str]) -> Result<Vec<(bool, Head)>> {
         let (columns, early, held) = (Head::COLUMNS, is_early(), leases::is_held());
         // A purpose that this build does not know is left to the newer one that queued it.
-        let first = "SELECT id FROM dp_outbox WHERE status = 'queued' AND purpose IN ('deliver', 'remind', 'refresh', 'webhook')";
+        let purposes = Purpose::NAMES.join("', '");
+        let first = format!("SELECT id FROM dp_outbox WHERE status = 'queued' AND purpose IN ('{purposes}')");
         let order = "ORDER BY destination, project_id, lane, due_at, id LIMIT 1";
         // Each step seeks the next queue in the index.
         Ok(sql!(

@@ -44,7 +44,7 @@ pub struct Requests {
 impl Requests {
     pub fn new(db: Db) -> Self {
         let reader = db.clone();
-        let lookups = Batcher::start(Duration::ZERO, move |ids: Vec<RequestId>| {
+        let lookups = Batcher::reading(64, move |ids: Vec<RequestId>| {
             let db = reader.clone();
             async move { record::load_each(&mut db.read().await?, &ids).await }
         });

@@ -41,11 +41,10 @@ pub async fn change_password(
 ) -> Result<Response> {
     let email = v.me().email.as_deref().unwrap_or_default();
     app.count_attempt(&v.site, &headers, email).await?;
-    app.services
-        .directory
-        .verify(email, &form.current)
-        .await?
-        .ok_or(Error::invalid("The current password is wrong."))?;
+    if app.services.directory.verify(email, &form.current).await?.is_none() {
+        tracing::info!(client = v.site.client.map(tracing::field::display), "refused a change of password");
+        return Err(Error::invalid("The current password is wrong."));
+    }
     app.services.directory.set_password(email, &form.password, v.principal.actor()).await?;
     let session = app.services.directory.start_session(v.session.home, v.me().id).await?;
     let response = COOKIE.write(&v.site, Some(&session), v.go_to("/account?changed"));

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{MatchedPath, Request, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -88,23 +89,16 @@ impl Admission {
         }
         let caller = self.identify(&parts.headers).await.inspect_err(|refusal| {
             if refusal.status == StatusCode::UNAUTHORIZED {
-                let client = Site::of(&parts, &self.settings).client.map(tracing::field::display);
-                tracing::info!(
-                    client,
-                    path = parts.uri.path(),
-                    reason = refusal.message,
-                    "refused a credential"
-                );
+                log_refused_credential(&parts, &self.settings, &refusal.message);
             }
         })?;
         if let RouteKind::Api(domain) = kind
             && !caller.may_use(domain)
         {
-            tracing::info!(
-                caller = caller.name(),
-                domain,
-                reason = "it lacks the scope",
-                "refused a credential"
+            log_refused_credential(
+                &parts,
+                &self.settings,
+                &format!("{} lacks the scope {domain}", caller.name()),
             );
             return Err(Refusal::forbidden(format!("This credential does not reach {domain}.")));
         }
@@ -142,6 +136,11 @@ impl Admission {
             reason.as_deref().unwrap_or("The credential is wrong or has been revoked."),
         ))
     }
+}
+
+pub(super) fn log_refused_credential(request: &Parts, settings: &HttpSettings, reason: &str) {
+    let client = Site::of(request, settings).client.map(tracing::field::display);
+    tracing::info!(client, path = request.uri.path(), reason, "refused a credential");
 }
 
 fn is_cancellation(body: &[u8]) -> bool {

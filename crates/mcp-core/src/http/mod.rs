@@ -123,7 +123,13 @@ impl Server {
                 router = router.merge(behind(routes.clone(), kind, domain.render_refusal));
             }
         }
-        let router = router.merge(probes::routes(self.clone(), limits, metrics_token, Shutdown(shutdown)));
+        let router = router.merge(probes::routes(
+            self.clone(),
+            admission.settings.clone(),
+            limits,
+            metrics_token,
+            Shutdown(shutdown),
+        ));
         if !answers_unknown_paths {
             return router;
         }

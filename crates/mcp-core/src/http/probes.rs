@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use tokio::time::timeout;
 
+use super::HttpSettings;
+use super::admission::log_refused_credential;
 use super::limits::Limits;
 use super::{Refusal, Shutdown, Token, auth};
 use crate::{Gauge, Server};
@@ -19,6 +22,7 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
 
 struct Probes {
     server: Server,
+    settings: HttpSettings,
     limits: Arc<Limits>,
     metrics_token: Option<Token>,
     shutdown: Shutdown,
@@ -26,6 +30,7 @@ struct Probes {
 
 pub(super) fn routes(
     server: Server,
+    settings: HttpSettings,
     limits: Arc<Limits>,
     metrics_token: Option<Token>,
     shutdown: Shutdown,
@@ -35,7 +40,7 @@ pub(super) fn routes(
         .route(health_path, get("ok\n"))
         .route(ready_path, get(ready))
         .route(metrics_path, get(metrics))
-        .with_state(Arc::new(Probes { server, limits, metrics_token, shutdown }))
+        .with_state(Arc::new(Probes { server, settings, limits, metrics_token, shutdown }))
 }
 
 async fn ready(State(probes): State<Arc<Probes>>) -> (StatusCode, String) {
@@ -55,9 +60,14 @@ async fn ready(State(probes): State<Arc<Probes>>) -> (StatusCode, String) {
     (StatusCode::OK, "ready\n".into())
 }
 
-async fn metrics(State(probes): State<Arc<Probes>>, headers: HeaderMap) -> Response {
+async fn metrics(State(probes): State<Arc<Probes>>, request: Parts) -> Response {
     let token = probes.metrics_token.as_ref();
-    if token.zip(auth::bearer(&headers)).and_then(|(token, credential)| token.admit(credential)).is_none() {
+    if token
+        .zip(auth::bearer(&request.headers))
+        .and_then(|(token, credential)| token.admit(credential))
+        .is_none()
+    {
+        log_refused_credential(&request, &probes.settings, "it is not the metrics token");
         return Refusal::unauthorized("Metrics need the token in MCPD_METRICS_TOKEN.")
             .respond(Refusal::to_json);
     }

@@ -93,12 +93,14 @@ async fn a_bot_whose_sends_all_fail_is_not_up() {
         eventually(gauge, async || team.metric(gauge).await.filter(|value| *value == up)).await
     };
     bot_up(1.0).await;
-    bot.fail("sendMessage", None, usize::MAX, Failure::Status(502));
-    team.agent.ask("Anyone?", json!({})).await;
-    bot_up(0.0).await;
-    bot.state.update(|state| state.faults.clear());
-    team.agent.ask("Now?", json!({})).await;
-    bot_up(1.0).await;
+    for status in [502, 429] {
+        bot.fail("sendMessage", None, usize::MAX, Failure::Status(status));
+        team.agent.ask("Anyone?", json!({})).await;
+        bot_up(0.0).await;
+        bot.state.update(|state| state.faults.clear());
+        team.agent.ask("Now?", json!({})).await;
+        bot_up(1.0).await;
+    }
 }
 
 #[tokio::test]
@@ -187,4 +189,29 @@ async fn a_key_expires_and_ends_its_waits() {
     assert_says(&refused.1["message"], "expired at");
     assert_eq!(team.world.operate("key list").await[1]["expiresAt"], key["expiresAt"]);
     assert_says(team.server.owner().await.get(&team.project_page().await).await.body, "Expired");
+}
+
+#[tokio::test]
+async fn a_database_that_refuses_every_change_is_not_ready() {
+    let team = Team::start().await;
+    let refuse = match team.world.database.is_postgres() {
+        true => "ALTER TABLE dp_leases ADD CHECK (term_ms < 0) NOT VALID",
+        false => "CREATE TRIGGER refuse BEFORE INSERT ON dp_leases BEGIN SELECT RAISE(FAIL, 'full'); END",
+    };
+    team.world.database.execute(refuse).await;
+    assert_says(team.readiness(503).await, "takes no writes");
+    assert!(team.metric("decisionping_failed_commits").await > Some(0.0));
+}
+
+#[tokio::test]
+async fn postgresql_ends_the_statements_that_we_give_up_on() {
+    let team = Team::start().await;
+    if !team.world.database.is_postgres() {
+        return;
+    }
+    let _held = team.world.database.hold("BEGIN; LOCK dp_requests").await;
+    assert_eq!(team.agent.get("/api/v1/requests").await.0, 503);
+    let stuck =
+        "SELECT query FROM pg_stat_activity WHERE state = 'active' AND query_start < now() - interval '6 s'";
+    assert_eq!(team.world.database.column(stuck).await, Vec::<String>::new());
 }

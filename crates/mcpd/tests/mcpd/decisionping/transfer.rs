@@ -56,6 +56,7 @@ async fn a_copy_there_and_back_goes_on_where_the_first_left_off() {
 
     let copied = team.world.operate("copy --to sqlite://between.db").await;
     assert_eq!(copied["tables"]["dp_requests"], 451);
+    assert!(!team.world.path("between.db-wal").exists(), "the copy must be whole in its one file");
     team.world.run("decisionping copy --to sqlite://between.db").await.fails_with("not empty");
     assert_eq!(
         on(&team.world, "sqlite://between.db").operate(&format!("copy --to {}", last.url())).await,

@@ -90,3 +90,14 @@ async fn an_event_while_it_is_disabled_can_be_sent_later() {
     hooked.team.world.operate(&format!("webhook resend {}", text(&missed["id"]))).await;
     assert_says(hooked.receiver.post(1).await.1, text(&missed["requestId"]));
 }
+
+#[tokio::test]
+async fn a_receiver_that_falls_days_behind_does_not_keep_its_queue() {
+    let hooked = Hooked::start(&[503, 503], 3600).await;
+    hooked.cause_an_event().await;
+    hooked.log().await;
+    hooked.cause_an_event().await;
+    hooked.team.world.database.execute("UPDATE dp_outbox SET due_at = 1; DELETE FROM dp_leases").await;
+    let given_up = async || hooked.log().await.into_iter().find(|entry| entry["status"] == "failed");
+    assert_says(&eventually("the end of the backlog", given_up).await["error"], "three days behind");
+}
