@@ -1,7 +1,7 @@
 //! Calls that wait at the same time are served by the same few statements.
 
 use std::panic::AssertUnwindSafe;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -11,6 +11,7 @@ use crate::turns::{self, Entrance};
 use crate::{Db, Error, Turn, Tx};
 
 const MAX_WRITES: usize = 64;
+const LONGEST_LINGER: Duration = Duration::from_millis(20);
 const CROWD: usize = 4;
 
 pub struct Batcher<In, Out, E>(Entrance<(In, oneshot::Sender<Result<Out, E>>)>);
@@ -32,18 +33,19 @@ impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 's
     /// Takes the calls in turns. Writes have a `linger`, and are done even if their caller has left.
     ///
     /// Where a batch has a high fixed cost, as a flush has, busy callers would fall into two groups that take
-    /// turns. So after a crowded batch the next waits up to `linger` for those callers to come back. A lone
-    /// caller never waits.
+    /// turns. So after a crowded batch the next waits for those callers to come back: up to `linger`, or a third
+    /// of the time that the batch took. A lone caller never waits.
     fn start<F>(limit: usize, linger: Option<Duration>, serve: impl Fn(Vec<In>) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Outputs<Out, E>> + Send,
     {
         let (entrance, queue) = turns::queue::<(In, oneshot::Sender<_>)>();
         tokio::spawn(async move {
-            let mut served = 0;
+            let (mut served, mut took) = (0, Duration::ZERO);
             loop {
                 if let Some(linger) = linger.filter(|linger| served >= CROWD && !linger.is_zero()) {
                     let expected = (served + queue.len()).min(limit);
+                    let linger = linger.max((took / 3).min(LONGEST_LINGER));
                     let _ = tokio::time::timeout(linger, queue.has_at_least(expected)).await;
                 }
                 if !queue.has_at_least(1).await {
@@ -51,8 +53,10 @@ impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 's
                 }
                 let wanted = queue.drain().filter(|(_, reply)| linger.is_some() || !reply.is_closed());
                 let (inputs, replies): (Vec<_>, Vec<_>) = wanted.take(limit).unzip();
-                served = inputs.len();
-                match AssertUnwindSafe(serve(inputs)).catch_unwind().await {
+                let (count, started) = (inputs.len(), Instant::now());
+                let outputs = AssertUnwindSafe(serve(inputs)).catch_unwind().await;
+                (served, took) = (count, started.elapsed());
+                match outputs {
                     Ok(Ok(outputs)) => {
                         replies.into_iter().zip(outputs).for_each(|(reply, out)| drop(reply.send(out)))
                     }
