@@ -61,13 +61,14 @@ impl Outbox {
         let purposes = Purpose::NAMES.join("', '");
         let first = format!("SELECT id FROM dp_outbox WHERE status = 'queued' AND purpose IN ('{purposes}')");
         let order = "ORDER BY destination, project_id, lane, due_at, id LIMIT 1";
-        // Each step seeks the next queue in the index.
+        // Each step seeks the next queue in the index. Given bare columns, SQLite would seek by the first alone.
         Ok(sql!(
             "WITH RECURSIVE heads AS (
                 SELECT {columns}, channel, wait_ms FROM dp_outbox WHERE id = ({first} {order})
                 UNION ALL
                 SELECT o.id, o.destination, o.project_id, o.lane, o.due_at, o.channel, o.wait_ms FROM heads h JOIN dp_outbox o
-                ON o.id = ({first} AND (destination, project_id, lane) >= (h.destination, h.project_id, h.lane + 1) {order})
+                ON o.id = ({first}
+                    AND (destination, project_id, lane) >= (h.destination || '', h.project_id || '', h.lane + 1) {order})
              )
              SELECT (SELECT COUNT(*) FROM dp_leases WHERE name = destination AND {held}), {columns}
              FROM heads WHERE NOT {early} AND channel IN each($1)",
