@@ -43,13 +43,15 @@ impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 's
         tokio::spawn(async move {
             let (mut served, mut took) = (0, Duration::ZERO);
             loop {
-                if let Some(linger) = linger.filter(|linger| served >= CROWD && !linger.is_zero()) {
-                    let expected = (served + queue.len()).min(limit);
-                    let linger = linger.max((took / 3).min(LONGEST_LINGER));
-                    let _ = tokio::time::timeout(linger, queue.has_at_least(expected)).await;
-                }
+                let (expected, freed) = ((served + queue.len()).min(limit), Instant::now());
                 if !queue.has_at_least(1).await {
                     return;
+                }
+                // From the first arrival, since callers that come back over a network do so late and together.
+                let is_crowded = served >= CROWD && freed.elapsed() < LONGEST_LINGER;
+                if let Some(linger) = linger.filter(|linger| is_crowded && !linger.is_zero()) {
+                    let linger = linger.max((took / 3).min(LONGEST_LINGER));
+                    let _ = tokio::time::timeout(linger, queue.has_at_least(expected)).await;
                 }
                 let wanted = queue.drain().filter(|(_, reply)| linger.is_some() || !reply.is_closed());
                 let (inputs, replies): (Vec<_>, Vec<_>) = wanted.take(limit).unzip();
