@@ -20,6 +20,7 @@ const MAX_BYTES: u64 = 10 << 20;
 const AGE_SLACK_SECONDS: i64 = 3600;
 const BYTES_AFTER_PRUNING: u64 = 8 << 20;
 const AGE_CHECK_INTERVAL: Duration = Duration::from_secs(60);
+const BLOCK_BYTES: u64 = 256 << 10;
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct JournalFile {
@@ -64,12 +65,23 @@ impl JournalFile {
 
     /// The last `limit` lines that `keep` makes something of, newest first.
     pub fn latest<T>(&self, limit: usize, keep: impl Fn(&[u8]) -> Option<T>) -> io::Result<Vec<T>> {
-        let file = match File::open(&self.path) {
+        let mut file = match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             file => file?,
         };
-        let content = read_all(tail(file, 2 * MAX_BYTES)?)?;
-        Ok(content.rsplit(|byte| *byte == b'\n').filter_map(keep).take(limit).collect())
+        let mut end = file.metadata()?.len();
+        let (floor, mut kept, mut rest) = (end.saturating_sub(2 * MAX_BYTES), Vec::new(), Vec::new());
+        // Backwards, a block at a time, so that a lookup of a recent run reads little.
+        while end > floor && kept.len() < limit {
+            let start = file.seek(SeekFrom::Start(end.saturating_sub(BLOCK_BYTES).max(floor)))?;
+            let block = [read_all((&file).take(end - start))?, rest].concat();
+            let mut lines = block.split(|byte| *byte == b'\n');
+            // The first line may begin in the block before.
+            rest = if start > 0 { lines.next().unwrap_or_default().to_vec() } else { Vec::new() };
+            kept.extend(lines.rev().filter_map(&keep).take(limit - kept.len()));
+            end = start;
+        }
+        Ok(kept)
     }
 
     #[cfg(feature = "cli")]
@@ -149,4 +161,19 @@ fn read_all(mut reader: impl Read) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
     reader.read_to_end(&mut content)?;
     Ok(content)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_read_whole_across_blocks_newest_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let journal = JournalFile::new(folder.path().join("journal.jsonl"));
+        let lines: Vec<_> = (0..40).map(|n| format!("{n}").repeat(n * n * 100 + 1)).collect();
+        fs::write(&journal.path, lines.join("\n")).unwrap();
+        let read = |limit| journal.latest(limit, |line| String::from_utf8(line.to_vec()).ok()).unwrap();
+        assert!(read(99).iter().eq(lines.iter().rev()) && read(3).iter().eq(lines.iter().rev().take(3)));
+    }
 }

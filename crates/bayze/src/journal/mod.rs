@@ -20,7 +20,7 @@ use crate::settings::default_dir;
 pub struct Journal {
     file: Arc<JournalFile>,
     queue: Arc<Mutex<Queue>>,
-    /// Each reader takes a thread, and goes through the whole file.
+    /// Each reader takes a thread, and may go through the whole file.
     readers: Arc<Semaphore>,
     is_read_only: bool,
 }
