@@ -24,6 +24,7 @@ use crate::shell;
 const KILLS_PER_DATABASE_RESTART: u32 = 10;
 /// Silence and freezing take seconds to get over, so they come less often.
 const KILLS_PER_HANG: u32 = 20;
+const MAX_QUEUED: usize = 500;
 /// For an ask to be acknowledged again. It has room for a debug build on a busy machine.
 const RECOVERY: Duration = Duration::from_secs(20);
 /// Each has a private chat whose id is their user id.
@@ -53,6 +54,8 @@ struct Scene {
     /// By project.
     keys: Vec<String>,
     history: Watched<History>,
+    /// Agents then ask no more. They outrun Telegram's rate, and a full queue would refuse their deliveries.
+    is_congested: Watched<bool>,
 }
 
 impl Crash {
@@ -138,7 +141,19 @@ impl Scene {
         bot.link(&world, 1, 1, "").await;
         bot.link(&world, 2, 2, "--person Bo").await;
         let urls = servers.iter().map(|server| server.url.clone()).collect();
-        (Self { world, bot, receiver, relay, urls, keys, history: Watched::default() }, servers)
+        (
+            Self {
+                world,
+                bot,
+                receiver,
+                relay,
+                urls,
+                keys,
+                history: Watched::default(),
+                is_congested: Watched::default(),
+            },
+            servers,
+        )
     }
 
     fn apis(&self, project: usize) -> Vec<Api> {
@@ -183,6 +198,13 @@ impl Scene {
                 _ => {}
             }
             victim.process.kill().await;
+            let queued = self
+                .world
+                .database
+                .column("SELECT id FROM dp_outbox WHERE status = 'queued' AND purpose <> 'webhook'")
+                .await
+                .len();
+            self.is_congested.update(|is_congested| *is_congested = queued > MAX_QUEUED);
             // A lease outlasts many kills. Ending them all keeps the chats in play, and is one more fault.
             self.write("UPDATE dp_leases SET expires_at = 0").await;
             *victim = self.world.serve(&format!("decisionping --listen {}", victim.address())).await;

@@ -30,6 +30,7 @@ fn recent(scene: &Scene, dice: &mut StdRng) -> Option<Asked> {
 pub async fn agent(scene: &Scene, project: usize, mut dice: StdRng) {
     let apis = scene.apis(project);
     for number in 0.. {
+        scene.is_congested.when(|is_congested| (!is_congested).then_some(())).await;
         let title = format!("Question {project}-{number}?");
         let question = json!({"kind": "confirmation", "title": title, "externalId": title, "expiresInSeconds": dice.random_bool(0.2).then_some(1)});
         let request = loop {
