@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::{lock, text};
 
-/// The most that a command reads from its input.
+/// The most text that a command reads from its input at once.
 const MAX_INPUT_BYTES: u64 = 4 << 20;
 
 /// A command's exit code.
@@ -44,7 +44,7 @@ impl Console {
         messages: impl Write + Send + 'static,
     ) -> Self {
         Self {
-            input: Arc::new(Mutex::new(BufReader::new(input.take(MAX_INPUT_BYTES)))),
+            input: Arc::new(Mutex::new(BufReader::new(input))),
             results: Arc::new(Mutex::new(results)),
             messages: Arc::new(Mutex::new(messages)),
             input_is_terminal: false,
@@ -110,7 +110,7 @@ impl Console {
     /// Shows `question` and reads one line, without its ending. `None` at the end of the input.
     pub async fn prompt(&self, question: &str) -> io::Result<Option<String>> {
         let _ = write(&self.messages, question);
-        let line = self.read(|input, text| input.read_line(text)).await?;
+        let line = self.read_text(|input, bytes| input.read_until(b'\n', bytes)).await?;
         Ok((!line.is_empty()).then(|| line.trim_end_matches(['\r', '\n']).to_owned()))
     }
 
@@ -124,17 +124,33 @@ impl Console {
     }
 
     pub async fn read_to_end(&self) -> io::Result<String> {
-        self.read(|input, text| input.read_to_string(text)).await
+        self.read_text(|input, bytes| input.read_to_end(bytes)).await
     }
 
-    async fn read(&self, read: fn(&mut dyn BufRead, &mut String) -> io::Result<usize>) -> io::Result<String> {
-        let input = self.input.clone();
-        let mut text = String::new();
-        let text =
-            tokio::task::spawn_blocking(move || read(&mut *lock(&input), &mut text).map(|_| text)).await??;
+    /// The rest of the input as it is, up to `limit` bytes.
+    pub async fn read_bytes(&self, limit: u64) -> io::Result<Vec<u8>> {
+        self.read(limit, |input, bytes| input.read_to_end(bytes)).await
+    }
+
+    async fn read_text(&self, read: Reading) -> io::Result<String> {
+        let bytes = self.read(MAX_INPUT_BYTES + 1, read).await?;
+        if bytes.len() as u64 > MAX_INPUT_BYTES {
+            return Err(io::Error::other("the input is over the limit of 4 MiB"));
+        }
+        let text = io::read_to_string(&bytes[..])?;
         Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
     }
+
+    async fn read(&self, limit: u64, read: Reading) -> io::Result<Vec<u8>> {
+        let (input, mut bytes) = (self.input.clone(), Vec::new());
+        tokio::task::spawn_blocking(move || {
+            read(&mut (&mut *lock(&input)).take(limit), &mut bytes).map(|_| bytes)
+        })
+        .await?
+    }
 }
+
+type Reading = fn(&mut dyn BufRead, &mut Vec<u8>) -> io::Result<usize>;
 
 fn write(stream: &Mutex<dyn Write + Send>, text: &str) -> io::Result<()> {
     let mut stream = lock(stream);

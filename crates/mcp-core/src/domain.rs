@@ -17,6 +17,7 @@ pub struct Domain {
     pub(crate) tools: Vec<Arc<dyn AnyTool>>,
     pub(crate) aliases: Vec<Alias>,
     pub(crate) api: Option<Router>,
+    pub(crate) transfers: Option<Router>,
     pub(crate) render_refusal: RenderRefusal,
     pub(crate) pages: Option<Router>,
     pub(crate) not_found: Option<Router>,
@@ -33,6 +34,7 @@ impl Domain {
             tools: Vec::new(),
             aliases: Vec::new(),
             api: None,
+            transfers: None,
             render_refusal: Refusal::to_json,
             pages: None,
             not_found: None,
@@ -67,6 +69,13 @@ impl Domain {
         self
     }
 
+    /// Like [`api`](Self::api), for routes that stream a file in or out. The body is not read first and has no
+    /// limit, so the handler must set one, and keep under 1 MiB of it in memory.
+    pub fn transfers(mut self, routes: Router) -> Self {
+        self.transfers = Some(routes);
+        self
+    }
+
     /// Replaces the JSON body with which requests to [`api`](Self::api) routes are refused.
     pub fn refusals(mut self, render: RenderRefusal) -> Self {
         self.render_refusal = render;
@@ -88,7 +97,11 @@ impl Domain {
     }
 
     pub(crate) fn routers(&self) -> impl Iterator<Item = (&Router, RouteKind)> {
-        let routers = [(&self.api, RouteKind::Api(self.name)), (&self.pages, RouteKind::Page)];
+        let routers = [
+            (&self.api, RouteKind::Api(self.name)),
+            (&self.transfers, RouteKind::Transfer(self.name)),
+            (&self.pages, RouteKind::Page),
+        ];
         routers
             .into_iter()
             .filter_map(|(routes, kind)| Some((routes.as_ref().filter(|routes| routes.has_routes())?, kind)))

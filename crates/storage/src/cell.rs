@@ -1,4 +1,4 @@
-//! Rust values to and from columns. The schema has only text and integers, which both databases treat alike.
+//! Rust values to and from columns. The schema has only text, integers and bytes, which both databases treat alike.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 pub enum Cell {
     Text(Option<String>),
     Int(Option<i64>),
+    Bytes(Option<Vec<u8>>),
 }
 
 pub trait ToCell {
@@ -87,6 +88,20 @@ impl FromCell for String {
     }
 }
 
+impl ToCell for Vec<u8> {
+    const NULL: Cell = Cell::Bytes(None);
+
+    fn to_cell(&self) -> Cell {
+        Cell::Bytes(Some(self.clone()))
+    }
+}
+
+impl FromCell for Vec<u8> {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        if let Cell::Bytes(bytes) = cell { bytes } else { None }
+    }
+}
+
 impl<T: ToCell + ?Sized> ToCell for &T {
     const NULL: Cell = T::NULL;
     fn to_cell(&self) -> Cell {
@@ -104,7 +119,7 @@ impl<T: ToCell> ToCell for Option<T> {
 impl<T: FromCell> FromCell for Option<T> {
     fn from_cell(cell: Cell) -> Option<Self> {
         match cell {
-            Cell::Text(None) | Cell::Int(None) => Some(None),
+            Cell::Text(None) | Cell::Int(None) | Cell::Bytes(None) => Some(None),
             cell => T::from_cell(cell).map(Some),
         }
     }

@@ -158,6 +158,7 @@ async fn execute(
             $values.iter().fold(sqlx::query(AssertSqlSafe($text)), |query, value| match value {
                 Cell::Text(text) => query.bind(text.as_deref()),
                 Cell::Int(number) => query.bind(*number),
+                Cell::Bytes(bytes) => query.bind(bytes.as_deref()),
             })
         };
     }
@@ -193,6 +194,7 @@ fn sqlite_cell(row: &SqliteRow, column: usize) -> sqlx::Result<Cell> {
     match value.type_info().name() {
         _ if value.is_null() => Ok(Cell::Text(None)),
         "INTEGER" => row.try_get_unchecked(column).map(Cell::Int),
+        "BLOB" => row.try_get_unchecked(column).map(Cell::Bytes),
         _ => row.try_get_unchecked(column).map(Cell::Text),
     }
 }
@@ -200,6 +202,7 @@ fn sqlite_cell(row: &SqliteRow, column: usize) -> sqlx::Result<Cell> {
 fn postgres_cell(row: &PgRow, column: usize) -> sqlx::Result<Cell> {
     match row.try_get_raw(column)?.type_info().name() {
         "INT8" | "INT4" => row.try_get_unchecked(column).map(Cell::Int),
+        "BYTEA" => row.try_get_unchecked(column).map(Cell::Bytes),
         _ => row.try_get_unchecked(column).map(Cell::Text),
     }
 }

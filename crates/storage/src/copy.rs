@@ -7,6 +7,8 @@ use crate::shared::Shared;
 use crate::{Cell, Conn, Db, Error, Location, Query, Result, Tx, insert_rows, migrate, sql};
 
 const PAGE: usize = 200;
+/// For a table with a column of bytes, whose rows are large.
+const SHORT_PAGE: usize = 16;
 
 impl Db {
     /// Copies the rows as they are at one moment into `target`, which must hold none. It reads them back, and
@@ -132,12 +134,14 @@ impl<'t> Reading<'t> {
 
     async fn next(&mut self, conn: &mut Conn) -> Result<Option<Vec<Vec<Cell>>>> {
         let (table, columns) = (self.table.name, &self.columns);
+        let has_bytes = self.table.columns.iter().any(|(_, kind, _)| kind == "blob" || kind == "bytea");
+        let size = if has_bytes { SHORT_PAGE } else { PAGE };
         let page = match conn.is_sqlite() {
             true => sql!(
-                "SELECT {columns}, rowid FROM {table} WHERE rowid > $1 ORDER BY rowid LIMIT {PAGE}",
+                "SELECT {columns}, rowid FROM {table} WHERE rowid > $1 ORDER BY rowid LIMIT {size}",
                 self.position
             ),
-            false => Query::new(format!("FETCH {PAGE} FROM all_{table}")),
+            false => Query::new(format!("FETCH {size} FROM all_{table}")),
         };
         let mut rows = conn.fetch(page).await?;
         for row in &mut rows {

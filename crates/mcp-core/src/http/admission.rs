@@ -14,10 +14,11 @@ use futures::FutureExt;
 use http_body_util::BodyExt;
 
 use super::limits::{Limits, Permit, WorkPermit};
+use super::transfer;
 use super::{Authenticator, HttpSettings, Refusal, RenderRefusal, Shutdown, Site, auth, body, site};
 use crate::{Caller, Server, rpc};
 
-type Permits = (Option<Permit>, Option<WorkPermit>);
+type Permits = (Option<Permit>, Option<WorkPermit>, Option<body::Reserved>);
 
 pub(super) struct Admission {
     pub server: Server,
@@ -32,6 +33,7 @@ pub(super) struct Admission {
 pub(crate) enum RouteKind {
     Mcp,
     Api(&'static str),
+    Transfer(&'static str),
     Page,
 }
 
@@ -44,8 +46,13 @@ pub(super) struct RouteGuard {
 
 pub(super) async fn admit(State(guard): State<RouteGuard>, request: Request, next: Next) -> Response {
     let (route, started) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
-    let response = respond(&guard, request, next).await;
-    if let (RouteKind::Api(domain), Some(route)) = (guard.kind, route) {
+    let response = match guard.kind {
+        RouteKind::Transfer(_) => {
+            Box::pin(transfer::with_streamed_body(request, |request| respond(&guard, request, next))).await
+        }
+        _ => respond(&guard, request, next).await,
+    };
+    if let (RouteKind::Api(domain) | RouteKind::Transfer(domain), Some(route)) = (guard.kind, route) {
         guard.admission.server.0.metrics.record_api_call(
             domain,
             route.as_str(),
@@ -84,7 +91,7 @@ impl Admission {
             parts.extensions.insert(site);
             return Ok((
                 Request::from_parts(parts, body::read(body, || self.limits.room_for(None)).await?.into()),
-                (None, None),
+                (None, None, None),
             ));
         }
         let caller = self.identify(&parts.headers).await.inspect_err(|refusal| {
@@ -92,7 +99,7 @@ impl Admission {
                 log_refused_credential(&parts, &self.settings, &refusal.message);
             }
         })?;
-        if let RouteKind::Api(domain) = kind
+        if let RouteKind::Api(domain) | RouteKind::Transfer(domain) = kind
             && !caller.may_use(domain)
         {
             log_refused_credential(
@@ -101,6 +108,13 @@ impl Admission {
                 &format!("{} lacks the scope {domain}", caller.name()),
             );
             return Err(Refusal::forbidden(format!("This credential does not reach {domain}.")));
+        }
+        if let RouteKind::Transfer(_) = kind {
+            let permit = self.limits.acquire(&caller)?;
+            let room =
+                Box::pin(body::reserve(self.limits.room_for(Some(&caller)), body::MAX_BODY_BYTES)).await?;
+            parts.extensions.insert(caller);
+            return Ok((Request::from_parts(parts, body), (Some(permit), None, Some(room))));
         }
         let body = body::read(body, || self.limits.room_for(Some(&caller))).await?;
         body::check_values(&body)?;
@@ -113,7 +127,7 @@ impl Admission {
         let work =
             matches!(kind, RouteKind::Api(_)).then(|| self.limits.acquire_work(&caller)).transpose()?;
         parts.extensions.insert(caller);
-        Ok((Request::from_parts(parts, body.into()), (permit, work)))
+        Ok((Request::from_parts(parts, body.into()), (permit, work, None)))
     }
 
     async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Refusal> {

@@ -12,10 +12,10 @@ use tokio::time::timeout;
 use super::Refusal;
 use crate::json;
 
-const MAX_BODY_BYTES: usize = 1 << 20;
+pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
 /// A client that is still sending sees a reset rather than the 413, so this much more is read and dropped.
 const MAX_DRAINED_BYTES: usize = 16 << 20;
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// For all large bodies, and for those of one caller. Everyone who sends a form counts as one caller.
 pub(super) const TOTAL_BYTES: usize = 128 << 20;
@@ -30,10 +30,12 @@ const ROOM_TIMEOUT: Duration = Duration::from_secs(10);
 /// The caller's share of memory, and the total.
 pub(super) type Room = [Arc<Semaphore>; 2];
 
+pub(super) type Reserved = [OwnedSemaphorePermit; 2];
+
 /// The room is taken for as long as the bytes are in memory.
 struct Kept {
     bytes: Vec<u8>,
-    room: Option<[OwnedSemaphorePermit; 2]>,
+    room: Option<Reserved>,
 }
 
 impl AsRef<[u8]> for Kept {
@@ -88,7 +90,7 @@ impl Kept {
     }
 }
 
-async fn reserve([own, total]: Room, bytes: usize) -> Result<[OwnedSemaphorePermit; 2], Refusal> {
+pub(super) async fn reserve([own, total]: Room, bytes: usize) -> Result<Reserved, Refusal> {
     let taking = async {
         Some([
             own.acquire_many_owned(bytes as u32).await.ok()?,

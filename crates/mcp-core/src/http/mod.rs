@@ -13,6 +13,7 @@ mod refusal;
 mod session;
 mod settings;
 mod site;
+mod transfer;
 mod unknown;
 
 use std::sync::Arc;
