@@ -18,6 +18,7 @@ oauth_config:
     bot:
       - chat:write
       - commands
+      - files:write
       # Only to tell someone who writes to the app that this answered nothing.
       - app_mentions:read
       - im:history

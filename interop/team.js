@@ -54,5 +54,9 @@ export async function startTeam(t, options = {}) {
   await page.goto(`${link.url}/inbox`);
   await signIn(page);
   const ask = async (title, more = {}, as = agent) => (await as("requests", { title, kind: "confirmation", ...more })).requestId;
-  return { world, url, link, page, problems, agent, ask };
+  const upload = async (name, body) => {
+    const response = await fetch(`${url}/api/v1/files?name=${name}`, { method: "POST", headers: { authorization: `Bearer ${apiKey}` }, body });
+    return { fileId: (await response.json()).fileId };
+  };
+  return { world, url, link, page, problems, agent, ask, upload };
 }

@@ -22,6 +22,12 @@ pub const MIGRATIONS: &[Migration] = &[
         sqlite: include_str!("../sqlite/0003_queues.sql"),
         postgres: include_str!("../postgres/0003_queues.sql"),
     },
+    Migration {
+        version: 4,
+        description: "attachments, fields and topics",
+        sqlite: include_str!("../sqlite/0004_evidence.sql"),
+        postgres: include_str!("../postgres/0004_evidence.sql"),
+    },
 ];
 
 /// Every table, each after those that it refers to.
@@ -37,6 +43,10 @@ pub const TABLES: &[&str] = &[
     "dp_identities",
     "dp_webhooks",
     "dp_requests",
+    "dp_files",
+    "dp_file_chunks",
+    "dp_attachments",
+    "dp_topics",
     "dp_gates",
     "dp_outbox",
     "dp_messages",

@@ -1,7 +1,8 @@
-// One request's card. Its size never changes: news goes into a box of fixed height, and buttons are turned
+// One request's card. News never changes its size: it goes into a box of fixed height, and buttons are turned
 // off rather than taken away. So nothing slides under a finger.
 
 import { call } from "./live.js";
+import { Values } from "./values.js";
 
 // Longer than the gap of a double click.
 const ARMING = 700;
@@ -10,6 +11,7 @@ export class Card {
   #drafts;
   #form;
   #text;
+  #values;
   #buttons;
   #onAnswer;
   #armedAt = 0;
@@ -20,20 +22,21 @@ export class Card {
   #top;
 
   // `element` is in the page already.
-  constructor(element, drafts, onAnswer) {
+  constructor(element, drafts, valueDrafts, onAnswer) {
     this.element = element;
     this.id = element.id.slice("r-".length);
     this.#drafts = drafts;
     this.#onAnswer = onAnswer;
     this.#form = element.querySelector("form");
-    this.#text = element.querySelector("textarea");
+    this.#text = element.querySelector("textarea[name=text]");
+    this.#values = new Values(element, this.id, valueDrafts);
     this.#buttons = [...element.querySelectorAll(".answers button")];
     if (this.#form) this.#takeAnswers();
     else if (this.isSettled) this.#showUnsentDraft();
     const status = element.querySelector(".status");
     if (status) status.style.height = `${status.offsetHeight}px`;
     status?.addEventListener("scroll", () => this.#showOverflow());
-    this.#top = element.offsetTop;
+    this.#top = this.#buttonsTop();
     // Whether the server has shown its outcome, after which nothing changes.
     this.isFinal = this.isSettled;
     this.arm();
@@ -56,8 +59,8 @@ export class Card {
   }
 
   armIfMoved() {
-    if (this.element.offsetTop !== this.#top) this.arm();
-    this.#top = this.element.offsetTop;
+    if (this.#buttonsTop() !== this.#top) this.arm();
+    this.#top = this.#buttonsTop();
     this.#showOverflow();
   }
 
@@ -70,15 +73,18 @@ export class Card {
     const isSettled = "settled" in fresh.dataset;
     // A page that was fetched just before our own answer.
     if (this.isSettled && !isSettled) return;
-    for (const part of isSettled ? [".standing", ".state"] : [".standing"]) {
+    for (const part of [".standing", "dl.values", ...(isSettled ? [".state"] : [])]) {
       const [shown, now] = [this.element, fresh].map((card) => card.querySelector(part));
       if (shown && now && !shown.isEqualNode(now)) shown.replaceWith(now);
     }
     const [shownCaveats, caveats] = [this.element, fresh].map((card) => card.querySelector("[name=caveats]"));
     if (shownCaveats && caveats && shownCaveats.value !== caveats.value) {
       shownCaveats.value = caveats.value;
+      const revision = this.element.querySelector("[name=revision]");
+      if (revision) revision.value = fresh.querySelector("[name=revision]").value;
       this.arm();
     }
+    this.#values.update(fresh, isSettled);
     const note = this.element.querySelector(".note");
     if (note?.matches(isSettled ? ".interim, .unsure, .early" : ".interim") || (this.isClosed && !fresh.matches(".closed"))) this.#note("");
     if (isSettled && !this.isSettled && !this.#isSending && this.#text?.value) {
@@ -91,6 +97,11 @@ export class Card {
     this.isFinal = isSettled;
     if (this.#form) this.#setClosed(fresh.matches(".closed"));
     this.#showOverflow();
+  }
+
+  // Unfolding a file moves them too.
+  #buttonsTop() {
+    return (this.#buttons[0] ?? this.element).offsetTop;
   }
 
   #takeAnswers() {
@@ -165,6 +176,7 @@ export class Card {
     if (this.isClosed && !isClosed) this.arm();
     this.element.classList.toggle("closed", isClosed);
     if (this.#text) this.#text.readOnly = isClosed;
+    this.#values.setClosed(isClosed);
     for (const button of this.#buttons) button.disabled = isClosed;
   }
 

@@ -5,8 +5,8 @@ const WEEK = 7 * 86400 * 1000;
 export class Drafts {
   #prefix;
 
-  constructor(person, workspace) {
-    this.#prefix = `decisionping draft ${person} ${workspace} `;
+  constructor(kind, person, workspace) {
+    this.#prefix = `decisionping ${kind} ${person} ${workspace} `;
   }
 
   get(request) {

@@ -4,6 +4,7 @@
 import { Card } from "./card.js";
 import { Drafts } from "./drafts.js";
 import { call, watch } from "./live.js";
+import "./viewer.js";
 
 // The ids of the open cards go into one URL.
 const MAX_OPEN = 100;
@@ -12,7 +13,8 @@ const MAX_SETTLED = 100;
 
 const list = document.querySelector("#requests");
 const { source, site, person, workspace } = list.dataset;
-const drafts = new Drafts(person, workspace);
+const drafts = new Drafts("draft", person, workspace);
+const valueDrafts = new Drafts("values", person, workspace);
 const cards = new Map();
 const shownLive = new Map();
 // Fixed above the page, so that it moves nothing.
@@ -20,7 +22,7 @@ const banner = Object.assign(document.createElement("p"), { className: "notice b
 const refresh = watch({ site, person, workspace }, look);
 
 function adopt(element) {
-  const card = new Card(element, drafts, refresh);
+  const card = new Card(element, drafts, valueDrafts, refresh);
   cards.set(card.id, card);
 }
 

@@ -18,10 +18,11 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 const DRAIN: Duration = Duration::from_secs(5);
 
 pub async fn run(services: &Arc<Services>, channels: &[Channel], shutdown: &CancellationToken) {
-    let Services { requests, directory, deliveries, outbox, supervisor, .. } = &**services;
+    let Services { requests, directory, files, deliveries, outbox, supervisor, .. } = &**services;
     let prune = |pulse: Arc<Pulse>| async move {
         directory.prune(&pulse).await?;
-        requests.prune(&pulse).await.map(|()| PRUNE_EVERY)
+        requests.prune(&pulse).await?;
+        files.sweep(&pulse).await.map(|()| PRUNE_EVERY)
     };
     let housekeeping = async {
         tokio::join!(

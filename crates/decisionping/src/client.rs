@@ -15,7 +15,9 @@ use tokio::time::Instant;
 use url::Url;
 
 use crate::http::{self, LazyClient};
+use crate::model::attachment::{self, Source, off_thread};
 use crate::model::project::MAX_WAIT;
+use crate::model::{Attachment, Upload};
 use crate::model::{
     Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Result, Status,
 };
@@ -24,6 +26,9 @@ use crate::settings::{API_KEY_VARIABLE, Settings, URL_VARIABLE};
 /// Carries the asking program's name, percent-encoded. A header, since an older server refuses new fields.
 pub(crate) const AGENT_HEADER: &str = "decisionping-agent";
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
+
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(600);
+const MAX_INLINE_BYTES: usize = 32 << 10;
 
 /// A [`Project`] on a DecisionPing server.
 pub struct Client {
@@ -98,6 +103,33 @@ impl Client {
         })
     }
 
+    async fn upload_as(&self, name: &str, media_type: Option<String>, content: Vec<u8>) -> Result<Upload> {
+        attachment::check_size(content.len() as u64)?;
+        let query = [("name", Some(name)), ("mediaType", media_type.as_deref())];
+        self.send(self.request(Method::POST, "files")?.query(&query).timeout(UPLOAD_TIMEOUT).body(content))
+            .await
+    }
+
+    /// Sends ahead the files that would not fit into one body with the question.
+    async fn upload_large(&self, attachments: &mut [Attachment]) -> Result<()> {
+        attachment::check_count(attachments.len())?;
+        for (index, file) in attachments.iter_mut().enumerate() {
+            let length = file.text.as_ref().or(file.base64.as_ref()).map_or(0, String::len);
+            if length > MAX_INLINE_BYTES {
+                let (large, about) =
+                    (std::mem::take(file), attachment::about(format!("attachments.{index}")));
+                if let Source::Inline { name, media_type, bytes } =
+                    off_thread(|| large.into_source()).await?.map_err(&about)?
+                {
+                    *file = Attachment::uploaded(
+                        self.upload_as(&name, media_type, bytes).await.map_err(&about)?.file_id,
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
     async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let unreachable = |cause| Error::Unavailable(format!("Cannot reach {}: {cause}", self.url()));
         let response = request.send().await.map_err(|error| match error.is_builder() {
@@ -121,6 +153,7 @@ impl Client {
             409 => {
                 Error::Conflict { message, request_id: RequestId::deserialize(&failure["requestId"]).ok() }
             }
+            413 if failure["code"] == "quota_exceeded" => Error::QuotaExceeded(message),
             429 => Error::RateLimited(message),
             408 | 500.. => Error::Unavailable(message),
             _ => Error::Invalid(message),
@@ -130,11 +163,13 @@ impl Client {
 
 #[async_trait]
 impl Project for Client {
-    async fn ask(&self, question: Question) -> Result<Request> {
+    async fn ask(&self, mut question: Question) -> Result<Request> {
+        self.upload_large(&mut question.attachments).await?;
         self.send(self.post_as(question.agent.as_deref(), "requests")?.json(&question)).await
     }
 
-    async fn notify(&self, notification: Notification) -> Result<Request> {
+    async fn notify(&self, mut notification: Notification) -> Result<Request> {
+        self.upload_large(&mut notification.attachments).await?;
         self.send(self.post_as(notification.agent.as_deref(), "notifications")?.json(&notification)).await
     }
 
@@ -176,7 +211,12 @@ impl Project for Client {
         .await
     }
 
-    async fn gate(&self, question: GateQuestion) -> Result<Gate> {
+    async fn upload(&self, name: &str, content: Vec<u8>) -> Result<Upload> {
+        self.upload_as(name, None, content).await
+    }
+
+    async fn gate(&self, mut question: GateQuestion) -> Result<Gate> {
+        self.upload_large(&mut question.attachments).await?;
         self.send(self.post_as(question.agent.as_deref(), "gates")?.json(&question)).await
     }
 }

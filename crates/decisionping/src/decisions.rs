@@ -11,8 +11,10 @@ use crate::background;
 use crate::channels::{self, Channel};
 use crate::delivery::Sender;
 use crate::directory::authentication;
+use crate::files::File;
 use crate::local_project::{Identity, LocalProject};
 use crate::model::{Choice, Error, Project, Reply, Request, RequestId, Responder, Result};
+use crate::model::{Field, Values};
 use crate::outbox::jobs::WEBHOOK_CHANNEL;
 use crate::requests::inbox::Inbox;
 use crate::requests::record::Record;
@@ -57,6 +59,9 @@ pub struct Pending {
     /// As the agent wrote it. Show this and the title through [`mcp_core::text::visible`].
     pub message: Option<String>,
     pub choices: Vec<Choice>,
+    pub fields: Vec<Field>,
+    /// The fields' values as they now stand. Send what the person saw back in [`Reply::ApproveWith`].
+    pub values: Values,
     /// Whether [`Reply::Write`] is an answer to it.
     pub takes_text: bool,
     /// What those who have approved or picked so far wrote. It may set conditions.
@@ -151,6 +156,12 @@ impl Decisions {
         Ok(person.answer(id, "app", reply).await?.counted()?.into_request())
     }
 
+    /// The file at `index` of the request's `attachments`. Show it only to someone who may see that request.
+    pub async fn attachment(&self, id: RequestId, index: usize) -> Result<File> {
+        let request = self.services.requests.record(id).await?.row;
+        self.services.files.attached(id, &request.content.details.attachments, index).await
+    }
+
     /// Up to 100 of a workspace's pending requests, oldest first, from `after` on.
     pub async fn pending(&self, workspace: &str, after: Option<RequestId>) -> Result<PendingPage> {
         let workspace = self.services.directory.workspace(workspace).await?.id;
@@ -175,6 +186,8 @@ impl Decisions {
             project: record.row.project.clone(),
             message: record.row.content.message.clone(),
             choices: record.row.content.choices.0.clone(),
+            fields: record.row.content.details.fields.clone(),
+            values: record.row.values().unwrap_or_default(),
             takes_text: record.row.takes_text(),
             comments: record.row.comments(),
             request: record.into_request(),

@@ -22,6 +22,7 @@ impl Decisions {
             Ok(Arc::new(LocalProject::acting_as(&services, caller)?))
         }))
         .api(rest::routes(self.clone()))
+        .transfers(rest::transfers(self.clone()))
         .pages(web::routes(self.clone()))
         .not_found(web::not_found())
         .health(self.clone())

@@ -47,6 +47,8 @@ mod audit;
 mod directory;
 
 #[cfg(feature = "server")]
+mod files;
+#[cfg(feature = "server")]
 mod outbox;
 
 #[cfg(feature = "server")]
@@ -77,6 +79,8 @@ mod decisions;
 mod connection;
 
 #[cfg(feature = "server")]
+mod file_response;
+#[cfg(feature = "server")]
 mod rest;
 
 #[cfg(feature = "server")]
@@ -96,15 +100,17 @@ pub use approver::{RemoteApprovers, approver};
 pub use channels::fuzz::fuzz;
 pub use client::Client;
 pub use model::{
-    Answer, AskedBy, Choice, Delivery, DeliveryStatus, Error, Gate, GateQuestion, GateState, Kind, NAME,
-    Notification, Project, Question, QuestionKind, Quorum, Request, RequestId, Responder, Status,
+    Answer, Asked, AskedBy, AttachedFile, Attachment, Choice, Delivery, DeliveryStatus, Error, Field,
+    FieldKind, FileId, Gate, GateQuestion, GateState, Kind, NAME, Notification, Project, Question,
+    QuestionKind, Quorum, Request, RequestId, Responder, Status, Upload, Values,
 };
-pub use settings::{API_KEY_VARIABLE, BotSettings, Settings, URL_VARIABLE, WebhookSettings};
+pub use settings::{API_KEY_VARIABLE, BotSettings, FileSettings, Settings, URL_VARIABLE, WebhookSettings};
 pub use tools::{TOOL_NAMES, tools};
 #[cfg(feature = "server")]
 pub use {
     connection::Connection,
     decisions::{Decisions, Pending, PendingPage},
     delivery::{DeliveryError, Message, Sender, Sent},
+    files::File,
     model::Reply,
 };

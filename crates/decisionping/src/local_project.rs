@@ -8,10 +8,12 @@ use mcp_core::Caller;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::directory::authentication::Asker;
+use crate::files;
+use crate::model::Upload;
 use crate::model::{
     DEFAULT, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Result,
 };
-use crate::requests::asking::Draft;
+use crate::requests::draft::Draft;
 use crate::services::Services;
 use crate::settings::API_KEY_VARIABLE;
 
@@ -63,11 +65,17 @@ pub fn refused_key(services: &Arc<Services>, key: &SecretString) -> Error {
 #[async_trait]
 impl Project for LocalProject {
     async fn ask(&self, question: Question) -> Result<Request> {
-        self.services.requests.create(Draft::question(self.asker().await?, question)?).await
+        self.services
+            .requests
+            .create(Draft::question(&self.services.files, self.asker().await?, question).await?)
+            .await
     }
 
     async fn notify(&self, notification: Notification) -> Result<Request> {
-        self.services.requests.create(Draft::notification(self.asker().await?, notification)?).await
+        self.services
+            .requests
+            .create(Draft::notification(&self.services.files, self.asker().await?, notification).await?)
+            .await
     }
 
     async fn get(&self, id: RequestId) -> Result<Request> {
@@ -84,6 +92,11 @@ impl Project for LocalProject {
 
     async fn cancel(&self, id: RequestId, reason: Option<String>) -> Result<Request> {
         self.services.requests.cancel(self.asker().await?.project, id, reason).await
+    }
+
+    async fn upload(&self, name: &str, content: Vec<u8>) -> Result<Upload> {
+        let size = Some(content.len() as u64);
+        self.services.files.upload(self.asker().await?.project, name, None, size, files::whole(content)).await
     }
 
     async fn gate(&self, question: GateQuestion) -> Result<Gate> {

@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
+use axum::body::Body;
 use axum::body::Bytes;
 use axum::extract::{FromRequestParts, Path, RawQuery, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
+use futures::TryStreamExt;
 use mcp_core::http::Shutdown;
 use mcp_core::{Arguments, Caller, ToolError};
 use schemars::JsonSchema;
@@ -18,7 +21,9 @@ use serde_json::{Map, Value};
 
 use crate::client::AGENT_HEADER;
 use crate::decisions::Decisions;
+use crate::file_response;
 use crate::local_project::LocalProject;
+use crate::model::Upload;
 use crate::model::project::{MAX_WAIT, wait_until_closing};
 use crate::model::{Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId};
 use crate::requests::history::{Filter, Page, Scope};
@@ -32,6 +37,62 @@ pub fn routes(decisions: Decisions) -> Router {
         .route("/api/v1/notifications", post(notify))
         .route("/api/v1/gates", post(gate))
         .with_state(decisions)
+}
+
+pub fn transfers(decisions: Decisions) -> Router {
+    Router::new()
+        .route("/api/v1/files", post(upload))
+        .route("/api/v1/requests/{id}/attachments/{index}", get(download))
+        .with_state(decisions)
+}
+
+async fn upload(
+    State(decisions): State<Decisions>,
+    project: LocalProject,
+    RawQuery(query): RawQuery,
+    headers: HeaderMap,
+    body: Body,
+) -> ApiResult<(StatusCode, Json<Upload>)> {
+    #[derive(Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase")]
+    struct About {
+        name: String,
+        media_type: Option<String>,
+    }
+    static ABOUT: Arguments<About> = Arguments::new();
+    let About { name, media_type } = from_query(&ABOUT, query)?;
+    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    // curl calls any body a form, unless it is told otherwise.
+    let sent_as =
+        header(header::CONTENT_TYPE).filter(|kind| !kind.starts_with("application/x-www-form-urlencoded"));
+    if sent_as.is_some_and(|kind| kind.starts_with("multipart/form-data")) {
+        return Err(Error::invalid(
+            "Send the file as the raw body, as with curl --data-binary, and not in a form.",
+        )
+        .into());
+    }
+    if header(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+        return Err(Error::invalid("Send the file as it is, with no Content-Encoding.").into());
+    }
+    let size = header(header::CONTENT_LENGTH).and_then(|size| size.parse().ok());
+    let (project, content) =
+        (project.asker().await?.project, body.into_data_stream().map_err(std::io::Error::other));
+    let stored = decisions
+        .services
+        .files
+        .upload(project, &name, media_type.as_deref().or(sent_as), size, content)
+        .await?;
+    Ok((StatusCode::CREATED, Json(stored)))
+}
+
+async fn download(
+    State(decisions): State<Decisions>,
+    project: LocalProject,
+    Path((id, index)): Path<(String, String)>,
+) -> ApiResult<Response> {
+    let id = project.get(id.parse()?).await?.request_id;
+    let index = index.parse().map_err(|_| Error::no_such("attachment"))?;
+    Ok(file_response::respond(&decisions.attachment(id, index).await?))
 }
 
 async fn ask(project: LocalProject, Agent(agent): Agent, body: Bytes) -> ApiResult<Response> {

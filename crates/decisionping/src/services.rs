@@ -8,6 +8,7 @@ use crate::audit::Audit;
 use crate::db;
 use crate::delivery::Deliveries;
 use crate::directory::Directory;
+use crate::files::Files;
 use crate::model::Result;
 use crate::outbox::Outbox;
 use crate::requests::Requests;
@@ -18,6 +19,7 @@ pub struct Services {
     pub db: Db,
     pub audit: Audit,
     pub directory: Directory,
+    pub files: Files,
     pub outbox: Outbox,
     pub requests: Requests,
     pub deliveries: Arc<Deliveries>,
@@ -27,13 +29,15 @@ pub struct Services {
 impl Services {
     pub async fn open(settings: &Settings) -> Result<Arc<Self>> {
         let db = db::open(settings).await?;
+        let files = Files::new(db.clone(), &settings.files);
         Ok(Arc::new(Self {
             audit: Audit::new(db.clone()),
             directory: Directory::open(db.clone()).await?,
             outbox: Outbox::new(db.clone()),
-            requests: Requests::new(db.clone()),
-            deliveries: Deliveries::new(db.clone(), &settings.webhooks).into(),
+            requests: Requests::new(db.clone(), files.clone()),
+            deliveries: Deliveries::new(db.clone(), files.clone(), settings).into(),
             supervisor: Supervisor::default(),
+            files,
             db,
         }))
     }

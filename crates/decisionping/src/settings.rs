@@ -1,10 +1,12 @@
 //! The `decisionping` section of the configuration.
 
 use mcp_core::config::{Config, ConfigError, Issue, KeyRef, Secrets, parse_http_url};
+use mcp_core::http::HttpSettings;
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use std::path::PathBuf;
+use url::Url;
 
 /// Names the server that a command or a stdio server is a client of.
 pub const URL_VARIABLE: &str = "DECISIONPING_URL";
@@ -24,6 +26,10 @@ pub struct Settings {
     pub wwchat: BotSettings,
     pub slack: BotSettings,
     pub webhooks: WebhookSettings,
+    pub files: FileSettings,
+    /// Where people reach the web app, for links in chats. [`load`](Self::load) takes it from `http.public_url`.
+    #[serde(skip)]
+    pub public_url: Option<Url>,
     #[serde(skip)]
     pub(crate) secrets: Secrets,
     /// The file that `database_url` is written in.
@@ -56,6 +62,20 @@ pub struct WebhookSettings {
     pub allow_private: bool,
 }
 
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FileSettings {
+    /// How many MiB of files one project may have stored.
+    pub project_quota_mb: u32,
+}
+
+impl Default for FileSettings {
+    fn default() -> Self {
+        Self { project_quota_mb: 2048 }
+    }
+}
+
 impl Default for BotSettings {
     fn default() -> Self {
         Self { api_url: None, chat_interval_ms: 1000, token: None, app_token: None }
@@ -66,6 +86,9 @@ impl Settings {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let section = config.section(crate::model::NAME, None)?;
         let mut settings = Self { secrets: config.secrets(&section), ..section.extract()? };
+        // A fault in that section is for `serve` to report, and must not stop a question.
+        let http = config.section("http", None).and_then(|section| section.extract::<HttpSettings>());
+        settings.public_url = http.ok().and_then(|http| http.public_url);
         let is_overridden = section
             .override_origins()
             .any(|origin| origin.eq_ignore_ascii_case("MCPD_DECISIONPING__DATABASE_URL"));

@@ -43,6 +43,11 @@ pub(crate) fn tools_by_caller(projects: Projects) -> Domain {
         .tool(CancelRequest(projects))
 }
 
+/// A model knows what it asked, and would pay to read it again.
+fn brief(request: Result<Request>) -> Result<Request, ToolError> {
+    Ok(Request { question: None, ..request? })
+}
+
 struct Notify(Projects);
 
 impl Tool for Notify {
@@ -55,7 +60,7 @@ impl Tool for Notify {
 
     async fn call(&self, notification: Notification, call: Call) -> Result<Request, ToolError> {
         let agent = call.client_name().map(Into::into);
-        Ok(self.0(call.caller())?.notify(Notification { agent, ..notification }).await?)
+        brief(self.0(call.caller())?.notify(Notification { agent, ..notification }).await)
     }
 }
 
@@ -72,7 +77,7 @@ impl Tool for AskUser {
 
     async fn call(&self, question: Question, call: Call) -> Result<Request, ToolError> {
         let agent = call.client_name().map(Into::into);
-        Ok(self.0(call.caller())?.ask(Question { agent, ..question }).await?)
+        brief(self.0(call.caller())?.ask(Question { agent, ..question }).await)
     }
 }
 
@@ -99,11 +104,11 @@ impl Tool for GetRequest {
     async fn call(&self, lookup: Lookup, call: Call) -> Result<Request, ToolError> {
         let project = self.0(call.caller())?;
         let given = |id: Option<String>| id.filter(|id| !id.is_empty());
-        Ok(match (given(lookup.request_id), given(lookup.external_id)) {
+        brief(match (given(lookup.request_id), given(lookup.external_id)) {
             (Some(id), None) => project.get(id.parse()?).await,
             (None, Some(external_id)) => project.find(&external_id).await,
             _ => Err(Error::invalid("Give either requestId or externalId.")),
-        }?)
+        })
     }
 }
 
@@ -130,7 +135,7 @@ impl Tool for WaitForResponse {
     async fn call(&self, wait: Wait, call: Call) -> Result<Request, ToolError> {
         let timeout = Duration::from_secs(wait.timeout_seconds.unwrap_or(45));
         let project = self.0(call.caller())?;
-        Ok(wait_until_closing(&*project, wait.request_id.parse()?, timeout, call.closing()).await?)
+        brief(wait_until_closing(&*project, wait.request_id.parse()?, timeout, call.closing()).await)
     }
 }
 
@@ -155,6 +160,6 @@ impl Tool for CancelRequest {
     type Output = Request;
 
     async fn call(&self, cancel: Cancel, call: Call) -> Result<Request, ToolError> {
-        Ok(self.0(call.caller())?.cancel(cancel.request_id.parse()?, cancel.reason).await?)
+        brief(self.0(call.caller())?.cancel(cancel.request_id.parse()?, cancel.reason).await)
     }
 }

@@ -52,6 +52,10 @@ impl Api {
         Self::send(self.request(Method::POST, path).json(&body)).await
     }
 
+    pub async fn upload(&self, name: &str, bytes: impl Into<reqwest::Body>) -> (u16, Value) {
+        Self::send(self.request(Method::POST, "/api/v1/files").query(&[("name", name)]).body(bytes)).await
+    }
+
     /// The status, and the body as JSON, or as a string if it is none.
     pub async fn send(request: RequestBuilder) -> (u16, Value) {
         let response = request.send().await.unwrap();

@@ -3,6 +3,7 @@
 mod bounds;
 mod calls;
 mod fairness;
+mod files;
 mod gateway;
 mod load;
 mod parked;
@@ -41,6 +42,7 @@ enum Part {
     Fairness,
     Writes,
     Bounds,
+    Files,
 }
 
 enum Target {
@@ -79,6 +81,7 @@ impl Bench {
                 (Part::Parked, _) => parked::run(&rig).await?,
                 (Part::Stored, _) => calls::with_a_long_history(&rig).await?,
                 (Part::Fairness, _) => fairness::run(&rig).await?,
+                (Part::Files, _) => files::run(&rig).await?,
                 (Part::Bounds, _) => bounds::run(&rig).await?,
                 (Part::Writes, Some(other)) => fairness::writes_beside(&rig, (OTHER_BUILD, other)).await?,
                 (Part::Writes, None) => {

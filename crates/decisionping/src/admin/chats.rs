@@ -7,7 +7,7 @@ use crate::directory::chats::{Chat, Origin};
 use crate::directory::roles::Permission;
 use crate::directory::{link_codes, people};
 use crate::model::{ChatId, Error, ProjectId, RequestId, Result, text};
-use crate::requests::asking::Draft;
+use crate::requests::draft::Draft;
 
 const MAX_ADDRESS: usize = 500;
 

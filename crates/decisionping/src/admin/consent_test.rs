@@ -18,8 +18,9 @@ use crate::directory::roles::Role;
 use crate::directory::rules::Rules;
 use crate::directory::{people, workspaces};
 use crate::model::{Choice, PersonId, ProjectId, Question, QuestionKind, Reply, RequestId, Status};
-use crate::requests::asking::Draft;
+use crate::requests::answers::Given;
 use crate::requests::chat_answers::ChatReply;
+use crate::requests::draft::Draft;
 use crate::services::Services;
 use crate::settings::Settings;
 
@@ -201,7 +202,7 @@ impl<'a> Run<'a> {
         let id = self
             .services
             .requests
-            .create(Draft::question(self.project.into(), question).unwrap())
+            .create(Draft::question(&self.services.files, self.project.into(), question).await.unwrap())
             .await
             .unwrap()
             .request_id;
@@ -220,7 +221,16 @@ impl<'a> Run<'a> {
         let human = self.humans.get(&account).copied();
         let _ = match CHATS.get(channel) {
             None => {
-                self.services.requests.answer(id, self.people[human.unwrap_or(account)], "web", reply).await
+                self.services
+                    .requests
+                    .answer(Given {
+                        id,
+                        person: self.people[human.unwrap_or(account)],
+                        channel: "web",
+                        reply,
+                        seen: None,
+                    })
+                    .await
             }
             Some(channel) => {
                 let code =

@@ -10,6 +10,7 @@ use crate::directory::roles::Permission;
 use crate::directory::workspaces::Workspace;
 use crate::directory::{merging, people, rules, stale};
 use crate::model::{Error, PersonId, Result, text};
+use crate::requests::addressees;
 use crate::requests::votes;
 
 impl Principal {
@@ -83,6 +84,7 @@ impl Principal {
             linking::unlink_private_chats(tx, workspace, person, &actor).await?;
             rules::replace_approver(tx, workspace, person, None).await?;
             people::end_membership(tx, &member).await?;
+            addressees::replace(tx, workspace, person, None).await?;
             votes::drop_lapsed(tx, workspace, &actor).await?;
             audit::record_admin(tx, workspace, Action::PersonRemoved, &actor, &member.name).await?;
             Ok(member)
@@ -115,6 +117,7 @@ pub(super) async fn merge(tx: &mut Tx, from: Member, into: Member, actor: &Actor
     let workspace = from.workspace_id;
     let (gone, merged) = merging::merge(tx, from, into).await?;
     votes::hand_over(tx, workspace, gone.id, merged.id, &merged.name).await?;
+    addressees::replace(tx, workspace, gone.id, Some(&merged)).await?;
     backlog::send_missed(tx, workspace).await?;
     let subject = format!("{} into {}", gone.name, merged.name);
     audit::record_admin(tx, workspace, Action::PeopleMerged, actor, &subject).await?;

@@ -5,11 +5,14 @@ use crate::audit::Event;
 use crate::directory::approvers::Approvers;
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
+use crate::files::File;
 use crate::model::{Error, Kind, ProjectId, Reply, RequestId, Result};
 use crate::requests::answers::Answered;
+use crate::requests::answers::Given;
 use crate::requests::history::{Filter, Scope};
 use crate::requests::inbox::Inbox;
 use crate::requests::record::{Record, RequestRow};
+use crate::requests::values::Revision;
 
 impl Principal {
     /// Admins see what they cannot answer, since they run the workspace.
@@ -18,9 +21,7 @@ impl Principal {
     }
 
     pub fn may_answer(&self, request: &RequestRow) -> bool {
-        request.is_pending()
-            && request.content.kind != Kind::Unknown
-            && request.approvers.include(self.member.id)
+        request.is_pending() && request.content.kind != Kind::Unknown && request.is_for(self.member.id)
     }
 
     /// The projects whose requests this principal may see.
@@ -35,13 +36,22 @@ impl Principal {
         let mut projects = self.services.directory.projects(self.workspace()).await?;
         projects.retain(|project| project.approvers.include(self.member.id) && project.archived_at.is_none());
         let ids = projects.iter().filter(|project| wanted(project)).map(|project| project.id).collect();
-        Ok((projects, Inbox { workspace: self.workspace(), projects: Some(ids) }))
+        Ok((
+            projects,
+            Inbox { workspace: self.workspace(), projects: Some(ids), person: Some(self.member.id) },
+        ))
     }
 
     pub async fn request(&self, id: RequestId) -> Result<Record> {
         let record = self.services.requests.record(id).await?;
         self.must_own(record.row.workspace_id, "request")?;
         self.may_see(&record.row.approvers).then_some(record).ok_or_else(|| Error::no_such("request"))
+    }
+
+    pub async fn attachment(&self, id: RequestId, index: usize) -> Result<(RequestRow, File)> {
+        let request = self.request(id).await?.row;
+        let file = self.services.files.attached(id, &request.content.details.attachments, index).await?;
+        Ok((request, file))
     }
 
     /// The request with its events, oldest first.
@@ -75,6 +85,17 @@ impl Principal {
 
     /// Whether the person may answer is checked with the answer itself, as on every channel.
     pub async fn answer(&self, id: RequestId, channel: &'static str, reply: Reply) -> Result<Answered> {
-        self.services.requests.answer(id, self.member.id, channel, reply).await
+        self.answer_having_seen(id, channel, reply, None).await
+    }
+
+    /// `seen` is the revision of the values that the person was shown.
+    pub async fn answer_having_seen(
+        &self,
+        id: RequestId,
+        channel: &'static str,
+        reply: Reply,
+        seen: Option<Revision>,
+    ) -> Result<Answered> {
+        self.services.requests.answer(Given { id, person: self.member.id, channel, reply, seen }).await
     }
 }

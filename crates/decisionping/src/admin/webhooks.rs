@@ -2,6 +2,7 @@
 
 use super::Principal;
 use crate::directory::roles::Permission;
+use crate::directory::webhooks::Event;
 use crate::directory::webhooks::Webhook;
 use crate::model::{JobId, ProjectId, Result, WebhookId};
 use crate::outbox::log::LogEntry;
@@ -30,13 +31,14 @@ impl Principal {
         self.services.outbox.webhook_log(self.webhook(id).await?.id).await
     }
 
-    pub async fn add_webhook(&self, project: ProjectId, url: &str) -> Result<Webhook> {
+    pub async fn add_webhook(&self, project: ProjectId, url: &str, events: Vec<Event>) -> Result<Webhook> {
         let project = self.project(project).await?;
         let url = self.services.deliveries.webhook_client.vet(url)?;
         change!(self, Permission::ManageProjects, |tx, me| directory::webhooks::insert(
             tx,
             &project,
             &url,
+            &events,
             &me.actor()
         )
         .await)

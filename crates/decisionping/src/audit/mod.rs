@@ -18,6 +18,7 @@ named! {
         Escalated = "escalated",
         ApprovalCounted = "approval_counted",
         ApprovalLapsed = "approval_lapsed",
+        ValuesChanged = "values_changed",
         Answered = "answered",
         Expired = "expired",
         Cancelled = "cancelled",

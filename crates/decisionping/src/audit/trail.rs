@@ -1,13 +1,12 @@
 //! Reading the trail, newest first, by keyset.
 
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use storage::{Db, Query, row, sql};
 
 use super::Action;
-use crate::model::{Error, RequestId, Result, WorkspaceId};
+use crate::model::period::Period;
+use crate::model::{RequestId, Result, WorkspaceId};
 use crate::spreadsheet;
 
 /// How many events one query looks through, where no index leads to those that are wanted.
@@ -68,47 +67,20 @@ pub struct Filter {
     pub action: Option<Action>,
     /// Part of the actor's name or address, in any letter case.
     pub actor: Option<String>,
-    pub since: Option<Timestamp>,
-    pub until: Option<Timestamp>,
+    pub period: Period,
     /// Only events older than this one.
     pub before: Option<i64>,
 }
 
 impl Filter {
-    /// Takes the first and the last moment, each as a UTC day or an exact time. Blank is none.
-    pub fn between(self, since: &str, until: &str) -> Result<Self> {
-        let moment = |name: &str, text: &str, days: i32| {
-            let day = || {
-                text.parse::<Date>()
-                    .ok()
-                    .filter(|_| text.len() == "2026-01-31".len())?
-                    .checked_add(days.days())
-                    .ok()
-            };
-            let parsed =
-                text.parse().ok().or_else(|| Some(day()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp()));
-            let invalid = || {
-                Error::invalid(format!(
-                    "{name}: must be a day or a time, like 2026-01-31 or 2026-01-31T09:00:00Z"
-                ))
-            };
-            (!text.is_empty()).then(|| parsed.ok_or_else(invalid)).transpose()
-        };
-        Ok(Self {
-            since: moment("since", since.trim(), 0)?,
-            until: moment("until", until.trim(), 1)?,
-            ..self
-        })
-    }
-
     fn select(&self, workspace: WorkspaceId) -> Query {
         let columns = Event::COLUMNS;
         let only = if self.settings_only { "AND request_id IS NULL" } else { "" };
         sql!("SELECT {columns} FROM dp_events WHERE workspace_id = $1 {only}", workspace)
             .and_if("AND request_id = ?", &self.request)
             .and_if("AND action = ?", &self.action)
-            .and_if("AND created_at >= ?", &self.since)
-            .and_if("AND created_at < ?", &self.until)
+            .and_if("AND created_at >= ?", &self.period.since)
+            .and_if("AND created_at < ?", &self.period.until)
     }
 }
 

@@ -16,6 +16,8 @@ pub enum Action {
     RejectWithReason,
     /// Ask for text, then answer with it.
     Write,
+    /// Ask for values, then approve with them.
+    Edit,
     Choose(usize),
 }
 
@@ -27,6 +29,7 @@ impl Button {
             "r" => Action::Reject,
             "w" => Action::RejectWithReason,
             "t" => Action::Write,
+            "e" => Action::Edit,
             choice => Action::Choose(choice.strip_prefix('c')?.parse().ok()?),
         };
         Some(Self { action, code: code.to_owned() })
@@ -40,6 +43,7 @@ impl fmt::Display for Button {
             Action::Reject => f.write_str("r"),
             Action::RejectWithReason => f.write_str("w"),
             Action::Write => f.write_str("t"),
+            Action::Edit => f.write_str("e"),
             Action::Choose(index) => write!(f, "c{index}"),
         }?;
         write!(f, ":{}", self.code)

@@ -2,47 +2,64 @@
 
 use mcp_core::text::visible;
 
+use super::body::{Body, Layout};
 use super::button::{Action, Button};
 use super::command::Syntax;
+use crate::delivery::DeliveryError;
 use crate::delivery::{Message, Sent};
 use crate::model::Kind;
+use crate::model::text::one_line;
 use crate::model::text::{excerpt, overflow};
 use crate::outbox::messages::MessageRole;
+use crate::requests::chat_answers::reference;
 use crate::requests::record::RequestRow;
+use crate::requests::values::Entry;
 
 const REFERENCE_MARK: &str = " · ref ";
 /// How much of people's comments a card shows, in UTF-16 units.
 const COMMENTS_SHOWN: usize = 300;
+/// The room that a card keeps for the names of its files, and for its values.
+const FILES_SHOWN: usize = 600;
+const VALUES_SHOWN: usize = 1100;
+const MAX_LINK: usize = 250;
 const REASON_MARK: &str = "Reason for ref ";
 
 /// One message. A long request is several, and only the last has a status and buttons.
 #[derive(Debug)]
 pub struct Card {
     pub title: String,
-    /// This part of the title, the message and the choices.
-    pub text: String,
-    /// Who asked, and the outcome or how far a pending request has come. With `footer`, under 1,000 UTF-16
-    /// units.
+    /// This part of the title, the message and the choices. The last also lists the files and the values.
+    pub body: Body,
+    /// Who asked, and the outcome or how far a pending request has come. With `link` and `footer`, under 1,196
+    /// UTF-16 units.
     pub status: Option<String>,
     /// The status has only the start of what people wrote.
     is_abridged: bool,
+    /// Some of the values are cut.
+    has_long_values: bool,
     is_last: bool,
-    /// Ends with the delivery's code. It is the last line, where an agent's text cannot be.
+    is_only_part: bool,
+    /// The request's page.
+    pub link: Option<String>,
+    /// The id of a field, if its values can still be changed.
+    pub first_field: Option<String>,
+    /// Ends with the reference. It is the last line, where an agent's text cannot be.
     pub footer: String,
     pub buttons: Vec<(String, Button)>,
     pub takes_text: bool,
+    /// The reference, for buttons and commands.
     pub code: String,
 }
 
 impl Card {
     /// The part of the message that is to be sent next.
-    pub fn next(message: &Message, part_size: usize) -> Self {
-        Self::part(message, message.parts_sent, part_size)
+    pub fn next(message: &Message, layout: Layout) -> Self {
+        Self::part(message, message.parts_sent, layout)
     }
 
     /// The part that has the status and the buttons.
-    pub fn last(message: &Message, part_size: usize) -> Self {
-        Self::part(message, usize::MAX, part_size)
+    pub fn last(message: &Message, layout: Layout) -> Self {
+        Self::part(message, usize::MAX, layout)
     }
 
     /// What a sender reports once this card has gone out as `message_id`.
@@ -50,11 +67,29 @@ impl Card {
         Sent { message_id: message_id.into(), more_follows: !self.is_last }
     }
 
+    /// Edits an earlier message into this card, or sends it if it has several parts or the message is gone.
+    pub async fn replace(
+        &self,
+        message_id: &str,
+        edit: impl Future<Output = Result<(), DeliveryError>>,
+        send: impl Future<Output = Result<Sent, DeliveryError>>,
+    ) -> Result<Sent, DeliveryError> {
+        if !self.is_only_part {
+            return send.await;
+        }
+        match edit.await {
+            Err(DeliveryError::Permanent(_) | DeliveryError::Gone(_)) => send.await,
+            edited => edited.map(|()| Sent::with_id(message_id)),
+        }
+    }
+
     /// The split depends only on what never changes, so that an edit finds the same text.
-    fn part(message: &Message, index: usize, part_size: usize) -> Self {
-        let (request, code) = (&message.record.row, message.code.as_str());
-        let whole = message.text();
-        let parts = split(&whole, part_size);
+    fn part(message: &Message, index: usize, layout: Layout) -> Self {
+        let request = &message.record.row;
+        let (code, details) = (&reference(&message.code, request), &request.content.details);
+        let room = [(details.attachments.len(), FILES_SHOWN), (details.fields.len(), VALUES_SHOWN)];
+        let kept: usize = room.into_iter().filter(|(count, _)| *count > 0).map(|(_, room)| room + 2).sum();
+        let mut parts = Body::parts(message, Layout { part_size: layout.part_size - kept, ..layout });
         let source = format!("{}/{}", excerpt(&request.workspace, 30), excerpt(&request.project, 40));
         let is_abridged = overflow(&visible(&comments(request)), COMMENTS_SHOWN).is_some();
         let noun = match request.content.kind {
@@ -67,9 +102,19 @@ impl Card {
         let is_open = is_last && request.is_pending();
         let part =
             if parts.len() > 1 { format!(" · part {}/{}", index + 1, parts.len()) } else { String::new() };
+        let (is_only_part, mut body) = (parts.len() == 1, parts.swap_remove(index));
+        let (values, has_long_values) = values(request);
+        if is_last {
+            body.paragraph(&message.file_list(FILES_SHOWN / details.attachments.len().max(4) - 25));
+            body.paragraph(&values);
+        }
         Self {
             title: message.title(),
-            text: parts[index].to_owned(),
+            body,
+            is_only_part,
+            has_long_values: has_long_values && is_last,
+            link: message.page_url().filter(|link| is_last && link.len() <= MAX_LINK).map(Into::into),
+            first_field: details.fields.first().filter(|_| is_open).map(|field| field.id.clone()),
             status: status(request).filter(|_| is_last),
             is_abridged: is_abridged && is_last,
             is_last,
@@ -80,10 +125,24 @@ impl Card {
         }
     }
 
-    /// Where to read the rest, if the status leaves some of the comments out.
-    pub fn more_comments(&self, syntax: &Syntax) -> Option<String> {
-        self.is_abridged
-            .then(|| format!("To read all of it, send {} {}", syntax.typed("comments"), self.code))
+    /// Where to read what the card has left out.
+    pub fn omissions(&self, syntax: &Syntax) -> Vec<String> {
+        let values = self.has_long_values.then(|| {
+            format!("Some values are cut. Read them first: {} {}", syntax.typed("values"), self.code)
+        });
+        let comments = self
+            .is_abridged
+            .then(|| format!("To read all of it, send {} {}", syntax.typed("comments"), self.code));
+        values.into_iter().chain(comments).collect()
+    }
+
+    /// The words that go with one of the request's files.
+    pub fn caption(message: &Message) -> String {
+        format!(
+            "For: {}\nFile{REFERENCE_MARK}{}",
+            excerpt(&message.record.row.content.title, 200),
+            message.code
+        )
     }
 
     /// The text that asks for the reason of a rejection.
@@ -109,10 +168,38 @@ fn status(request: &RequestRow) -> Option<String> {
     let lines = [
         request.summary().map(|summary| excerpt(&summary, 250)),
         Some(excerpt(&comments(request), COMMENTS_SHOWN)).filter(|comments| !comments.is_empty()),
+        request.audience().map(|audience| excerpt(&audience, 100)),
         request.asker(|name| excerpt(name, 40)),
         expiry.map(|expiry| format!("Answer by {}", expiry.strftime("%Y-%m-%d %H:%M:%S UTC"))),
     ];
     lines.into_iter().flatten().reduce(|above, line| format!("{above}\n{line}"))
+}
+
+/// A line for each field, and whether any had to be cut.
+fn values(request: &RequestRow) -> (String, bool) {
+    let entries = request.entries();
+    let heading = request
+        .editor()
+        .map_or("Values:".into(), |editor| format!("Values, last changed by {}:", excerpt(editor, 30)));
+    let list = |line: &dyn Fn(&Entry<'_>) -> String| {
+        let lines = entries.iter().map(|entry| format!("\n• {}", line(entry)));
+        if entries.is_empty() { String::new() } else { heading.clone() + &lines.collect::<String>() }
+    };
+    let whole = list(&|entry| entry.line());
+    if overflow(&whole, VALUES_SHOWN).is_none() {
+        return (whole, false);
+    }
+    let share = (VALUES_SHOWN - 60) / entries.len() - 8;
+    (
+        list(&|entry| {
+            format!(
+                "{}: {}",
+                excerpt(&entry.field.name(), share / 2),
+                excerpt(&entry.shown(one_line), share / 2)
+            )
+        }),
+        true,
+    )
 }
 
 /// All that people, or a cancelling agent, have written about the request.
@@ -144,35 +231,4 @@ fn buttons(request: &RequestRow, code: &str) -> Vec<(String, Button)> {
         .enumerate()
         .map(|(index, label)| button(label, Action::Choose(index)))
         .collect()
-}
-
-/// Parts of at most `size` UTF-16 units that add up to `text`, cut after a line where one ends late enough.
-pub fn split(mut text: &str, size: usize) -> Vec<&str> {
-    let mut parts = Vec::new();
-    loop {
-        let Some(limit) = overflow(text, size) else {
-            parts.push(text);
-            return parts;
-        };
-        let line_end = text[..limit].rfind('\n').map(|newline| newline + 1).filter(|end| *end > limit / 2);
-        let (part, rest) = text.split_at(line_end.unwrap_or(limit));
-        parts.push(part);
-        text = rest;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    proptest! {
-        #![proptest_config(testkit::seeded(128))]
-
-        #[test]
-        fn parts_fit_and_add_up(text in "[a\n я中😀]{0,200}", size in 2..40usize) {
-            let parts = super::split(&text, size);
-            prop_assert!(parts.iter().all(|part| part.encode_utf16().count() <= size));
-            prop_assert_eq!(parts.concat(), text);
-        }
-    }
 }

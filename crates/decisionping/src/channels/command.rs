@@ -10,6 +10,11 @@ pub enum Command {
     Help,
     /// Shows in full what people have written about a request.
     Comments(Option<String>),
+    /// Shows a request's values in full, after changing those that are given.
+    Values {
+        code: Option<String>,
+        changes: String,
+    },
     /// Without a code, it is about the message that it replies to.
     Answer {
         code: Option<String>,
@@ -29,6 +34,10 @@ impl Command {
             "start" | "link" | "help" => return Some(Self::Help),
             "pending" => return Some(Self::Pending),
             "comments" => return Some(Self::Comments(named)),
+            "set" | "values" if code.contains(['=', ':']) => {
+                return Some(Self::Values { code: None, changes: rest.to_owned() });
+            }
+            "set" | "values" => return Some(Self::Values { code: named, changes: argument.to_owned() }),
             "approve" => Some(ChatReply::Plain(Reply::Approve(remark))),
             "reject" => Some(ChatReply::Plain(Reply::Reject(remark))),
             "answer" => remark.map(|text| ChatReply::Plain(Reply::Write(text))),
@@ -50,6 +59,8 @@ impl Command {
             ("reject", " REF [reason]"),
             ("choose", " REF NUMBER [comment]"),
             ("answer", " REF TEXT"),
+            ("set", " REF ID=VALUE: change a value"),
+            ("values", " REF: show all the values"),
             ("comments", " REF: show all that others have written"),
         ]
         .map(|(name, rest)| format!("{}{rest}\n", syntax.typed(name)))

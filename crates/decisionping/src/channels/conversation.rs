@@ -8,12 +8,16 @@ use mcp_core::text::visible;
 use super::button::{Action, Button};
 use super::card;
 use super::command::{Command, Syntax};
+use super::setting;
 use crate::directory::chats::Origin;
+use crate::model::Values;
 use crate::model::text::excerpt;
 use crate::model::{Error, Kind, Reply, Result};
 use crate::outbox::messages::MessageRole;
 use crate::requests::answers::Effect;
 use crate::requests::chat_answers::{Addressed, ChatReply, MAX_PENDING_LISTED};
+use crate::requests::chat_answers::{reference, split_reference};
+use crate::requests::record::RequestRow;
 use crate::services::Services;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,11 +39,12 @@ pub enum Incoming {
         data: String,
         message_id: Option<String>,
     },
-    /// The text that a [`Response::Prompt`] asked for, from a form.
+    /// What a [`Response::Prompt`] asked for, from a form.
     Form {
         origin: Origin,
         data: String,
         text: String,
+        values: Values,
     },
     /// `lost` says why the bot can no longer write there; none, that it can again.
     Membership {
@@ -106,7 +111,12 @@ impl Conversation {
         if let Err(error) = self
             .services
             .requests
-            .remember_reason_prompt(about.chat.id, message_id, about.request.id, button.code)
+            .remember_reason_prompt(
+                about.chat.id,
+                message_id,
+                about.request.id,
+                split_reference(&button.code).0.to_owned(),
+            )
             .await
         {
             tracing::warn!(%error, "cannot record a prompt");
@@ -139,12 +149,12 @@ impl Conversation {
             Incoming::Press { origin, data, message_id } => {
                 self.press(origin, button(&data)?, message_id).await
             }
-            Incoming::Form { origin, data, text } => {
+            Incoming::Form { origin, data, text, values } => {
                 let Button { action, code } = button(&data)?;
-                let reply = if action == Action::RejectWithReason {
-                    Reply::Reject(Some(text))
-                } else {
-                    Reply::Write(text)
+                let reply = match action {
+                    Action::RejectWithReason => Reply::Reject(Some(text)),
+                    Action::Edit => Reply::ApproveWith(values, Some(text)),
+                    _ => Reply::Write(text),
                 };
                 self.answer(origin, code, ChatReply::Plain(reply), None).await
             }
@@ -165,13 +175,17 @@ impl Conversation {
             Action::Approve => ChatReply::Plain(Reply::Approve(None)),
             Action::Reject => ChatReply::Plain(Reply::Reject(None)),
             Action::Choose(index) => ChatReply::Choose(index, None),
-            Action::RejectWithReason | Action::Write => {
+            Action::RejectWithReason | Action::Write | Action::Edit => {
                 let about = self.services.requests.addressed(&origin, &button.code).await?;
                 let current = self.services.requests.record(about.request.id).await?.row;
                 current.must_be_answerable_by(about.person)?;
                 return Ok(match current.summary().filter(|_| !current.is_pending()) {
                     Some(outcome) => Response::Tell(outcome),
-                    None => Response::Prompt(about.into(), button),
+                    None => {
+                        // The form shows the values as they are now, whatever the message did.
+                        let code = reference(split_reference(&button.code).0, &about.request);
+                        Response::Prompt(about.into(), Button { code, ..button })
+                    }
                 });
             }
         };
@@ -209,6 +223,11 @@ impl Conversation {
                     comments
                 }));
             }
+            (Some(Command::Values { code: Some(code), changes }), _)
+            | (Some(Command::Values { code: None, changes }), Some((code, _))) => {
+                let request = self.services.requests.addressed(&origin, &code).await?.request;
+                return self.set(origin, &request, &code, &changes, syntax).await;
+            }
             (Some(Command::Answer { code: Some(code), reply }), _) => (code, reply),
             (Some(Command::Answer { code: None, reply }), Some((code, _))) => (code, reply),
             (Some(_), _) => return Ok(Response::Tell(Command::help(syntax))),
@@ -231,6 +250,9 @@ impl Conversation {
     /// Words in reply to a question. Where they cannot be its answer, they may be meant as a comment.
     async fn write(&self, origin: Origin, code: String, text: String, syntax: &Syntax) -> Result<Response> {
         let request = self.services.requests.addressed(&origin, &code).await?.request;
+        if request.is_pending() && !request.content.details.fields.is_empty() {
+            return self.set(origin, &request, &code, &text, syntax).await;
+        }
         let command = match request.content.kind {
             Kind::Confirmation => format!("{} {code}", syntax.typed("approve")),
             _ => format!("{} {code} NUMBER", syntax.typed("choose")),
@@ -245,6 +267,52 @@ impl Conversation {
         }
     }
 
+    /// Changes the values that `changes` names, and lists them all.
+    async fn set(
+        &self,
+        origin: Origin,
+        request: &RequestRow,
+        code: &str,
+        changes: &str,
+        syntax: &Syntax,
+    ) -> Result<Response> {
+        let (fields, code) = (&request.content.details.fields, split_reference(code).0);
+        let listed = |heading: &str, request: &RequestRow| {
+            let approve = format!(
+                "\nTo approve these, press Approve or send {} {}",
+                syntax.typed("approve"),
+                reference(code, request)
+            );
+            Response::Tell(format!(
+                "{heading}{}{}",
+                setting::list(request),
+                if request.is_pending() && !fields.is_empty() { &approve } else { "" }
+            ))
+        };
+        match (setting::parse(changes, fields), fields.first()) {
+            (Some(values), _) if !values.is_empty() => {
+                let answered = self
+                    .services
+                    .requests
+                    .answer_in_chat(origin, code.into(), ChatReply::Plain(Reply::Edit(values)), None)
+                    .await?;
+                Ok(match answered.effect {
+                    Effect::Edited => listed("Not approved yet. The values are now:\n", &answered.record.row),
+                    _ => Response::Tell(answered.describe()),
+                })
+            }
+            (None, Some(field)) => Ok(listed(
+                &format!(
+                    "Nothing was changed, and your words were not passed on. Write each change on a line, like {}=VALUE, or put a comment after {} REF.\n",
+                    field.id,
+                    syntax.typed("approve")
+                ),
+                request,
+            )),
+            _ => Ok(listed("", request)),
+        }
+    }
+
     async fn answer(
         &self,
         origin: Origin,
@@ -255,7 +323,7 @@ impl Conversation {
         let answered = self.services.requests.answer_in_chat(origin, code, reply, pressed).await?;
         Ok(match answered.effect {
             Effect::Settled | Effect::Counted => Response::Done(answered.describe()),
-            Effect::AlreadyCounted | Effect::AlreadySettled | Effect::TooLate => {
+            Effect::Edited | Effect::AlreadyCounted | Effect::AlreadySettled | Effect::TooLate => {
                 Response::Tell(answered.describe())
             }
         })

@@ -3,6 +3,7 @@
 //! Each has a [`Sender`]. A bot, which also takes answers, has a [`Listener`] too. Both only speak the service's
 //! protocol: what an update means is decided by [`Conversation`], and what follows a failure by `delivery`.
 
+mod body;
 mod button;
 mod card;
 mod command;
@@ -10,6 +11,7 @@ mod conversation;
 #[cfg(fuzzing)]
 pub mod fuzz;
 pub mod listening;
+mod setting;
 mod slack;
 mod telegram;
 

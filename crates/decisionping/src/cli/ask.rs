@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
+use super::evidence::Evidence;
 use super::{Context, with_background};
 use crate::connection::Connection;
 use crate::model::project::MAX_WAIT;
@@ -15,6 +16,7 @@ use crate::model::{
     Answer, Choice, Delivery, DeliveryStatus, Error, Kind, Notification, Project, Question, QuestionKind,
     Request, Result, Status,
 };
+use crate::model::{Attachment, Field, FieldKind, attachment};
 
 const REFUSED: Exit = Exit(3);
 const EXPIRED: Exit = Exit(4);
@@ -27,11 +29,22 @@ const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 pub struct Notify {
+    #[command(flatten)]
+    content: Content,
+    /// Replace, in each chat, the last notification that had this topic
+    #[arg(long)]
+    topic: Option<String>,
+}
+
+#[derive(Args)]
+struct Content {
     /// One line
     title: String,
     /// The details
     #[arg(long, allow_hyphen_values = true)]
     message: Option<String>,
+    #[command(flatten)]
+    evidence: Evidence,
     /// Your key for it: running the command again with it sends nothing new
     #[arg(long)]
     external_id: Option<String>,
@@ -43,13 +56,20 @@ pub struct Notify {
 #[derive(Args)]
 pub struct Ask {
     #[command(flatten)]
-    content: Notify,
+    content: Content,
     /// An option to choose from; give two or more
     #[arg(long, value_name = "ID=LABEL", value_parser = choice)]
     choice: Vec<Choice>,
     /// Take a written answer, alone or besides the choices
     #[arg(long)]
     text: bool,
+    /// A value that the approver may change, printed with --json. ID alone must be filled in. ID:number,
+    /// ID:boolean and ID:a,b,c have a type; others are text. Repeatable
+    #[arg(long, value_name = "ID=DEFAULT", value_parser = field, conflicts_with_all = ["choice", "text"])]
+    field: Vec<Field>,
+    /// Ask only this approver, by name or e-mail address. Repeatable
+    #[arg(long, value_name = "NAME")]
+    to: Vec<String>,
     /// Let the question expire after this many seconds
     #[arg(long, value_name = "SECONDS")]
     expires_in: Option<u32>,
@@ -61,24 +81,45 @@ pub struct Ask {
     keep: bool,
 }
 
-impl Notify {
-    /// Without a key, a retry after a lost reply would send twice.
-    fn into_notification(self) -> Notification {
-        let Self { title, message, external_id, metadata } = self;
-        Notification {
-            title,
-            message,
-            external_id: external_id
-                .filter(|id| !id.trim().is_empty())
-                .or_else(|| Some(format!("cli-{}", Uuid::new_v4()))),
-            metadata,
-            agent: None,
+impl Content {
+    /// Reads the files, connects, and uploads them.
+    async fn prepare(self, context: &Context<'_>) -> Result<(Connection, Notification)> {
+        let Self { title, message, evidence, external_id, metadata } = self;
+        let read = evidence.read(context).await?;
+        let connection = Connection::from_env(&context.settings).await?;
+        let mut attachments = Vec::new();
+        for (name, bytes) in read.files {
+            let upload = retry(context, Some(FIRST_CONTACT_TIMEOUT), || {
+                connection.project.upload(&name, bytes.clone())
+            });
+            let upload = context
+                .cancel
+                .run_until_cancelled(upload)
+                .await
+                .unwrap_or(Err(Error::invalid("interrupted")));
+            attachments.push(Attachment::uploaded(upload.map_err(attachment::about(&name))?.file_id));
         }
+        // Without a key, a retry after a lost reply would send twice.
+        let external_id = external_id
+            .filter(|id| !id.trim().is_empty())
+            .or_else(|| Some(format!("cli-{}", Uuid::new_v4())));
+        Ok((
+            connection,
+            Notification {
+                message: message.or(read.message),
+                attachments,
+                external_id,
+                metadata,
+                ..Notification::new(title)
+            },
+        ))
     }
+}
 
+impl Notify {
     pub(super) async fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let Connection { project, local } = Connection::from_env(&context.settings).await?;
-        let notification = self.into_notification();
+        let (Connection { project, local }, content) = self.content.prepare(context).await?;
+        let notification = Notification { topic: self.topic, ..content };
         let sent = with_background(
             local,
             retry(context, Some(FIRST_CONTACT_TIMEOUT), || project.notify(notification.clone())),
@@ -111,7 +152,8 @@ impl Ask {
             (true, true) => QuestionKind::Text,
             (true, false) => QuestionKind::Confirmation,
         };
-        let Notification { title, message, external_id, metadata, agent } = self.content.into_notification();
+        let (Connection { project, local }, content) = self.content.prepare(context).await?;
+        let Notification { title, message, attachments, external_id, metadata, agent, topic: _ } = content;
         let (allow_text, expires_in_seconds) = (self.text && kind == QuestionKind::Choice, self.expires_in);
         let question = Question {
             title,
@@ -119,17 +161,22 @@ impl Ask {
             kind,
             choices: self.choice,
             allow_text,
+            attachments,
+            fields: self.field,
+            to: self.to,
             external_id,
             expires_in_seconds,
             metadata,
             agent,
         };
-        let Connection { project, local } = Connection::from_env(&context.settings).await?;
         let request = with_background(local, ask_and_wait(&*project, question, self.keep, context)).await?;
         let answer = request.answer.as_ref();
         // Not with the result, which scripts compare with one word.
         for by in answer.map(Answer::comments).unwrap_or_default() {
             context.console.note(format!("Comment from {}: {}", by.name, by.text.unwrap_or_default()));
+        }
+        for (id, value) in answer.and_then(|answer| answer.values.as_ref()).into_iter().flatten() {
+            context.console.note(format!("Approved with {id}={value}"));
         }
         context.report(&request, outcome(&request));
         Ok(match request.status {
@@ -204,11 +251,11 @@ fn watch_deliveries(Request { deliveries, .. }: &Request, context: &Context<'_>)
 }
 
 /// Repeats `call` while it fails for a passing reason, for `timeout` or for ever.
-async fn retry<F: Future<Output = Result<Request>>>(
+async fn retry<T, F: Future<Output = Result<T>>>(
     context: &Context<'_>,
     timeout: Option<Duration>,
     call: impl Fn() -> F,
-) -> Result<Request> {
+) -> Result<T> {
     let (started, mut told) = (Instant::now(), false);
     loop {
         let goes_on =
@@ -239,6 +286,28 @@ pub(super) fn outcome(request: &Request) -> String {
 
 fn choice(text: &str) -> Result<Choice, &'static str> {
     text.split_once('=').map(|(id, label)| Choice::new(id, label)).ok_or("write it as ID=LABEL")
+}
+
+/// With `ID=` it may stay empty.
+fn field(text: &str) -> Result<Field, &'static str> {
+    let (name, default) = text.split_once('=').map_or((text, None), |(name, default)| (name, Some(default)));
+    let (id, kind) = name.split_once(':').unwrap_or((name, "text"));
+    let (kind, options) = match kind {
+        "text" => (FieldKind::Text, Vec::new()),
+        "number" => (FieldKind::Number, Vec::new()),
+        "boolean" => (FieldKind::Boolean, Vec::new()),
+        options if options.contains(',') => {
+            (FieldKind::Select, options.split(',').map(|option| option.trim().into()).collect())
+        }
+        _ => return Err("after the colon comes text, number, boolean, or options with commas between them"),
+    };
+    let required = default != Some("");
+    Ok(Field {
+        options,
+        required,
+        default: default.filter(|_| required).map(Into::into),
+        ..Field::new(id, id, kind)
+    })
 }
 
 fn json_object(text: &str) -> Result<Map<String, Value>, String> {

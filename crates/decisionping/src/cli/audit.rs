@@ -7,6 +7,7 @@ use futures::{StreamExt, TryStreamExt};
 
 use super::{Context, InWorkspace};
 use crate::audit::{Event, Filter};
+use crate::model::period::Period;
 use crate::model::text::one_line;
 use crate::model::{Error, Result};
 use crate::services::Services;
@@ -54,10 +55,11 @@ impl Audit {
             request: self.request.as_deref().map(str::parse).transpose()?,
             actor: self.actor.clone(),
             before: self.before,
-            ..Filter::default()
+            period: Period::parse(
+                self.since.as_deref().unwrap_or_default(),
+                self.until.as_deref().unwrap_or_default(),
+            )?,
         };
-        let filter = filter
-            .between(self.since.as_deref().unwrap_or_default(), self.until.as_deref().unwrap_or_default())?;
         let limit =
             self.limit.or((!self.csv).then_some(100)).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
         let mut events = self.within.operator(services).await?.export_audit_trail(filter)?.boxed();

@@ -2,9 +2,11 @@
 
 mod accounts;
 mod ask;
+mod attachment;
 mod audit;
 mod chats;
 mod doctor;
+mod evidence;
 mod inbox;
 mod module;
 mod people;
@@ -44,9 +46,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Ask a question and wait. Exits 0 for yes or an answer, 3 for no, 4 expired, 5 cancelled
-    Ask(ask::Ask),
+    Ask(Box<ask::Ask>),
     /// Send a notification
-    Notify(ask::Notify),
+    Notify(Box<ask::Notify>),
     #[command(flatten)]
     Operator(OperatorCommand),
     /// Write a SQLite database to a new file, also while it is being served
@@ -62,6 +64,8 @@ enum OperatorCommand {
     Inbox(inbox::Inbox),
     /// Answer a request, as the owner
     Answer(inbox::Answer),
+    /// Show or save one of a request's files
+    Attachment(attachment::Attachment),
     /// Go from a bot token to a linked chat and a client snippet
     Setup(setup::Setup),
     /// Give the owner a sign-in, and create a first key
@@ -197,6 +201,7 @@ impl OperatorCommand {
         match self {
             Self::Inbox(command) => command.run(services, context).await,
             Self::Answer(command) => command.run(&decisions, context).await,
+            Self::Attachment(command) => command.run(&decisions, context).await,
             Self::Setup(command) => command.run(decisions, context).await,
             Self::Init(command) => command.run(services, context).await,
             Self::ResetPassword(command) => command.run(services, context).await,

@@ -8,14 +8,18 @@ use serde_json::json;
 
 use super::{Context, InProject};
 use crate::admin::Principal;
+use crate::directory::webhooks::Event;
 use crate::model::{Result, WebhookId};
 use crate::services::Services;
 
 #[derive(Subcommand)]
 pub enum WebhookCommand {
-    /// Post answered, expired and cancelled requests to a URL; shows the signing secret once
+    /// Post the news of requests to a URL; shows the signing secret once
     Add {
         url: String,
+        /// request.created, request.answered, request.expired or request.cancelled. Repeatable. Default: the last three
+        #[arg(long, value_parser = str::parse::<Event>)]
+        event: Vec<Event>,
         #[command(flatten)]
         to: InProject,
     },
@@ -32,9 +36,9 @@ pub enum WebhookCommand {
 impl WebhookCommand {
     pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
         match self {
-            Self::Add { url, to } => {
+            Self::Add { url, event, to } => {
                 let (operator, project) = to.load(services).await?;
-                let webhook = operator.add_webhook(project, &url).await?;
+                let webhook = operator.add_webhook(project, &url, event).await?;
                 context.console.note(format!("Webhook {}; its signing secret is shown once:", webhook.id));
                 context.report(json!({"id": webhook.id, "secret": webhook.secret}), &webhook.secret);
             }
@@ -42,8 +46,8 @@ impl WebhookCommand {
                 let (operator, project) = of.load(services).await?;
                 let webhooks = operator.webhooks(project).await?;
                 let entries = webhooks.iter().map(|(hook, trouble)| {
-                    let line = format!("{}  {}  {}", hook.id, hook.url, trouble.as_deref().unwrap_or("ok"));
-                    (without_nulls(json!({"id": hook.id, "url": hook.url, "error": trouble})), line)
+                    let line = format!("{}  {}  {}  ({})", hook.id, hook.url, trouble.as_deref().unwrap_or("ok"), hook.events().join(", "));
+                    (without_nulls(json!({"id": hook.id, "url": hook.url, "events": hook.events(), "error": trouble})), line)
                 });
                 context.report_all(entries, "There are no webhooks.");
             }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use storage::Json;
 use storage::{Tx, sql};
 
 use super::claiming::{Claim, Target};
@@ -10,10 +11,12 @@ use crate::audit::{self, Action, Actor};
 use crate::db::{after, milliseconds, transact};
 use crate::delivery::DeliveryError;
 use crate::model::{DeliveryStatus, Result, text};
+use crate::outbox::jobs::SentFiles;
 use crate::outbox::jobs::{self, IS_QUEUED, Purpose};
 use crate::outbox::leases;
 use crate::outbox::messages::{self, MessageRole};
 use crate::outbox::queues::Lane;
+use crate::outbox::topics;
 use crate::requests::record::RequestRow;
 
 /// Seconds until each further attempt: about two hours for a chat, three days for a webhook.
@@ -22,12 +25,17 @@ const WEBHOOK_RETRIES: &[u64] = &[5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(86_400);
 
 /// What came of one attempt.
-#[derive(Debug)]
 pub enum Attempt {
     /// A message went out; `last` unless more parts follow.
     Posted {
         message_id: Option<String>,
         last: bool,
+    },
+    /// A file went out, or was given up because of `failure`.
+    Enclosed {
+        message_id: Option<String>,
+        files: SentFiles,
+        failure: Option<String>,
     },
     Done,
     Failed(DeliveryError),
@@ -43,6 +51,7 @@ impl Deliveries {
             leases::rest(tx, &claim.job.destination, &claim.holder, pace.max(asked_for)).await?;
             // A chat that is gone or has moved says nothing about its service.
             if let Target::Chat(chat) = &claim.target
+                && !matches!(attempt, Attempt::Enclosed { failure: Some(_), .. })
                 && !matches!(failure, Some(DeliveryError::Gone(_) | DeliveryError::Moved(_)))
             {
                 leases::count_send(tx, &chat.channel, failure.is_none()).await?;
@@ -55,12 +64,36 @@ impl Deliveries {
                 (Attempt::Posted { message_id, last }, Some(row)) => {
                     record_post(tx, &claim, &row, message_id, last).await
                 }
+                (Attempt::Enclosed { message_id, files, failure }, Some(row)) => {
+                    record_enclosure(tx, &claim, &row, message_id, files, failure).await
+                }
                 (Attempt::Failed(failure), Some(row)) => {
                     record_failure(tx, &claim, &row, failure, asked_for).await
                 }
             }
         })
     }
+}
+
+async fn record_enclosure(
+    tx: &mut Tx,
+    Claim { job, target, .. }: &Claim,
+    row: &RequestRow,
+    message_id: Option<String>,
+    files: SentFiles,
+    failure: Option<String>,
+) -> Result<()> {
+    if let Some((message_id, code)) = message_id.zip(job.code.as_deref()) {
+        messages::remember(tx, job.destination.parse()?, &message_id, row.id, code, MessageRole::Part)
+            .await?;
+    }
+    if let Some(failure) = failure {
+        let detail = format!("{} did not get the file {}", target.describe(), text::excerpt(&failure, 300));
+        audit::record(tx, row.ids(), Action::DeliveryFailed, &Actor::system(), Some(detail)).await?;
+    }
+    Ok(sql!("UPDATE dp_outbox SET files = $2, attempts = 0 WHERE id = $1", job.id, Json(files))
+        .run(tx)
+        .await?)
 }
 
 async fn record_post(
@@ -75,6 +108,9 @@ async fn record_post(
     let code = job.code.as_deref().unwrap_or_default();
     if let Some(message_id) = message_id {
         messages::remember(tx, job.destination.parse()?, &message_id, row.id, code, role).await?;
+        if let Some(topic) = row.content.details.topic.as_ref().filter(|_| last) {
+            topics::remember(tx, job.destination.parse()?, row.ids(), topic, &message_id).await?;
+        }
     }
     if !last {
         let progress = sql!(
@@ -85,9 +121,10 @@ async fn record_post(
         );
         return Ok(progress.run(tx).await?);
     }
-    if (row.status, &row.votes, row.key_revoked_at)
-        != (sent.row.status, &sent.row.votes, sent.row.key_revoked_at)
-    {
+    let shown = |row: &RequestRow| {
+        (row.status, row.votes.clone(), row.revision(), row.key_revoked_at, row.audience())
+    };
+    if shown(row) != shown(&sent.row) {
         jobs::refresh_messages(tx, &[row.ids()], Lane::Receipt).await?;
     }
     mark_sent(tx, claim, row).await

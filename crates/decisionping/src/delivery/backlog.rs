@@ -3,6 +3,7 @@
 use storage::{Json, Tx, sql};
 
 use crate::audit::RequestIds;
+use crate::directory::approvers::Addressees;
 use crate::directory::approvers::Approvers;
 use crate::directory::chats::Chat;
 use crate::directory::policy::Policy;
@@ -36,16 +37,17 @@ pub async fn send_missed(tx: &mut Tx, workspace: WorkspaceId) -> Result<()> {
 
 async fn send_never_sent(tx: &mut Tx, chat: &Chat) -> Result<()> {
     let ids = RequestIds::COLUMNS;
-    let missed: Vec<(RequestIds, Json<Policy>, Approvers, Option<i64>)> = sql!(
-        "SELECT {ids}, r.policy, p.approvers, escalate_at FROM dp_requests r JOIN dp_projects p ON p.id = r.project_id
+    type Timing = (Option<i64>, Option<Json<Addressees>>);
+    let missed: Vec<(RequestIds, Json<Policy>, Approvers, Timing)> = sql!(
+        "SELECT {ids}, r.policy, p.approvers, escalate_at, r.addressees FROM dp_requests r JOIN dp_projects p ON p.id = r.project_id
          WHERE r.workspace_id = $1 AND status = 'pending'
          AND NOT EXISTS (SELECT 1 FROM dp_outbox WHERE request_id = r.id AND destination = $2) ORDER BY r.id DESC LIMIT {MAX_BACKLOG}",
         chat.workspace_id,
         chat.id).readable(tx)
     .await?;
-    let due = missed.into_iter().rev().filter(|(_, policy, approvers, escalate_at)| {
-        policy.sends_first_to(chat, approvers)
-            || (escalate_at.is_none() && policy.escalate_to.contains(&chat.id))
+    let due = missed.into_iter().rev().filter(|(_, policy, approvers, (escalate_at, addressees))| {
+        let is_escalated = escalate_at.is_none() && policy.escalate_to.contains(&chat.id);
+        (policy.sends_first_to(chat, approvers) || is_escalated) && Addressees::admit_chat(addressees, chat)
     });
     let jobs = due.map(|(request, ..)| NewJob::deliver(request, chat, Lane::Repeat)).collect();
     jobs::enqueue(tx, jobs).await

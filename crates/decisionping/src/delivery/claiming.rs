@@ -1,6 +1,7 @@
 //! Taking the next job of each free destination, under a lease on that destination.
 
 use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
 use std::time::Duration;
 
 use storage::{Json, Tx, sql};
@@ -52,6 +53,17 @@ impl Deliveries {
             return Ok(Vec::new());
         }
         transact!(self.db, self.claiming, |tx| claim_all(tx, jobs, term).await)
+    }
+
+    /// Keeps the claim's lease for as long as this is polled.
+    pub(super) async fn keep(&self, claim: &Claim, term: Duration) -> Infallible {
+        loop {
+            tokio::time::sleep(term / 3).await;
+            let (destination, holder) = (claim.job.destination.clone(), claim.holder.clone());
+            // Losing it means that a message may be sent twice, which it always may.
+            let _ = transact!(self.db, self.claiming, |tx| leases::hold(tx, &[&destination], &holder, term)
+                .await);
+        }
     }
 }
 

@@ -7,6 +7,7 @@
 mod attempts;
 pub mod backlog;
 mod claiming;
+mod enclosures;
 pub mod linking;
 mod reachability;
 mod rota;
@@ -16,13 +17,18 @@ pub mod webhooks;
 pub mod worker;
 
 use storage::{Db, Turn};
+use url::Url;
 
+pub use self::enclosures::MESSAGE_FILE;
 pub use self::sender::{DeliveryError, Message, Sender, Sent};
 use self::webhook_client::WebhookClient;
-use crate::settings::WebhookSettings;
+use crate::files::Files;
+use crate::settings::Settings;
 
 pub struct Deliveries {
     db: Db,
+    files: Files,
+    public_url: Option<Url>,
     /// The turns of claiming jobs and of recording attempts.
     claiming: Turn,
     recording: Turn,
@@ -30,12 +36,14 @@ pub struct Deliveries {
 }
 
 impl Deliveries {
-    pub fn new(db: Db, settings: &WebhookSettings) -> Self {
+    pub fn new(db: Db, files: Files, settings: &Settings) -> Self {
         Self {
             db,
+            files,
+            public_url: settings.public_url.clone(),
             claiming: Turn::apart(),
             recording: Turn::apart(),
-            webhook_client: WebhookClient::new(settings),
+            webhook_client: WebhookClient::new(&settings.webhooks),
         }
     }
 }

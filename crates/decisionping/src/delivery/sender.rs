@@ -6,8 +6,12 @@ use async_trait::async_trait;
 use mcp_core::text::visible;
 
 use crate::directory::chats::Chat;
+use crate::files::{Exhibit, File};
 use crate::model::Request;
+use crate::model::text::{cut, size};
+use crate::outbox::jobs::SentFiles;
 use crate::requests::record::Record;
+use crate::requests::values::Entry;
 
 /// A way to reach people. It sends and classifies errors; the outbox does the ordering, retries and reminders.
 ///
@@ -22,6 +26,21 @@ pub trait Sender: Send + Sync + 'static {
     /// Has a message that was [sent with an id](Sent::with_id) show where its request now stands.
     async fn edit(&self, _message: &Message, _message_id: &str) -> Result<(), DeliveryError> {
         Ok(())
+    }
+
+    /// Puts a notification in the place of the message that had its topic before. By default it is sent anew.
+    async fn replace(&self, message: &Message, _message_id: &str) -> Result<Sent, DeliveryError> {
+        self.send(message).await
+    }
+
+    /// Whether [`send_file`](Self::send_file) works. If not, [`Message::text`] says where to find the files.
+    fn takes_files(&self) -> bool {
+        false
+    }
+
+    /// Sends one of the request's files, before its message. It has ten seconds, and four more for each MB.
+    async fn send_file(&self, _message: &Message, _file: &File) -> Result<Sent, DeliveryError> {
+        Err(DeliveryError::Permanent("this channel takes no files".into()))
     }
 
     /// How long to wait after `message` before the next one to the same chat.
@@ -39,6 +58,8 @@ pub struct Message {
     /// How many parts of a long request have been sent so far.
     pub(crate) parts_sent: usize,
     pub(crate) is_reminder: bool,
+    pub(crate) files: SentFiles,
+    pub(crate) page_url: Option<String>,
 }
 
 impl Message {
@@ -52,14 +73,54 @@ impl Message {
         visible(&self.record.row.content.title).into_owned()
     }
 
-    /// The title, the message and the numbered choices, in plain text as [`title`](Self::title) is.
+    /// The title, the message, the numbered choices, the values and the names of the files, in plain text as
+    /// [`title`](Self::title) is.
     pub fn text(&self) -> String {
-        self.record.row.content.shown_text()
+        let request = &self.record.row;
+        let values: Vec<_> = request.entries().iter().map(Entry::line).collect();
+        let (message, files) =
+            (request.content.message.clone().unwrap_or_default(), self.file_list(usize::MAX));
+        let link = self.page_url.clone().filter(|_| !files.is_empty()).unwrap_or_default();
+        let sections = [
+            request.content.title.clone(),
+            message,
+            request.content.numbered_choices(),
+            values.join("\n"),
+            files,
+            link,
+        ];
+        let sections: Vec<_> = sections.into_iter().filter(|section| !section.is_empty()).collect();
+        visible(&sections.join("\n\n")).into_owned()
+    }
+
+    /// Which files have been sent here and which have not, in names of at most `name_size` UTF-16 units.
+    pub(crate) fn file_list(&self, name_size: usize) -> String {
+        let list = |heading: &str, were_sent: bool| {
+            let files = self.record.row.content.details.attachments.iter().enumerate();
+            let files =
+                files.filter(|(index, _)| (self.files.attachments.get(*index) == Some(&true)) == were_sent);
+            let names: Vec<_> = files
+                .map(|(_, Exhibit { file, .. })| {
+                    format!("{} ({})", cut(&file.name, name_size), size(file.size))
+                })
+                .collect();
+            (!names.is_empty()).then(|| format!("{heading}: {}", names.join(", ")))
+        };
+        let lists = [
+            list("Sent with this", true),
+            list("Could not be sent here, so open the request's page to see", false),
+        ];
+        lists.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 
     /// The path of the request's page in the web app, where a person can sign in and answer.
     pub fn page_path(&self) -> String {
         format!("/requests/{}", self.record.row.id)
+    }
+
+    /// The same as a whole URL, if there is a [public one](crate::Settings::public_url).
+    pub fn page_url(&self) -> Option<&str> {
+        self.page_url.as_deref()
     }
 
     pub fn is_reminder(&self) -> bool {

@@ -16,6 +16,7 @@ use url::{Host, Url};
 use super::DeliveryError;
 use super::attempts::Attempt;
 use super::claiming::Claim;
+use crate::directory::webhooks::Event;
 use crate::directory::webhooks::{SECRET_PREFIX, Webhook};
 use crate::http::{self, LazyClient};
 use crate::model::Error;
@@ -52,8 +53,12 @@ impl WebhookClient {
 
     pub async fn send(&self, webhook: &Webhook, claim: &Claim) -> Result<Attempt, DeliveryError> {
         let url = self.vet(&webhook.url).map_err(|error| DeliveryError::Permanent(error.to_string()))?;
-        let request = claim.record.clone().into_request();
-        let body = json!({"type": format!("request.{}", request.status), "timestamp": request.resolved_at, "data": request});
+        let is_creation = claim.job.event == Some(Event::Created);
+        let request = if is_creation { claim.record.clone().at_creation() } else { claim.record.clone() }
+            .into_request();
+        let event =
+            claim.job.event.map_or_else(|| format!("request.{}", request.status), |event| event.to_string());
+        let body = json!({"type": event, "timestamp": request.resolved_at.unwrap_or(request.created_at), "data": request});
         let (id, now, body) =
             (format!("msg_{}", claim.job.id), Timestamp::now().as_second(), body.to_string());
         let signature = sign(&webhook.secret, &id, now, &body)

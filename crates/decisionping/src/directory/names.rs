@@ -13,7 +13,12 @@ use crate::model::{Error, PersonId, Result, WorkspaceId};
 
 /// What is left of a name without letter case, spacing and invisible characters.
 pub fn folded(name: &str) -> String {
-    let plain: String = name.nfkd().filter(|c| !is_hidden(*c)).default_case_fold().nfkd().collect();
+    let is_seen = |character: &char| !is_hidden(*character);
+    let plain: String = match name.is_ascii() {
+        // Many times faster, for a search through long messages.
+        true => name.chars().filter(is_seen).map(|character| character.to_ascii_lowercase()).collect(),
+        false => name.nfkd().filter(is_seen).default_case_fold().nfkd().collect(),
+    };
     plain.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -50,8 +50,11 @@ impl Member {
 
     /// By id, e-mail address or name, which must fit one person alone.
     pub async fn named(conn: &mut Conn, workspace: WorkspaceId, name: &str) -> Result<Option<Self>> {
+        Self::named_among(&Self::all(conn, workspace).await?, name)
+    }
+
+    pub fn named_among(members: &[Self], name: &str) -> Result<Option<Self>> {
         let (id, email, folded) = (name.parse().ok(), name.trim().to_lowercase(), names::folded(name));
-        let members = Self::all(conn, workspace).await?;
         let ways: [&dyn Fn(&Self) -> bool; 3] = [
             &|member| Some(member.id) == id || member.email.as_ref() == Some(&email),
             &|member| member.name == name,

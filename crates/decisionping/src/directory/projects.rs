@@ -21,6 +21,8 @@ row! {
         policy: Json<Policy> = "p.policy",
         approvers: Approvers = "p.approvers",
         archived_at: Option<Timestamp> = "p.archived_at",
+        /// Whether a webhook wants to hear of its new requests.
+        announces: bool = "(SELECT COUNT(*) FROM dp_webhooks WHERE project_id = p.id AND events LIKE '%request.created%')",
     }
 }
 
@@ -36,6 +38,11 @@ impl ProjectRow {
 
     pub async fn all(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
         Ok(Self::select().and("WHERE workspace_id = ? ORDER BY id", &workspace).all(conn).await?)
+    }
+
+    pub fn must_be_in_use(&self) -> Result<()> {
+        self.archived_at
+            .map_or(Ok(()), |_| Err(Error::Forbidden(format!("The project {} is archived.", self.name))))
     }
 
     pub fn rules(&self) -> Rules {

@@ -50,7 +50,11 @@ pub fn random_text(length: usize) -> String {
 }
 
 pub fn hash(secret: &str) -> String {
-    Sha256::digest(secret)
+    hex(&Sha256::digest(secret))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes
         .iter()
         .flat_map(|byte| [byte >> 4, byte & 15])
         .filter_map(|n| char::from_digit(n.into(), 16))

@@ -2,16 +2,35 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use storage::Json;
 use storage::{Conn, Query, Tx, row, sql};
 use url::Url;
 
 use super::Directory;
 use super::projects::ProjectRow;
 use crate::audit::{self, Action, Actor};
+use crate::model::ids::named;
 use crate::model::{Error, ProjectId, Result, WebhookId, WorkspaceId, text};
 
 pub const SECRET_PREFIX: &str = "whsec_";
 const MAX_PER_PROJECT: usize = 20;
+
+named! {
+    pub enum Event {
+        Created = "request.created",
+        Answered = "request.answered",
+        Expired = "request.expired",
+        Cancelled = "request.cancelled",
+    }
+}
+
+impl Event {
+    pub const ALL: [Self; 4] = [Self::Created, Self::Answered, Self::Expired, Self::Cancelled];
+
+    pub fn is_default(self) -> bool {
+        self != Self::Created
+    }
+}
 
 row! {
     pub struct Webhook {
@@ -22,6 +41,7 @@ row! {
         /// Stored as it is, since signing needs it.
         secret: String = "h.secret",
         disabled_reason: Option<String> = "h.disabled_reason",
+        chosen_events: Option<Json<Vec<Event>>> = "h.events",
     }
 }
 
@@ -37,6 +57,14 @@ impl Webhook {
 
     pub async fn of_project(conn: &mut Conn, project: ProjectId) -> Result<Vec<Self>> {
         Ok(Self::select().and("WHERE h.project_id = ? ORDER BY h.id", &project).all(conn).await?)
+    }
+
+    pub fn wants(&self, event: Event) -> bool {
+        self.chosen_events.as_ref().map_or(event.is_default(), |chosen| chosen.contains(&event))
+    }
+
+    pub fn events(&self) -> Vec<String> {
+        Event::ALL.into_iter().filter(|event| self.wants(*event)).map(|event| event.to_string()).collect()
     }
 
     /// What the audit trail shows: the rest of a URL is often a secret.
@@ -55,7 +83,14 @@ impl Directory {
     }
 }
 
-pub async fn insert(tx: &mut Tx, project: &ProjectRow, url: &Url, actor: &Actor) -> Result<Webhook> {
+/// No `events` are the default ones.
+pub async fn insert(
+    tx: &mut Tx,
+    project: &ProjectRow,
+    url: &Url,
+    events: &[Event],
+    actor: &Actor,
+) -> Result<Webhook> {
     text::at_most("url", url.as_str(), 2000)?;
     if Webhook::of_project(tx, project.id).await?.len() >= MAX_PER_PROJECT {
         return Err(Error::conflict(format!("A project can have {MAX_PER_PROJECT} webhooks at most.")));
@@ -63,12 +98,7 @@ pub async fn insert(tx: &mut Tx, project: &ProjectRow, url: &Url, actor: &Actor)
     let id = WebhookId::generate();
     let secret = format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>()));
     sql!(
-        "INSERT INTO dp_webhooks (id, project_id, url, secret, created_at) VALUES ($1, $2, $3, $4, $5)",
-        id,
-        project.id,
-        url.as_str(),
-        secret,
-        tx.now
+        "INSERT INTO dp_webhooks (id, project_id, url, secret, created_at, events) VALUES ($1, $2, $3, $4, $5, $6)", id, project.id, url.as_str(), secret, tx.now, (!events.is_empty()).then_some(Json(events))
     )
     .run(tx)
     .await?;

@@ -23,6 +23,12 @@ pub enum Error {
     Conflict { message: String, request_id: Option<RequestId> },
     #[error("{0}")]
     RateLimited(String),
+    /// A file is over the limit.
+    #[error("{0}")]
+    TooLarge(String),
+    /// The project has no room for a file.
+    #[error("{0}")]
+    QuotaExceeded(String),
     /// The database or the server cannot be reached. A write may or may not have happened.
     #[error("{0}")]
     Unavailable(String),
@@ -49,6 +55,8 @@ impl Error {
             Self::Forbidden(_) => ("forbidden", 403),
             Self::NotFound(_) => ("not_found", 404),
             Self::Conflict { .. } => ("conflict", 409),
+            Self::TooLarge(_) => ("too_large", 413),
+            Self::QuotaExceeded(_) => ("quota_exceeded", 413),
             Self::RateLimited(_) => ("rate_limited", 429),
             Self::Unavailable(_) => ("unavailable", 503),
         }

@@ -91,6 +91,15 @@ macro_rules! named {
 pub(crate) use named;
 
 id!(pub RequestId, "request");
+id!(pub FileId, "file");
+
+#[cfg(feature = "server")]
+impl RequestId {
+    /// The least id that can be made at `time`, which bounds a range of an index.
+    pub(crate) fn first_at(time: jiff::Timestamp) -> Self {
+        Self(uuid::Uuid::from_u128((time.as_millisecond().max(0) as u128) << 80))
+    }
+}
 
 /// The ids of what agents never see.
 #[cfg(feature = "server")]

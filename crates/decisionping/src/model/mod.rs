@@ -1,7 +1,13 @@
 //! What agents send and read: questions, requests, ids and errors. This builds without the feature `server`.
 
+pub mod attachment;
 mod error;
+pub mod field;
 pub mod ids;
+#[cfg(feature = "server")]
+pub mod markup;
+#[cfg(feature = "server")]
+pub mod period;
 pub mod project;
 pub mod question;
 #[cfg(feature = "server")]
@@ -10,17 +16,20 @@ mod request;
 #[cfg(feature = "server")]
 pub mod text;
 
+pub use self::attachment::{AttachedFile, Attachment, Upload};
 pub use self::error::Error;
 pub(crate) use self::error::Result;
-pub use self::ids::RequestId;
+pub use self::field::{Field, FieldKind, Values};
 #[cfg(feature = "server")]
 pub use self::ids::stored::{ChatId, JobId, KeyId, PersonId, ProjectId, WebhookId, WorkspaceId};
+pub use self::ids::{FileId, RequestId};
 pub use self::project::Project;
 pub use self::question::{Choice, GateQuestion, Notification, Question, QuestionKind};
 #[cfg(feature = "server")]
 pub use self::reply::Reply;
 pub use self::request::{
-    Answer, AskedBy, Delivery, DeliveryStatus, Gate, GateState, Kind, Quorum, Request, Responder, Status,
+    Answer, Asked, AskedBy, Delivery, DeliveryStatus, Gate, GateState, Kind, Quorum, Request, Responder,
+    Status,
 };
 
 /// The domain's name, as a scope and as a section of the configuration.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::{Error, Upload};
 use super::{Gate, GateQuestion, Notification, Question, Request, RequestId, Result};
 
 /// The longest that one wait over MCP or REST lasts.
@@ -30,6 +31,11 @@ pub trait Project: Send + Sync {
 
     /// Opens a gate, or tries it. After an approval exactly one call is granted.
     async fn gate(&self, question: GateQuestion) -> Result<Gate>;
+
+    /// Stores a file of up to 20 MiB, for [`Attachment::uploaded`](crate::Attachment::uploaded).
+    async fn upload(&self, _name: &str, _content: Vec<u8>) -> Result<Upload> {
+        Err(Error::invalid("This project takes no files."))
+    }
 }
 
 /// Waits, but gives the current state as soon as `closing` completes.

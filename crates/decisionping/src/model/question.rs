@@ -4,6 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::attachment::{Attachment, MAX_ATTACHMENTS};
+use super::field::{Field, MAX_FIELDS};
+
 pub(crate) const MAX_TITLE: usize = 200;
 pub(crate) const MAX_MESSAGE: usize = 20_000;
 pub(crate) const MAX_EXTERNAL_ID: usize = 200;
@@ -12,6 +15,8 @@ pub(crate) const MAX_ANSWER_TEXT: usize = 4_000;
 pub(crate) const MIN_CHOICES: usize = 2;
 pub(crate) const MAX_CHOICES: usize = 20;
 pub(crate) const MAX_CHOICE_TEXT: usize = 100;
+pub(crate) const MAX_ADDRESSEES: usize = 20;
+pub(crate) const MAX_TOPIC: usize = 200;
 pub(crate) const MAX_EXPIRY_SECONDS: u32 = 2_592_000;
 
 /// A question for a person.
@@ -22,7 +27,8 @@ pub struct Question {
     /// The question in one line.
     #[schemars(length(min = 1, max = MAX_TITLE))]
     pub title: String,
-    /// Plain text with all that the person needs to decide; they cannot see your conversation.
+    /// Plain text with all that the person needs to decide; they cannot see your conversation. Fence code with ```;
+    /// attach what is long.
     #[schemars(length(max = MAX_MESSAGE))]
     pub message: Option<String>,
     /// confirmation: approve or reject. choice: pick one of `choices`. text: a written reply.
@@ -34,6 +40,18 @@ pub struct Question {
     /// For kind choice: also accept a written reply.
     #[serde(default)]
     pub allow_text: bool,
+    /// Evidence for the person to see: a diff, a log, a screenshot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_ATTACHMENTS))]
+    pub attachments: Vec<Attachment>,
+    /// For a confirmation: values that the person may change. They come back in `values`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_FIELDS))]
+    pub fields: Vec<Field>,
+    /// Ask only these of the project's approvers, by name or e-mail address.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_ADDRESSEES))]
+    pub to: Vec<String>,
     /// Your own key for this question. Asking again with it returns the same request.
     #[schemars(length(min = 1, max = MAX_EXTERNAL_ID))]
     pub external_id: Option<String>,
@@ -76,6 +94,14 @@ pub struct Notification {
     /// Details, as plain text.
     #[schemars(length(max = MAX_MESSAGE))]
     pub message: Option<String>,
+    /// Evidence for the person to see: a diff, a log, a screenshot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_ATTACHMENTS))]
+    pub attachments: Vec<Attachment>,
+    /// A later notification with the same topic replaces this one in each chat, as for progress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = MAX_TOPIC))]
+    pub topic: Option<String>,
     /// Your own key for this notification. Repeating it sends nothing more.
     #[schemars(length(min = 1, max = MAX_EXTERNAL_ID))]
     pub external_id: Option<String>,
@@ -95,6 +121,18 @@ pub struct GateQuestion {
     pub fingerprint: String,
     pub title: String,
     pub message: Option<String>,
+    /// Evidence for the person to see: a diff, a log, a screenshot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_ATTACHMENTS))]
+    pub attachments: Vec<Attachment>,
+    /// For a confirmation: values that the person may change. They come back in `values`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_FIELDS))]
+    pub fields: Vec<Field>,
+    /// Ask only these of the project's approvers, by name or e-mail address.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_ADDRESSEES))]
+    pub to: Vec<String>,
     pub expires_in_seconds: Option<u32>,
     /// The name of the program that asks, which people are shown as its own claim.
     #[serde(skip)]
@@ -109,6 +147,9 @@ impl Question {
             kind,
             choices: Vec::new(),
             allow_text: false,
+            attachments: Vec::new(),
+            fields: Vec::new(),
+            to: Vec::new(),
             external_id: None,
             expires_in_seconds: None,
             metadata: None,
@@ -125,7 +166,15 @@ impl Choice {
 
 impl Notification {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), message: None, external_id: None, metadata: None, agent: None }
+        Self {
+            title: title.into(),
+            message: None,
+            attachments: Vec::new(),
+            topic: None,
+            external_id: None,
+            metadata: None,
+            agent: None,
+        }
     }
 }
 
@@ -135,6 +184,9 @@ impl GateQuestion {
             fingerprint: fingerprint.into(),
             title: title.into(),
             message: None,
+            attachments: Vec::new(),
+            fields: Vec::new(),
+            to: Vec::new(),
             expires_in_seconds: None,
             agent: None,
         }

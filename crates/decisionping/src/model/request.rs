@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::ids::named;
+use super::{AttachedFile, Choice, Field, Values};
 use crate::model::RequestId;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +19,12 @@ pub struct Request {
     pub external_id: Option<String>,
     pub kind: Kind,
     pub title: String,
+    /// What was asked, besides the title. Tool results leave it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub question: Option<Asked>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<AttachedFile>,
     pub status: Status,
     #[serde(default)]
     pub asked_by: AskedBy,
@@ -44,6 +51,23 @@ pub struct Request {
     pub duplicate: bool,
     /// What to do now.
     pub next: String,
+}
+
+/// With the title and the attachments, all that an answer covers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Asked {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Choice>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Field>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub to: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
 }
 
 impl Request {
@@ -93,6 +117,9 @@ pub struct Answer {
     pub choice_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// What was approved for each of the question's fields.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
     /// Whose answer settled the request.
     pub by: Responder,
     /// Everyone who approved or picked this choice, when several had to.
@@ -190,6 +217,9 @@ named! {
 pub struct Gate {
     pub state: GateState,
     pub request_id: RequestId,
+    /// Once it is granted, what was approved for each of its fields.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
     /// What people wrote beside their answers. It may set conditions.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comments: Vec<Responder>,

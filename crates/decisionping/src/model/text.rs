@@ -85,3 +85,13 @@ pub fn overflow(text: &str, limit: usize) -> Option<usize> {
         (units > limit).then_some(place)
     })
 }
+
+/// A size for people, such as `19.5 KB`.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        1 => "1 byte".into(),
+        0 | 2..1000 => format!("{bytes} bytes"),
+        1000..999_950 => format!("{:.1} KB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}

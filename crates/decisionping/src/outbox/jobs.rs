@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::{Deserialize, Serialize};
 use storage::{Json, ToCell, Tx, insert_rows, row, sql};
 
 use super::queues::{Lane, Lengths, MAX_QUEUED};
@@ -9,6 +10,7 @@ use crate::audit::RequestIds;
 use crate::directory::chats::Chat;
 use crate::directory::keys::Key;
 use crate::directory::tokens::random_text;
+use crate::directory::webhooks::Event;
 use crate::directory::webhooks::Webhook;
 use crate::model::ids::named;
 use crate::model::{ChatId, Delivery, DeliveryStatus, JobId, RequestId, Result};
@@ -34,6 +36,8 @@ pub struct NewJob {
     lane: Lane,
     code: Option<String>,
     message_id: Option<String>,
+    event: Option<Event>,
+    topic: Option<String>,
     /// Why it has failed from the start.
     error: Option<String>,
 }
@@ -47,8 +51,14 @@ impl NewJob {
     }
 
     /// The same for a new request, which fails at once if its project's queue for that chat is full.
-    pub fn deliver_new(request: RequestIds, chat: &Chat, lane: Lane, lengths: &mut Lengths) -> Self {
-        let mut job = Self::deliver(request, chat, lane);
+    pub fn deliver_new(
+        request: RequestIds,
+        chat: &Chat,
+        lane: Lane,
+        topic: Option<String>,
+        lengths: &mut Lengths,
+    ) -> Self {
+        let mut job = Self { topic, ..Self::deliver(request, chat, lane) };
         if job.error.is_none() && !lengths.admit(chat.id, lane) {
             job.error =
                 Some(format!("this project already has {MAX_QUEUED} such messages waiting for this chat"));
@@ -57,7 +67,7 @@ impl NewJob {
     }
 
     /// A disabled webhook gets a failed delivery, which can be sent again.
-    fn webhook(request: RequestIds, webhook: &Webhook) -> Self {
+    fn webhook(request: RequestIds, webhook: &Webhook, event: Event) -> Self {
         Self {
             request,
             destination: webhook.id.to_string(),
@@ -66,6 +76,8 @@ impl NewJob {
             lane: Lane::Notification,
             code: None,
             message_id: None,
+            event: Some(event),
+            topic: None,
             error: webhook
                 .disabled_reason
                 .as_ref()
@@ -75,7 +87,18 @@ impl NewJob {
 
     fn to_chat(request: RequestIds, chat: &Chat, purpose: Purpose, lane: Lane, code: String) -> Self {
         let (destination, channel) = (chat.id.to_string(), chat.channel.clone());
-        Self { request, destination, channel, purpose, lane, code: Some(code), message_id: None, error: None }
+        Self {
+            request,
+            destination,
+            channel,
+            purpose,
+            lane,
+            code: Some(code),
+            message_id: None,
+            event: None,
+            topic: None,
+            error: None,
+        }
     }
 
     pub fn delivery(&self, chat: &Chat) -> Delivery {
@@ -92,6 +115,14 @@ impl NewJob {
     }
 }
 
+/// Whether each of a request's files has reached a chat, as far as they have been tried.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct SentFiles {
+    pub attachments: Vec<bool>,
+    /// A long message goes as a file too.
+    pub message: Option<bool>,
+}
+
 row! {
     pub struct Job {
         id: JobId = "id",
@@ -102,6 +133,10 @@ row! {
         message_id: Option<String> = "message_id",
         attempts: u32 = "attempts",
         parts_sent: u32 = "parts_sent",
+        event: Option<Event> = "event",
+        /// Edits and reminders say the same of the files as the first message did.
+        files: Option<Json<SentFiles>> = "(SELECT d.files FROM dp_outbox d WHERE d.request_id = dp_outbox.request_id
+            AND d.destination || '' = dp_outbox.destination AND d.purpose = 'deliver' LIMIT 1)",
     }
 }
 
@@ -120,6 +155,8 @@ pub async fn enqueue(tx: &mut Tx, jobs: Vec<NewJob>) -> Result<()> {
                 ("purpose", job.purpose.to_cell()),
                 ("code", job.code.to_cell()),
                 ("message_id", job.message_id.to_cell()),
+                ("event", job.event.to_cell()),
+                ("topic", job.topic.to_cell()),
                 ("status", job.status().to_cell()),
                 ("error", job.error.to_cell()),
                 ("due_at", now.to_cell()),
@@ -204,15 +241,19 @@ pub async fn chats_reached(tx: &mut Tx, requests: &[RequestId]) -> Result<HashSe
     Ok(reached.all(tx).await?.into_iter().collect())
 }
 
-/// Queues each request's outcome for each of its project's webhooks.
-pub async fn enqueue_webhooks(tx: &mut Tx, requests: &[RequestIds]) -> Result<()> {
-    let projects: HashSet<_> = requests.iter().map(|request| request.project).collect();
+/// Queues each event for those of its project's webhooks that want it.
+pub async fn enqueue_webhooks(tx: &mut Tx, events: &[(RequestIds, Event)]) -> Result<()> {
+    if events.is_empty() {
+        return Ok(());
+    }
+    let projects: HashSet<_> = events.iter().map(|(request, _)| request.project).collect();
     let webhooks: Vec<Webhook> =
         Webhook::select().and("WHERE h.project_id IN each(?)", &Json(projects)).all(tx).await?;
     let mut jobs = Vec::new();
-    for request in requests {
-        let own = webhooks.iter().filter(|webhook| webhook.project_id == request.project);
-        jobs.extend(own.map(|webhook| NewJob::webhook(*request, webhook)));
+    for (request, event) in events {
+        let own =
+            webhooks.iter().filter(|webhook| webhook.project_id == request.project && webhook.wants(*event));
+        jobs.extend(own.map(|webhook| NewJob::webhook(*request, webhook, *event)));
     }
     enqueue(tx, jobs).await
 }

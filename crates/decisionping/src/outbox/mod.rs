@@ -6,6 +6,7 @@ pub mod leases;
 pub mod log;
 pub mod messages;
 pub mod queues;
+pub mod topics;
 
 use storage::Db;
 

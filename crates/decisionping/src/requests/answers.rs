@@ -7,10 +7,13 @@ use storage::{Json, Outputs, Turn, Tx};
 
 use super::record::{Record, RequestRow};
 use super::settling::{self, Outcome, Settlement};
+use super::values::{Entry, Revision};
 use super::votes::{self, Vote};
 use super::{Requests, record};
 use crate::audit::{self, Action, NewEvent};
+use crate::directory::people::Member;
 use crate::directory::people::Members;
+use crate::model::Values;
 use crate::model::{Answer, Error, Kind, PersonId, Reply, RequestId, Responder, Result};
 use crate::outbox::queues::Lane;
 use crate::telemetry;
@@ -21,6 +24,8 @@ pub enum Effect {
     /// An approval or a pick that waits for the rest of its quorum.
     Counted,
     AlreadyCounted,
+    /// The values are now as the person gave them. It approves nothing.
+    Edited,
     /// The request is settled, and by this very answer.
     AlreadySettled,
     TooLate,
@@ -38,6 +43,10 @@ impl Answered {
         let is_pick = self.record.row.content.kind == Kind::Choice;
         match self.effect {
             Effect::Settled => summary,
+            Effect::Edited => {
+                let lines: Vec<_> = self.record.row.entries().iter().map(Entry::line).collect();
+                format!("Not approved yet. The values are now:\n{}", lines.join("\n"))
+            }
             Effect::Counted if is_pick => format!("Your pick is counted. {summary}"),
             Effect::AlreadyCounted if is_pick => format!("You have picked this already. {summary}"),
             Effect::Counted => format!("Your approval is counted. {summary}"),
@@ -51,7 +60,7 @@ impl Answered {
     /// The record, if the answer made a difference.
     pub fn counted(self) -> Result<Record> {
         match self.effect {
-            Effect::Settled | Effect::Counted => Ok(self.record),
+            Effect::Settled | Effect::Counted | Effect::Edited => Ok(self.record),
             _ => Err(Error::Conflict { message: self.describe(), request_id: Some(self.record.row.id) }),
         }
     }
@@ -63,17 +72,13 @@ pub struct Given {
     pub person: PersonId,
     pub channel: &'static str,
     pub reply: Reply,
+    /// Of the values that the person was shown, where the channel knows it.
+    pub seen: Option<Revision>,
 }
 
 impl Requests {
-    pub async fn answer(
-        &self,
-        id: RequestId,
-        person: PersonId,
-        channel: &'static str,
-        reply: Reply,
-    ) -> Result<Answered> {
-        self.answers.call(Turn::Person, Given { id, person, channel, reply }).await
+    pub async fn answer(&self, given: Given) -> Result<Answered> {
+        self.answers.call(Turn::Person, given).await
     }
 }
 
@@ -99,12 +104,14 @@ pub async fn answer_all(tx: &mut Tx, answers: &[Given]) -> Outputs<Answered, Err
     }
 
     let (counted, events): (HashSet<_>, Vec<_>) = changes.counted.into_iter().unzip();
-    let recounted = rows.readable().filter(|row| row.is_pending() && counted.contains(&row.id));
+    let recounted = rows.readable().filter(|row| counted.contains(&row.id));
     votes::save(tx, &recounted.map(|row| row.clone()).collect::<Vec<_>>(), Lane::Receipt).await?;
     audit::record_all(tx, events).await?;
     settling::store(tx, changes.settlements).await?;
     tx.after_commit(move || {
-        counted.into_iter().for_each(|id| tracing::info!(parent: &telemetry::span(id), "vote counted"))
+        counted
+            .into_iter()
+            .for_each(|id| tracing::info!(parent: &telemetry::span(id), "vote or change counted"))
     });
     let records = record::into_records(tx, states).await?.into_iter();
     Ok(records.zip(effects).map(|(record, effect)| Ok(Answered { effect, record: record? })).collect())
@@ -120,24 +127,40 @@ struct Changes {
 impl Changes {
     /// Leaves `row` as it was, unless the answer counts.
     fn take(&mut self, row: &mut RequestRow, given: &Given, members: &Members) -> Result<Effect> {
-        let Given { person, channel, reply, .. } = given;
+        let Given { person, channel, reply, seen, .. } = given;
         let member = members.get(row.workspace_id, *person).ok_or_else(|| Error::no_such("request"))?;
         if !row.content.takes_an_answer() {
             return Err(Error::invalid("A notification takes no answer."));
         }
         row.must_be_answerable_by(*person)?;
+        let no_values = Values::new();
+        let given_values = reply.values().unwrap_or(&no_values);
+        if let Reply::Edit(_) = reply {
+            if !row.is_pending() {
+                return Ok(Effect::TooLate);
+            }
+            let values = row
+                .values_with(given_values)?
+                .ok_or_else(|| Error::invalid("This request has no values."))?;
+            self.change_values(row, values, member, channel);
+            return Ok(Effect::Edited);
+        }
         let by = Responder {
             name: member.name.clone(),
             channel: (*channel).to_owned(),
             text: None,
             choice_id: None,
         };
-        let answer = row.content.fit(reply.clone(), by, &row.policy);
+        let answer =
+            row.content.fit(reply.clone(), by, &row.policy).and_then(|answer| match answer.approved {
+                Some(true) => Ok(Answer { values: row.values_with(given_values)?, ..answer }),
+                _ => Ok(answer),
+            });
         if !row.is_pending() {
             let is_repeat = |stored: &Answer| {
                 answer.as_ref().is_ok_and(|again| {
-                    (again.approved, &again.choice_id, &again.text, &again.by)
-                        == (stored.approved, &stored.choice_id, &stored.text, &stored.by)
+                    (again.approved, &again.choice_id, &again.text, &again.values, &again.by)
+                        == (stored.approved, &stored.choice_id, &stored.text, &stored.values, &stored.by)
                 })
             };
             return Ok(if row.answer.as_deref().is_some_and(is_repeat) {
@@ -147,7 +170,12 @@ impl Changes {
             });
         }
 
-        let (mut answer, mut votes) = (answer?, votes::still_valid(row, members));
+        let mut answer = answer?;
+        if let Some(values) = answer.values.clone() {
+            row.must_be_approvable(&values, *person, *seen, given_values)?;
+            self.change_values(row, values, member, channel);
+        }
+        let mut votes = votes::still_valid(row, members);
         if answer.approved == Some(false) {
             // One no is enough, whatever the quorum.
             answer.outvoted = votes.all().cloned().collect();
@@ -179,20 +207,26 @@ impl Changes {
             }
         }
         row.votes = Json(votes);
-        self.settlements.push(settling::settle(row, Outcome::Answered(answer), &member.actor(), self.now));
+        self.settlements.push(settling::settle(
+            row,
+            Outcome::Answered(answer.into()),
+            &member.actor(),
+            self.now,
+        ));
         Ok(Effect::Settled)
     }
-}
 
-impl RequestRow {
-    /// `person` is a member of its workspace.
-    pub fn must_be_answerable_by(&self, person: PersonId) -> Result<()> {
-        let refusal = || {
-            Error::Forbidden(format!(
-                "You are not an approver of the project {}, so you cannot answer this.",
-                self.project
-            ))
-        };
-        self.approvers.include(person).then_some(()).ok_or_else(refusal)
+    /// The approvals so far were of other values, and end here.
+    fn change_values(&mut self, row: &mut RequestRow, values: Values, editor: &Member, channel: &str) {
+        let Some(change) = row.change_values(values, editor) else { return };
+        let event =
+            |action, detail| (row.id, NewEvent::about(row.ids(), action, &editor.actor(), Some(detail)));
+        self.counted.push(event(Action::ValuesChanged, format!("via {channel}: {change}")));
+        self.counted.extend(
+            row.votes
+                .all()
+                .map(|by| event(Action::ApprovalLapsed, format!("{} had approved other values", by.name))),
+        );
+        row.votes = Json::default();
     }
 }

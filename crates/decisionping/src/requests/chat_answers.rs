@@ -5,8 +5,10 @@
 use storage::{Conn, Json, sql};
 
 use super::Requests;
+use super::addressees;
 use super::answers::{self, Answered, Effect};
 use super::record::{IS_IN_TIME, RequestRow};
+use super::values::Revision;
 use crate::db::transact;
 use crate::directory::chats::{Chat, Origin};
 use crate::directory::projects::ProjectRow;
@@ -33,27 +35,28 @@ pub struct Addressed {
 }
 
 impl Requests {
-    pub async fn addressed(&self, origin: &Origin, code: &str) -> Result<Addressed> {
-        address(&mut self.db.read().await?, origin, code).await
+    pub async fn addressed(&self, origin: &Origin, reference: &str) -> Result<Addressed> {
+        address(&mut self.db.read().await?, origin, split_reference(reference).0).await
     }
 
     /// `pressed` is the message whose button was pressed, if one was.
     pub async fn answer_in_chat(
         &self,
         origin: Origin,
-        code: String,
+        reference: String,
         reply: ChatReply,
         pressed: Option<String>,
     ) -> Result<Answered> {
         transact!(self.db, |tx| {
-            let Addressed { chat, person, request } = address(tx, &origin, &code).await?;
+            let (code, seen) = split_reference(&reference);
+            let Addressed { chat, person, request } = address(tx, &origin, code).await?;
             if let Some(message_id) = &pressed {
                 match messages::find(tx, chat.id, message_id).await? {
                     Some((known, _)) if known != code => return Err(unknown_request()),
                     Some(_) => {}
                     // A copy whose sending timed out. Knowing it now, it can show the outcome too.
                     None => {
-                        messages::remember(tx, chat.id, message_id, request.id, &code, MessageRole::Buttons)
+                        messages::remember(tx, chat.id, message_id, request.id, code, MessageRole::Buttons)
                             .await?
                     }
                 }
@@ -71,7 +74,7 @@ impl Requests {
             };
             let answered = answers::answer(
                 tx,
-                answers::Given { id: request.id, person, channel: origin.channel, reply },
+                answers::Given { id: request.id, person, channel: origin.channel, reply, seen: Some(seen) },
             )
             .await?;
             if matches!(answered.effect, Effect::AlreadySettled | Effect::TooLate) && pressed.is_some() {
@@ -128,16 +131,30 @@ impl Requests {
                     "SELECT o.code, r.title, w.name, p.name FROM dp_requests r JOIN dp_outbox o ON o.request_id = r.id
                      LEFT JOIN dp_workspaces w ON w.id = r.workspace_id LEFT JOIN dp_projects p ON p.id = r.project_id
                      WHERE r.workspace_id = $1 AND r.status = 'pending' AND o.destination = $2 AND o.purpose = 'deliver'
-                     AND r.project_id IN each($3) AND {IS_IN_TIME} ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
+                     AND r.project_id IN each($3) AND (r.addressees IS NULL OR r.addressees LIKE $4)
+                        AND {IS_IN_TIME} ORDER BY r.id LIMIT {MAX_PENDING_LISTED} + 1",
                     chat.workspace_id,
                     chat.id,
-                    Json(projects.iter().map(|project| project.id).collect::<Vec<_>>())
-                );
+                    Json(projects.iter().map(|project| project.id).collect::<Vec<_>>()), addressees::pattern(person));
                 pending.extend(sent_here.all::<(String, String, String, String)>(conn).await?);
             }
         }
         if is_bound { Ok(pending) } else { Err(unbound()) }
     }
+}
+
+/// What a chat calls a request: its code, and the revision of its values once they have been changed. So an
+/// approval from a stale message is known for one.
+pub fn reference(code: &str, request: &RequestRow) -> String {
+    match request.revision() {
+        0 => code.to_owned(),
+        revision => format!("{code}-{revision}"),
+    }
+}
+
+pub fn split_reference(reference: &str) -> (&str, Revision) {
+    let parts = reference.split_once('-').and_then(|(code, revision)| Some((code, revision.parse().ok()?)));
+    parts.unwrap_or((reference, 0))
 }
 
 async fn address(conn: &mut Conn, origin: &Origin, code: &str) -> Result<Addressed> {

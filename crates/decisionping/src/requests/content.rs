@@ -3,11 +3,16 @@
 
 use std::collections::HashSet;
 
-use mcp_core::text::visible;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use storage::FromCell;
 use storage::{Cell, Json, ToCell, row};
 
+use super::{addressees, fields};
 use crate::directory::policy::Policy;
+use crate::files::Exhibit;
+use crate::model::Field;
+use crate::model::question::MAX_TOPIC;
 use crate::model::question::{
     MAX_ANSWER_TEXT, MAX_CHOICE_TEXT, MAX_CHOICES, MAX_MESSAGE, MAX_TITLE, MIN_CHOICES,
 };
@@ -26,6 +31,33 @@ row! {
         choices: Json<Vec<Choice>> = "r.choices",
         allow_text: bool = "r.allow_text",
         metadata: Option<Json<Map<String, Value>>> = "r.metadata",
+        details: Details = "r.details",
+    }
+}
+
+/// The parts of a question that most lack. A newer release's part makes the request unreadable here, since an
+/// answer would not cover it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Details {
+    pub attachments: Vec<Exhibit>,
+    pub fields: Vec<Field>,
+    /// As the agent wrote them, sorted.
+    pub to: Vec<String>,
+    pub topic: Option<String>,
+}
+
+impl ToCell for Details {
+    const NULL: Cell = str::NULL;
+
+    fn to_cell(&self) -> Cell {
+        (*self != Self::default()).then_some(Json(self)).to_cell()
+    }
+}
+
+impl FromCell for Details {
+    fn from_cell(cell: Cell) -> Option<Self> {
+        Some(Option::<Json<Self>>::from_cell(cell)?.unwrap_or_default().0)
     }
 }
 
@@ -33,17 +65,27 @@ row! {
 impl Content {
     /// The content as it is stored, if it is within the limits.
     pub fn validated(self) -> Result<Self> {
-        let Self { kind, title, message, choices, allow_text, metadata } = self;
+        let Self { kind, title, message, choices, allow_text, metadata, details } = self;
+        let Details { attachments, fields, mut to, topic } = details;
         text::readable("title", &title, MAX_TITLE)?;
         let message = text::optional("message", message, MAX_MESSAGE)?;
         check_choices(kind, &choices)?;
         metadata.as_deref().map_or(Ok(()), check_metadata)?;
-        Ok(Self { kind, title, message, choices, allow_text, metadata })
+        if kind != Kind::Confirmation && !fields.is_empty() {
+            return Err(Error::invalid("fields: only a confirmation takes them"));
+        }
+        fields::check(&fields)?;
+        addressees::check(&to)?;
+        to.sort();
+        to.dedup();
+        let details = Details { attachments, fields, to, topic: text::optional("topic", topic, MAX_TOPIC)? };
+        Ok(Self { kind, title, message, choices, allow_text, metadata, details })
     }
 
     /// The first argument in which the two differ. With none, they are the same question.
     pub fn first_difference(&self, other: &Self) -> Option<&'static str> {
-        let Self { kind, title, message, choices, allow_text, metadata } = self;
+        let Self { kind, title, message, choices, allow_text, metadata, details } = self;
+        let Details { attachments, fields, to, topic } = details;
         let arguments = [
             ("kind", *kind == other.kind),
             ("title", *title == other.title),
@@ -51,13 +93,17 @@ impl Content {
             ("choices", *choices == other.choices),
             ("allowText", *allow_text == other.allow_text),
             ("metadata", *metadata == other.metadata),
+            ("attachments", *attachments == other.details.attachments),
+            ("fields", *fields == other.details.fields),
+            ("to", *to == other.details.to),
+            ("topic", *topic == other.details.topic),
         ];
         arguments.into_iter().find(|(_, is_same)| !is_same).map(|(name, _)| name)
     }
 
     /// Its columns of `dp_requests`.
     pub fn cells(&self) -> Vec<(&'static str, Cell)> {
-        let Self { kind, title, message, choices, allow_text, metadata } = self;
+        let Self { kind, title, message, choices, allow_text, metadata, details } = self;
         vec![
             ("kind", kind.to_cell()),
             ("title", title.to_cell()),
@@ -65,6 +111,7 @@ impl Content {
             ("choices", choices.to_cell()),
             ("allow_text", allow_text.to_cell()),
             ("metadata", metadata.to_cell()),
+            ("details", details.to_cell()),
         ]
     }
 }
@@ -95,7 +142,11 @@ impl Content {
     /// The answer that `reply` makes, if it is one that this question takes.
     pub fn fit(&self, reply: Reply, by: Responder, policy: &Policy) -> Result<Answer> {
         let (approved, choice_id, text) = match reply {
-            Reply::Approve(comment) => (Some(true), None, comment),
+            Reply::ApproveWith(..) | Reply::Edit(_) if self.kind != Kind::Confirmation => {
+                return Err(Error::invalid("This request has no values."));
+            }
+            Reply::Approve(comment) | Reply::ApproveWith(_, comment) => (Some(true), None, comment),
+            Reply::Edit(_) => return Err(Error::invalid("A change of values is no answer.")),
             Reply::Reject(reason) => (Some(false), None, reason),
             Reply::Choose(id) => (None, Some(id), None),
             Reply::ChooseWithComment(id, comment) => (None, Some(id), Some(comment)),
@@ -124,7 +175,15 @@ impl Content {
             }
         }
         let text = text::optional("text", text, MAX_ANSWER_TEXT)?;
-        Ok(Answer { approved, choice_id, text, by, approvers: Vec::new(), outvoted: Vec::new() })
+        Ok(Answer {
+            approved,
+            choice_id,
+            text,
+            values: None,
+            by,
+            approvers: Vec::new(),
+            outvoted: Vec::new(),
+        })
     }
 
     pub fn label_of(&self, choice: Option<&str>) -> Option<&str> {
@@ -142,13 +201,14 @@ impl Content {
         shown.collect()
     }
 
-    /// The title, the message and the numbered choices, as a person reads them outside a page.
-    pub fn shown_text(&self) -> String {
-        let choices: Vec<_> =
-            self.shown_choices().iter().zip(1..).map(|(label, n)| format!("{n}. {label}")).collect();
-        let sections = [self.title.clone(), self.message.clone().unwrap_or_default(), choices.join("\n")];
-        let sections: Vec<_> = sections.into_iter().filter(|section| !section.is_empty()).collect();
-        visible(&sections.join("\n\n")).into_owned()
+    /// The choices under their numbers.
+    pub fn numbered_choices(&self) -> String {
+        self.shown_choices()
+            .iter()
+            .zip(1..)
+            .map(|(label, n)| format!("{n}. {label}"))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 

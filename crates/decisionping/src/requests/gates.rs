@@ -2,8 +2,8 @@
 
 use storage::sql;
 
-use super::asking::{self, Draft};
 use super::{Requests, settling, votes};
+use super::{asking, draft::Draft};
 use crate::audit::{self, Action};
 use crate::db::{seconds_after, transact};
 use crate::directory::authentication::Asker;
@@ -15,16 +15,20 @@ const OUTCOME_STANDS_SECONDS: u32 = 3600;
 
 impl Requests {
     pub async fn gate(&self, asker: Asker, gate: GateQuestion) -> Result<Gate> {
-        let GateQuestion { fingerprint, title, message, expires_in_seconds, agent } = gate;
+        let GateQuestion { fingerprint, title, message, attachments, fields, to, expires_in_seconds, agent } =
+            gate;
         let project = asker.project;
         text::required("fingerprint", &fingerprint, MAX_EXTERNAL_ID)?;
         let question = Question {
             message,
+            attachments,
+            fields,
+            to,
             expires_in_seconds,
             agent,
             ..Question::new(QuestionKind::Confirmation, title)
         };
-        let draft = Draft::question(asker, question)?;
+        let draft = Draft::question(&self.files, asker, question).await?;
         transact!(self.db, project.into(), |tx| {
             let open = sql!(
                 "SELECT request_id FROM dp_gates WHERE project_id = $1 AND fingerprint = $2",
@@ -50,7 +54,8 @@ impl Requests {
                         close.run(tx).await?;
                         audit::record(tx, row.ids(), Action::GateGranted, &row.agent_actor(), None).await?;
                     }
-                    return Ok(Gate { state, request_id, comments: row.comments() });
+                    let values = row.answer.as_ref().and_then(|answer| answer.values.clone());
+                    return Ok(Gate { state, request_id, values, comments: row.comments() });
                 }
                 close.run(tx).await?;
             }
@@ -59,7 +64,7 @@ impl Requests {
             sql!("INSERT INTO dp_gates VALUES ($1, $2, $3)", project, fingerprint, request_id)
                 .run(tx)
                 .await?;
-            Ok(Gate { state: GateState::Pending, request_id, comments: Vec::new() })
+            Ok(Gate { state: GateState::Pending, request_id, values: None, comments: Vec::new() })
         })
     }
 }

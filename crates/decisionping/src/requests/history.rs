@@ -1,14 +1,21 @@
 //! Listing requests, newest first, by keyset: a page costs the same however many are stored.
 
 use futures::future::try_join_all;
+use jiff::{SignedDuration, Timestamp};
 use storage::{Conn, Json, Query, Turn, sql};
 
 use super::Requests;
 use super::record::{self, IS_IN_TIME, Record, RequestRow};
+use super::search::Search;
+use crate::model::attachment::off_thread;
+use crate::model::period::Period;
 use crate::model::{ProjectId, RequestId, Result, Status, WorkspaceId};
 
-/// How many requests one page of a text search looks through.
-const SEARCH_WINDOW: u32 = 20_000;
+/// How many requests one page of a search looks through, and how many at a time.
+const SEARCH_WINDOW: usize = 20_000;
+const SEARCH_BATCH: usize = 250;
+/// An id has the time of the server that made it, and a request that of the database.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_hours(1);
 pub const STATUSES: [Status; 5] =
     [Status::Pending, Status::Answered, Status::Expired, Status::Cancelled, Status::Notified];
 
@@ -24,7 +31,7 @@ pub struct Filter {
     /// Projects to leave out.
     pub hidden: Vec<ProjectId>,
     pub status: Option<Status>,
-    pub text: Option<String>,
+    pub search: Search,
     /// Only requests older than this one.
     pub before: Option<RequestId>,
     pub limit: u32,
@@ -38,7 +45,7 @@ pub struct Page {
 
 impl Filter {
     pub fn new(scope: Scope, limit: u32) -> Self {
-        Self { scope, hidden: Vec::new(), status: None, text: None, before: None, limit }
+        Self { scope, hidden: Vec::new(), status: None, search: Search::default(), before: None, limit }
     }
 
     /// `SELECT id` from the one index range that holds `status`, to be continued.
@@ -57,69 +64,91 @@ impl Filter {
             true => query,
             false => query.and("AND project_id NOT IN each(?)", &Json(&self.hidden)),
         };
-        match self.before {
-            Some(before) => query.and("AND id < ?", &before),
-            None => query,
-        }
+        let Period { since, until } = self.search.period;
+        let first_id = |time: Timestamp, slack| RequestId::first_at(time.checked_add(slack).unwrap_or(time));
+        query
+            .and_if("AND id >= ?", &since.map(|since| first_id(since, -CLOCK_SLACK)))
+            .and_if("AND id < ?", &until.map(|until| first_id(until, CLOCK_SLACK)))
     }
 
-    fn statuses(&self) -> impl Iterator<Item = Status> + Send + use<> {
-        let wanted = self.status;
-        STATUSES.into_iter().filter(move |status| wanted.is_none_or(|wanted| wanted == *status))
-    }
-
-    /// The oldest request that this page of a search reaches, if that is not the oldest of all.
-    async fn search_floor(&self, conn: &mut Conn) -> Result<Option<RequestId>> {
-        let mut floor = None;
-        for status in self.statuses().filter(|_| self.text.is_some()) {
-            floor = floor.max(
-                self.ids(status).and("ORDER BY id DESC LIMIT 1 OFFSET ?", &SEARCH_WINDOW).first(conn).await?,
-            );
+    /// The first `count` ids before `before`, newest first.
+    async fn next_ids(
+        &self,
+        conn: &mut Conn,
+        before: Option<RequestId>,
+        count: usize,
+    ) -> Result<Vec<RequestId>> {
+        // A whole id is looked up, however old its request is.
+        let named = self.search.words.as_deref().and_then(|words| words.parse::<RequestId>().ok());
+        let is_stored =
+            named.is_some() && sql!("SELECT 1 FROM dp_requests WHERE id = $1", named).has_rows(conn).await?;
+        let wanted = if self.search.approved.is_some() { Some(Status::Answered) } else { self.status };
+        let mut ids = Vec::<RequestId>::new();
+        for status in STATUSES {
+            if wanted.is_none_or(|wanted| wanted == status) {
+                let query = self
+                    .ids(status)
+                    .and_if("AND id < ?", &before)
+                    .and_if("AND id = ?", &named.filter(|_| is_stored));
+                ids.extend(
+                    query.and("ORDER BY id DESC LIMIT ?", &(count as i64)).all::<RequestId>(conn).await?,
+                );
+            }
         }
-        Ok(floor)
+        ids.sort_unstable_by(|a, b| b.cmp(a));
+        ids.dedup();
+        ids.truncate(count);
+        Ok(ids)
     }
 }
 
 impl Requests {
     pub async fn list(&self, filter: &Filter) -> Result<Page> {
-        let (turn, mut conn) = match filter.scope {
-            Scope::Project(project) => (project.into(), self.db.read_for_agent().await?),
-            Scope::Workspace(_) => (Turn::Person, self.db.read().await?),
+        let limit = filter.limit as usize;
+        let (mut found, mut before, mut looked_at) = (Vec::new(), filter.before, 0);
+        let mut next = loop {
+            let count = if filter.search.is_narrow() || looked_at > 0 {
+                SEARCH_BATCH.max(limit + 1)
+            } else {
+                limit + 1
+            };
+            let mut conn = self.read_for(filter.scope).await?;
+            let ids = filter.next_ids(&mut conn, before, count).await?;
+            let mut rows = RequestRow::select()
+                .and("WHERE r.id IN each(?) ORDER BY r.id DESC", &Json(&ids))
+                .readable(&mut conn)
+                .await?;
+            drop(conn);
+            let search = filter.search.clone();
+            let is_slow = search.words.is_some();
+            let sift = move || {
+                search.keep_matches(&mut rows);
+                rows
+            };
+            found.extend(if is_slow { off_thread(sift).await? } else { sift() });
+            (before, looked_at) = (ids.last().copied(), looked_at + ids.len());
+            if ids.len() < count {
+                break None;
+            }
+            if found.len() > limit || looked_at >= SEARCH_WINDOW {
+                break before;
+            }
         };
-        let Page { records, next } = filter.page(&mut conn).await?;
-        drop(conn);
+        if found.len() > limit {
+            found.truncate(limit);
+            next = found.last().map(|row| row.id);
+        }
+        let records = record::attach_deliveries(&mut self.read_for(filter.scope).await?, found).await?;
+        let turn = if let Scope::Project(project) = filter.scope { project.into() } else { Turn::Person };
         // Only what this page shows is brought up to date. The timers do the sweeping.
         let records = try_join_all(records.into_iter().map(|record| self.current(turn, record))).await?;
         Ok(Page { records, next })
     }
-}
 
-impl Filter {
-    async fn page(&self, conn: &mut Conn) -> Result<Page> {
-        let floor = self.search_floor(conn).await?;
-        let mut ids = Vec::<RequestId>::new();
-        for status in self.statuses() {
-            let mut query = self.ids(status);
-            if let Some(text) = &self.text {
-                let literal = text.to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
-                query = query.and("AND search_text LIKE ? ESCAPE '!'", &format!("%{literal}%"));
-            }
-            if let Some(floor) = floor {
-                query = query.and("AND id >= ?", &floor);
-            }
-            ids.extend(
-                query.and("ORDER BY id DESC LIMIT ?", &(self.limit + 1)).all::<RequestId>(conn).await?,
-            );
+    async fn read_for(&self, scope: Scope) -> storage::Result<Conn> {
+        match scope {
+            Scope::Project(_) => self.db.read_for_agent().await,
+            Scope::Workspace(_) => self.db.read().await,
         }
-        ids.sort_unstable_by(|a, b| b.cmp(a));
-        ids.dedup();
-        let has_more = ids.len() > self.limit as usize;
-        ids.truncate(self.limit as usize);
-        let next = if has_more { ids.last().copied() } else { floor };
-        let rows = RequestRow::select()
-            .and("WHERE r.id IN each(?) ORDER BY r.id DESC", &Json(ids))
-            .readable(conn)
-            .await?;
-        Ok(Page { records: record::attach_deliveries(conn, rows).await?, next })
     }
 }

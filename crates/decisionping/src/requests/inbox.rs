@@ -1,11 +1,15 @@
 //! Listing what is pending.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use storage::{Json, NOW, Query, sql};
 
 use super::Requests;
+use super::addressees;
 use super::history::Page;
 use super::record::{self, IS_IN_TIME, Listed, RequestRow};
+use crate::model::PersonId;
 use crate::model::{ProjectId, RequestId, Result, WorkspaceId};
 
 /// The pending requests of some of a workspace's projects.
@@ -13,17 +17,23 @@ pub struct Inbox {
     pub workspace: WorkspaceId,
     /// None is all of them.
     pub projects: Option<Vec<ProjectId>>,
+    /// Leaves out what is addressed to others.
+    pub person: Option<PersonId>,
 }
 
 impl Inbox {
     pub fn whole(workspace: WorkspaceId) -> Self {
-        Self { workspace, projects: None }
+        Self { workspace, projects: None, person: None }
     }
 
     fn narrow(&self, select: Query) -> Query {
         let pending = select.and(
             &format!("WHERE r.workspace_id = ? AND r.status = 'pending' AND {IS_IN_TIME}"),
             &self.workspace,
+        );
+        let pending = pending.and_if(
+            "AND (r.addressees IS NULL OR r.addressees LIKE ?)",
+            &self.person.map(addressees::pattern),
         );
         match &self.projects {
             Some(projects) => pending.and("AND r.project_id IN each(?)", &Json(projects)),
@@ -72,6 +82,22 @@ impl Requests {
             .and("ORDER BY r.id LIMIT ?", &(limit + 1 - rows.len() as u32));
         rows.extend(lasting.all::<Listed>(conn).await?);
         Ok(cut_page(rows, limit))
+    }
+
+    /// Newest first, and of each topic the latest alone.
+    pub async fn latest_notifications(&self, inbox: &Inbox, limit: usize) -> Result<Vec<RequestRow>> {
+        let recent = "SELECT id, project_id FROM dp_requests WHERE workspace_id = ? AND status = 'notified' ORDER BY id DESC LIMIT 1000";
+        let rows = RequestRow::select()
+            .and(&format!("WHERE r.id IN (SELECT id FROM ({recent}) recent"), &inbox.workspace)
+            .and_if("WHERE project_id IN each(?)", &inbox.projects.as_ref().map(Json))
+            .and("ORDER BY id DESC LIMIT ?) ORDER BY r.id DESC", &(4 * limit as i64));
+        let mut rows: Vec<RequestRow> = rows.readable(&mut self.db.read().await?).await?;
+        let mut topics = HashSet::new();
+        rows.retain(|row| {
+            row.content.details.topic.clone().is_none_or(|topic| topics.insert((row.project_id, topic)))
+        });
+        rows.truncate(limit);
+        Ok(rows)
     }
 
     /// How many requests are pending, counted up to `limit`.

@@ -1,18 +1,24 @@
 //! A request from its asking to its settling, and reading it afterwards.
 
+pub mod addressees;
 pub mod answers;
 pub mod asking;
 pub mod chat_answers;
 pub mod content;
+pub mod draft;
 mod feed;
+pub mod fields;
 mod gates;
 pub mod history;
 pub mod inbox;
+mod next;
 pub mod record;
 mod retention;
+pub mod search;
 pub mod settling;
 mod summary;
 mod timers;
+pub mod values;
 pub mod votes;
 mod waiting;
 
@@ -22,15 +28,17 @@ use storage::{Batcher, Db};
 use storage::{Subscriptions, Turn};
 
 use self::answers::{Answered, Given};
-use self::asking::Draft;
+use self::draft::Draft;
 use self::record::Record;
 use self::settling::Ending;
+use crate::files::Files;
 use crate::model::{Error, Request, RequestId};
 
 const LINGER_BEFORE_FLUSH: Duration = Duration::from_millis(2);
 
 pub struct Requests {
     db: Db,
+    files: Files,
     lookups: Batcher<RequestId, Record, Error>,
     drafts: Batcher<Draft, Request, Error>,
     answers: Batcher<Given, Answered, Error>,
@@ -42,7 +50,7 @@ pub struct Requests {
 }
 
 impl Requests {
-    pub fn new(db: Db) -> Self {
+    pub fn new(db: Db, files: Files) -> Self {
         let reader = db.clone();
         let lookups = Batcher::reading(64, move |ids: Vec<RequestId>| {
             let db = reader.clone();
@@ -61,6 +69,7 @@ impl Requests {
             }),
             inboxes: Subscriptions::default(),
             housekeeping: Turn::apart(),
+            files,
             db,
         }
     }

@@ -3,14 +3,20 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
+use mcp_core::console::without_nulls;
 use serde_json::Value;
+use serde_json::{Map, json};
 use storage::{Conn, Json, NOW, Query, row, sql};
 
 use super::content::Content;
+use super::content::Details;
+use super::values::Edits;
 use super::votes::Votes;
 use crate::audit::{Actor, RequestIds};
+use crate::directory::approvers::Addressees;
 use crate::directory::approvers::Approvers;
 use crate::directory::policy::Policy;
+use crate::model::Asked;
 use crate::model::{
     Answer, AskedBy, Delivery, DeliveryStatus, Error, KeyId, ProjectId, Quorum, Request, RequestId, Result,
     Status, WorkspaceId,
@@ -37,6 +43,8 @@ row! {
         status: Status = "r.status",
         policy: Json<Policy> = "r.policy",
         votes: Json<Votes> = "r.approvals",
+        addressees: Option<Json<Addressees>> = "r.addressees",
+        edits: Option<Json<Edits>> = "r.edits",
         answer: Option<Json<Answer>> = "r.answer",
         cancel_reason: Option<String> = "r.cancel_reason",
         created_at: Timestamp = "r.created_at",
@@ -137,13 +145,23 @@ impl RequestRow {
 
 impl Record {
     pub fn into_request(self) -> Request {
-        let next = self.next_step().to_owned();
+        let next = self.next_step();
         let Self { row, deliveries } = self;
         let quorum = (row.quorum() > 1)
             .then(|| Quorum { required: row.quorum(), received: row.votes.leading() as u32 });
+        let asked_by = row.asked_by();
+        let Details { attachments, fields, to, topic } = row.content.details;
         Request {
             request_id: row.id,
-            asked_by: row.asked_by(),
+            asked_by,
+            question: Some(Asked {
+                message: row.content.message,
+                choices: row.content.choices.0,
+                fields,
+                to,
+                topic,
+            }),
+            attachments: attachments.into_iter().map(|exhibit| exhibit.file).collect(),
             external_id: row.external_id,
             kind: row.content.kind,
             title: row.content.title,
@@ -163,68 +181,38 @@ impl Record {
 
     /// The request with what a person reads, for the `inbox` command and exports.
     pub fn into_full_json(self) -> Value {
-        let (project, message, choices) =
-            (self.row.project.clone(), self.row.content.message.clone(), self.row.content.choices.0.clone());
-        let allow_text = self.row.content.allow_text;
+        let row = &self.row;
         // A settled request has its comments in its answer.
-        let comments = if self.row.answer.is_none() { self.row.comments() } else { Vec::new() };
-        let mut json = serde_json::json!(self.into_request());
-        if !comments.is_empty() {
-            json["comments"] = serde_json::json!(comments);
-        }
-        json["project"] = project.into();
-        if let Some(message) = message {
-            json["message"] = message.into();
-        }
-        if !choices.is_empty() {
-            json["choices"] = serde_json::json!(choices);
-            json["allowText"] = allow_text.into();
-        }
-        json
+        let comments = Some(row.comments()).filter(|comments| row.answer.is_none() && !comments.is_empty());
+        let more = without_nulls(json!({
+            "comments": comments,
+            "project": row.project,
+            "allowText": (!row.content.choices.is_empty()).then_some(row.content.allow_text),
+            "choiceLabel": row.chosen_label(),
+            "values": row.values(),
+            "approvers": Some(row.approver_names()).filter(|names| !names.is_empty()),
+        }));
+        let mut request = self.into_request();
+        let question = json!(request.question.take());
+        let parts = [json!(request), question, more]
+            .into_iter()
+            .filter_map(|part| serde_json::from_value::<Map<_, _>>(part).ok());
+        parts.flatten().collect()
     }
 
-    fn next_step(&self) -> &'static str {
-        let (unlinked, undelivered) =
-            (self.deliveries.is_empty(), !self.deliveries.iter().any(Delivery::may_arrive));
-        let answer = self.row.answer.as_ref();
-        let has_comment = answer.is_some_and(|answer| !answer.comments().is_empty());
-        match (self.row.status, answer.and_then(|answer| answer.approved)) {
-            (Status::Pending, _) if self.row.approvers.listed().is_some_and(<[_]>::is_empty) => {
-                "Nobody may answer, since the project has no approver left: tell your user that an admin must \
-                 name one, then call wait_for_response until it is answered."
-            }
-            (Status::Pending, _) if unlinked => {
-                "No chat is linked, so nobody was notified: tell your user that the question waits in the \
-                 DecisionPing inbox, then call wait_for_response until it is answered."
-            }
-            (Status::Pending, _) if undelivered => {
-                "Every delivery failed, so nobody was notified: tell your user that the question waits in the \
-                 DecisionPing inbox, then call wait_for_response until it is answered."
-            }
-            (Status::Pending, _) => {
-                "There is no answer yet: call wait_for_response with this requestId, and do not ask again."
-            }
-            (Status::Answered, Some(true)) if has_comment => {
-                "A person approved, with a comment. Read it first (answer.text, and the text of each of \
-                 answer.approvers), for it may set conditions; then go ahead within them."
-            }
-            (Status::Answered, Some(true)) => "A person approved: go ahead with what you asked about.",
-            (Status::Answered, Some(false)) => "A person rejected this: do not proceed.",
-            (Status::Answered, None) if has_comment => {
-                "A person answered, with a comment. Read it first (answer.text, and the text of each of \
-                 answer.approvers and answer.outvoted), for it may set conditions; then act on the answer."
-            }
-            (Status::Answered, None) => "A person answered: act on the answer.",
-            (Status::Notified, _) if unlinked => {
-                "No chat is linked, so nobody was notified; it is kept in the history."
-            }
-            (Status::Notified, _) if undelivered => {
-                "Every delivery failed, so nobody was notified; it is kept in the history."
-            }
-            (Status::Notified, _) => "A notification has no answer, so there is nothing to wait for.",
-            (Status::Expired, _) => "The request expired without an answer: do not proceed.",
-            (Status::Cancelled | Status::Unknown, _) => "The request was cancelled: do not proceed.",
-        }
+    /// The request as it was when it was asked.
+    pub fn at_creation(self) -> Self {
+        let status = if self.row.content.takes_an_answer() { Status::Pending } else { Status::Notified };
+        let row = RequestRow {
+            status,
+            votes: Json::default(),
+            edits: None,
+            answer: None,
+            cancel_reason: None,
+            resolved_at: None,
+            ..self.row
+        };
+        Self { row, ..self }
     }
 }
 

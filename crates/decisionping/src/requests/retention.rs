@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use storage::{Json, Tx, sql};
 
 use super::Requests;
 use super::settling::BATCH;
 use crate::audit::{self, Action, Actor};
 use crate::db::transact;
+use crate::files;
 use crate::model::{RequestId, Result, WorkspaceId};
 use crate::outbox::jobs::IS_QUEUED;
 use crate::supervision::Pulse;
@@ -44,8 +46,7 @@ async fn prune_batch(tx: &mut Tx, workspace: WorkspaceId) -> Result<usize> {
     let setting = sql!("SELECT retention_days FROM dp_workspaces WHERE id = $1", workspace);
     let Some(days) = setting.one::<Option<i64>>(tx, "workspace").await? else { return Ok(0) };
     let cutoff = tx.now.as_millisecond() - days * 86_400_000;
-    // An id starts with its time in hexadecimal milliseconds, which bounds the index range.
-    let first_young_id = format!("{:08x}", cutoff.max(0) >> 16);
+    let first_young_id = RequestId::first_at(Timestamp::from_millisecond(cutoff).unwrap_or_default());
     let old: Vec<RequestId> = sql!(
         "SELECT id FROM dp_requests r WHERE workspace_id = $1 AND status IN ('answered', 'expired', 'cancelled', 'notified')
          AND id < $2 AND COALESCE(resolved_at, created_at) < $3
@@ -56,6 +57,7 @@ async fn prune_batch(tx: &mut Tx, workspace: WorkspaceId) -> Result<usize> {
     )
     .all(tx)
     .await?;
+    files::release(tx, &old).await?;
     sql!("DELETE FROM dp_requests WHERE id IN each($1)", Json(&old)).run(tx).await?;
     Ok(old.len())
 }

@@ -7,6 +7,7 @@ use super::Requests;
 use super::record::{self, Record, RequestRow, Rows};
 use super::votes::Votes;
 use crate::audit::{self, Action, Actor, NewEvent, RequestIds};
+use crate::directory::webhooks::Event;
 use crate::model::question::MAX_ANSWER_TEXT;
 use crate::model::{Answer, Error, ProjectId, Request, RequestId, Result, Status, text};
 use crate::outbox::jobs;
@@ -17,7 +18,7 @@ use crate::telemetry::{self, Meters};
 pub const BATCH: u32 = 100;
 
 pub enum Outcome {
-    Answered(Answer),
+    Answered(Box<Answer>),
     Expired,
     Cancelled(Option<String>),
 }
@@ -81,9 +82,9 @@ pub fn settle(row: &mut RequestRow, outcome: Outcome, actor: &Actor, now: Timest
         Outcome::Expired => open.expire(now),
         Outcome::Cancelled(reason) => open.cancel(reason, actor, now),
         Outcome::Answered(answer) => {
-            row.answer = Some(Json(answer.clone()));
+            row.answer = Some(Json(*answer.clone()));
             let (status, action, answer) =
-                (Status::Answered, Action::Answered, Some((answer, row.votes.0.clone())));
+                (Status::Answered, Action::Answered, Some((*answer, row.votes.0.clone())));
             Settlement { status, action, answer, resolved_at: now, actor: actor.clone(), ..open.expire(now) }
         }
     };
@@ -111,7 +112,7 @@ pub async fn store(tx: &mut Tx, settlements: Vec<Settlement>) -> Result<()> {
     audit::record_all(tx, settlements.iter().map(Settlement::event).collect()).await?;
     jobs::skip_unsent(tx, &stored).await?;
     jobs::refresh_messages(tx, &requests, if is_answer { Lane::Receipt } else { Lane::Edit }).await?;
-    jobs::enqueue_webhooks(tx, &requests).await?;
+    jobs::enqueue_webhooks(tx, &settlements.iter().map(Settlement::news).collect::<Vec<_>>()).await?;
     tx.announce_rows(stored.into_iter().map(Into::into).collect());
     let meters = tx.companion::<Meters>();
     tx.after_commit(move || settlements.iter().for_each(|settled| settled.report(&meters)));
@@ -134,6 +135,15 @@ impl Settlement {
 
     fn outcome(&self) -> &'static str {
         super::summary::outcome(self.status, self.answer.as_ref().map(|(answer, _)| answer))
+    }
+
+    fn news(&self) -> (RequestIds, Event) {
+        let event = match self.status {
+            Status::Answered => Event::Answered,
+            Status::Expired => Event::Expired,
+            _ => Event::Cancelled,
+        };
+        (self.request.ids, event)
     }
 
     fn event(&self) -> NewEvent {

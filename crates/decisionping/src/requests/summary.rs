@@ -12,6 +12,28 @@ impl RequestRow {
         self.content.label_of(self.answer.as_ref()?.choice_id.as_deref())
     }
 
+    /// Everyone who has approved, or has picked the choice that won.
+    pub fn approver_names(&self) -> Vec<&str> {
+        let answer = self.answer.as_deref();
+        let backers: Vec<_> =
+            self.votes.backing(answer.and_then(|answer| answer.choice_id.as_deref())).collect();
+        // The first release kept no votes without a quorum.
+        let alone = answer.filter(|answer| {
+            backers.is_empty() && (answer.approved == Some(true) || answer.choice_id.is_some())
+        });
+        backers.into_iter().chain(alone.map(|answer| &answer.by)).map(|by| by.name.as_str()).collect()
+    }
+
+    /// Whom it is for, while that matters.
+    pub fn audience(&self) -> Option<String> {
+        let names = self.addressed_to().filter(|_| self.is_pending())?;
+        Some(if names.is_empty() {
+            "For people who may no longer answer".into()
+        } else {
+            format!("For {}", names.join(", "))
+        })
+    }
+
     /// The written answer, or the agent's reason for cancelling.
     pub fn remark(&self) -> Option<&str> {
         let written =

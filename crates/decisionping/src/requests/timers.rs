@@ -3,6 +3,7 @@
 //! Every process sweeps. Each step finds its work again inside its write, so none is done twice.
 
 use std::collections::HashMap;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -64,6 +65,7 @@ row! {
         policy: Json<Policy> = "r.policy",
         approvers: Approvers = "(SELECT approvers FROM dp_projects WHERE id = r.project_id)",
         expires_at: Option<Timestamp> = "r.expires_at",
+        is_addressed: bool = "CASE WHEN r.addressees IS NULL THEN 0 ELSE 1 END",
         ids: RequestIds,
     }
 }
@@ -83,18 +85,23 @@ async fn due(tx: &mut Tx, timer: &str) -> Result<(Vec<RequestId>, HashMap<Reques
 
 async fn escalate(tx: &mut Tx) -> Result<()> {
     let (ids, open) = due(tx, "escalate_at").await?;
-    sql!("UPDATE dp_requests SET escalate_at = NULL WHERE id IN each($1)", Json(&ids)).run(tx).await?;
+    sql!("UPDATE dp_requests SET escalate_at = NULL, addressees = NULL WHERE id IN each($1)", Json(&ids))
+        .run(tx)
+        .await?;
     let reached = jobs::chats_reached(tx, &ids).await?;
-    let named: Vec<_> = open.values().flat_map(|due| &due.policy.escalate_to).collect();
+    let workspaces: HashSet<_> = open.values().map(|due| due.ids.workspace).collect();
     let linked: Vec<Chat> = Chat::select()
-        .and("WHERE id IN each(?) AND unlinked_at IS NULL ORDER BY id", &Json(named))
+        .and("WHERE workspace_id IN each(?) AND unlinked_at IS NULL ORDER BY id", &Json(workspaces))
         .all(tx)
         .await?;
 
     let (mut jobs, mut events) = (Vec::new(), Vec::new());
-    for Due { ids, policy, .. } in ids.iter().filter_map(|id| open.get(id)) {
+    for Due { ids, policy, approvers, is_addressed, .. } in ids.iter().filter_map(|id| open.get(id)) {
         let is_new = |chat: &&Chat| {
-            policy.escalate_to.contains(&chat.id) && !reached.contains(&(ids.request, chat.id))
+            // A question for some of the approvers is now for all of them.
+            let is_due = policy.escalate_to.contains(&chat.id)
+                || (*is_addressed && policy.sends_first_to(chat, approvers));
+            is_due && !reached.contains(&(ids.request, chat.id))
         };
         let chats = linked.iter().filter(|chat| chat.workspace_id == ids.workspace).filter(is_new);
         jobs.extend(chats.clone().map(|chat| NewJob::deliver(*ids, chat, Lane::Question)));
@@ -106,6 +113,8 @@ async fn escalate(tx: &mut Tx) -> Result<()> {
         };
         events.push(NewEvent::about(*ids, Action::Escalated, &Actor::system(), Some(detail)));
     }
+    let opened: Vec<_> = open.values().filter(|due| due.is_addressed).map(|due| due.ids).collect();
+    jobs::refresh_messages(tx, &opened, Lane::Edit).await?;
     jobs::enqueue(tx, jobs).await?;
     audit::record_all(tx, events).await
 }

@@ -97,15 +97,20 @@ pub fn still_valid(request: &RequestRow, members: &Members) -> Votes {
     Votes(request.votes.0.0.iter().filter(is_valid).cloned().collect())
 }
 
-/// Stores the votes of requests that stay pending, and has their messages show them.
+/// Stores the votes and the values of requests, and has their messages show them.
 pub async fn save(tx: &mut Tx, requests: &[RequestRow], lane: Lane) -> Result<()> {
     if requests.is_empty() {
         return Ok(());
     }
-    let votes: Vec<_> =
-        requests.iter().map(|request| (request.id, serde_json::to_string(&*request.votes).ok())).collect();
+    let votes: Vec<_> = requests
+        .iter()
+        .map(|request| {
+            let edits = request.edits.as_ref().and_then(|edits| serde_json::to_string(&**edits).ok());
+            (request.id, serde_json::to_string(&*request.votes).ok(), edits)
+        })
+        .collect();
     sql!(
-        "UPDATE dp_requests SET approvals = value ->> 1 FROM tuples($1) t WHERE id = value ->> 0",
+        "UPDATE dp_requests SET approvals = value ->> 1, edits = value ->> 2 FROM tuples($1) t WHERE id = value ->> 0",
         Json(votes)
     )
     .run(tx)

@@ -1,5 +1,7 @@
 //! Answering on the web: in place for the inbox's script, and by an ordinary form without it.
 
+use std::collections::BTreeMap;
+
 use axum::extract::{Path, Query};
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
@@ -8,20 +10,29 @@ use serde::{Deserialize, Serialize};
 
 use super::access::is_from_script;
 use super::inbox::Position;
+use super::view;
 use super::visitor::Visitor;
 use crate::directory::tokens::hash;
+use crate::model::Values;
 use crate::model::{Error, Reply, Result};
 use crate::requests::answers::Effect;
 use crate::requests::record::RequestRow;
+
+/// Starts the name of the box of one of a request's fields.
+pub const VALUE: &str = "value.";
 
 #[derive(Deserialize)]
 pub struct AnswerForm {
     decision: Option<Decision>,
     /// A position: a browser would alter the line breaks in an id.
-    choice: Option<usize>,
+    choice: Option<String>,
     text: Option<String>,
     /// The [`caveats`] that the card showed.
     caveats: Option<String>,
+    /// Of the values that it showed.
+    revision: Option<String>,
+    #[serde(flatten)]
+    rest: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -40,10 +51,11 @@ struct Receipt {
     is_settled: bool,
 }
 
-/// Changes when the visitor has something new to read before answering: another's comment, or a revoked key.
+/// Changes when the visitor has something new to read before answering: another's comment, changed values or
+/// a revoked key.
 pub fn caveats(request: &RequestRow, visitor: &Visitor) -> String {
     let comments: Vec<_> = request.votes.except(visitor.me().id).filter_map(|by| by.text.as_ref()).collect();
-    hash(&format!("{comments:?} {}", request.key_revoked_at.is_some()))
+    hash(&format!("{comments:?} {} {}", request.key_revoked_at.is_some(), request.revision()))
 }
 
 pub async fn answer(
@@ -60,16 +72,25 @@ pub async fn answer(
         return Err(Error::conflict("There is something new on this request. Read it, then press again."));
     }
     let text = form.text.map(|text| text.replace("\r\n", "\n"));
-    let reply = match (form.decision, form.choice) {
+    let value = |(name, typed): (String, String)| {
+        Some((name.strip_prefix(VALUE)?.to_owned(), typed.replace("\r\n", "\n").into()))
+    };
+    let values: Values = form.rest.into_iter().filter_map(value).collect();
+    let number = |label, given: Option<String>| view::number(label, &given.unwrap_or_default());
+    let reply = match (form.decision, number("The choice", form.choice)?) {
+        (Some(Decision::Approve), _) if !values.is_empty() => Reply::ApproveWith(values, text),
         (Some(Decision::Approve), _) => Reply::Approve(text),
         (Some(Decision::Reject), _) => Reply::Reject(text),
         (None, Some(index)) => Reply::choose(
-            request.content.choices.get(index).ok_or_else(|| Error::no_such("choice"))?.id.clone(),
+            request.content.choices.get(index as usize).ok_or_else(|| Error::no_such("choice"))?.id.clone(),
             text,
         ),
         (None, None) => Reply::Write(text.unwrap_or_default()),
     };
-    let answered = v.principal.answer(request.id, "web", reply).await?;
+    let answered = v
+        .principal
+        .answer_having_seen(request.id, "web", reply, number("The revision", form.revision)?)
+        .await?;
     if is_from_script(&headers) {
         let message = mcp_core::text::visible(&answered.describe()).into_owned();
         let (is_taken, is_settled) = (answered.effect != Effect::TooLate, !answered.record.row.is_pending());

@@ -12,6 +12,7 @@ use super::visitor::Visitor;
 use super::{download, view};
 use crate::audit::{Action, Event, Filter, Page};
 use crate::directory::roles::Permission;
+use crate::model::period::Period;
 use crate::model::{Error, Result, text};
 
 #[derive(Default, Deserialize)]
@@ -29,15 +30,14 @@ pub struct Search {
 impl Search {
     fn filter(&self) -> Result<Filter> {
         let before = (!self.before.is_empty()).then(|| self.before.parse()).transpose();
-        let filter = Filter {
+        Ok(Filter {
             settings_only: self.only == "settings",
             action: view::optional(&self.action)?,
             actor: text::optional("Who", Some(self.actor.trim().to_owned()), 200)?,
             request: view::optional(&self.request)?,
             before: before.map_err(|_| Error::invalid("before: must be an event's id"))?,
-            ..Filter::default()
-        };
-        filter.between(&self.since, &self.until)
+            period: Period::parse(&self.since, &self.until)?,
+        })
     }
 
     /// The same search as a query string, from its first page.

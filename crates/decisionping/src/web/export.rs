@@ -12,10 +12,11 @@ use super::{App, download};
 use crate::model::Result;
 use crate::requests::history::Filter;
 use crate::requests::record::Record;
+use crate::requests::values::Entry;
 use crate::spreadsheet;
 
 const PAGE_SIZE: u32 = 200;
-const COLUMNS: &str = "requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent";
+const COLUMNS: &str = "requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent,choiceLabel,choices,values,attachments,to,topic,expiresAt,metadata";
 
 pub async fn csv(State(app): State<App>, v: Visitor, Query(search): Query<Search>) -> Result<Response> {
     let rows = records(search.for_export(&v, PAGE_SIZE).await?, app).map(|record| csv_row(&record?));
@@ -42,8 +43,11 @@ fn records(filter: Filter, app: App) -> impl Stream<Item = io::Result<Record>> {
 
 fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
     let answer = row.answer.as_deref();
-    let backers = row.votes.backing(answer.and_then(|answer| answer.choice_id.as_deref()));
-    let approvers: Vec<_> = backers.filter(|_| row.quorum() > 1).map(|by| by.name.as_str()).collect();
+    let details = &row.content.details;
+    let files = details
+        .attachments
+        .iter()
+        .map(|exhibit| format!("{}, SHA-256 {}", exhibit.describe(), exhibit.file.sha256));
     let comments =
         row.comments().into_iter().map(|by| format!("{}: {}", by.name, by.text.unwrap_or_default()));
     let fields = [
@@ -59,12 +63,20 @@ fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
         answer.and_then(|answer| answer.text.clone()).or(row.cancel_reason.clone()),
         answer.map(|answer| answer.by.name.clone()),
         answer.map(|answer| answer.by.channel.clone()),
-        Some(approvers.join(", ")),
+        Some(row.approver_names().join(", ")),
         Some(row.created_at.to_string()),
         row.resolved_at.map(|time| time.to_string()),
         Some(comments.collect::<Vec<_>>().join("\n")),
         row.key.clone(),
         row.agent.clone(),
+        row.chosen_label().map(Into::into),
+        Some(row.content.numbered_choices()),
+        Some(row.entries().iter().map(Entry::line).collect::<Vec<_>>().join("\n")),
+        Some(files.collect::<Vec<_>>().join("\n")),
+        Some(details.to.join(", ")),
+        details.topic.clone(),
+        row.expires_at.map(|time| time.to_string()),
+        row.content.metadata.as_deref().and_then(|metadata| serde_json::to_string(metadata).ok()),
     ];
     spreadsheet::row(fields)
 }

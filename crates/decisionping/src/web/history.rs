@@ -2,18 +2,26 @@
 
 use askama::Template;
 use axum::extract::{Path, Query, State};
+use axum::http::HeaderMap;
 use axum::response::Response;
 use serde::Deserialize;
 
-use super::inbox::Card;
+use super::access::is_from_script;
+use super::attachments;
+use super::card::Card;
 use super::visitor::Visitor;
 use super::{App, view};
 use crate::audit::Event;
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
-use crate::model::{Error, Result, Status, text};
+use crate::model::period::Period;
+use crate::model::{Result, text};
 use crate::requests::history::{Filter, Page, STATUSES};
 use crate::requests::record::Record;
+use crate::requests::search;
+
+/// The filter takes these besides the statuses.
+const VERDICTS: [&str; 2] = ["approved", "rejected"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,6 +29,8 @@ pub struct Search {
     project: String,
     status: String,
     q: String,
+    since: String,
+    until: String,
     before: String,
 }
 
@@ -30,9 +40,11 @@ impl Search {
     }
 
     fn narrow(&self, visible: Filter) -> Result<Filter> {
+        let words = text::optional("The search", Some(self.q.trim().to_owned()), 200)?;
+        let approved = VERDICTS.iter().position(|verdict| *verdict == self.status).map(|place| place == 0);
         Ok(Filter {
-            text: text::optional("The search", Some(self.q.trim().to_owned()), 200)?,
-            status: view::optional(&self.status)?,
+            search: search::Search { words, approved, period: Period::parse(&self.since, &self.until)? },
+            status: if approved.is_some() { None } else { view::optional(&self.status)? },
             before: view::optional(&self.before)?,
             ..visible
         })
@@ -40,7 +52,13 @@ impl Search {
 
     /// The same search as a query string, from its first page.
     fn query(&self) -> String {
-        view::query([("project", self.project.as_str()), ("status", &self.status), ("q", &self.q)])
+        view::query([
+            ("project", self.project.as_str()),
+            ("status", &self.status),
+            ("q", &self.q),
+            ("since", &self.since),
+            ("until", &self.until),
+        ])
     }
 }
 
@@ -50,7 +68,7 @@ struct HistoryPage<'a> {
     v: &'a Visitor,
     search: Search,
     projects: Vec<ProjectRow>,
-    statuses: [Status; 5],
+    statuses: Vec<String>,
     page: Page,
 }
 
@@ -58,7 +76,9 @@ pub async fn page(State(app): State<App>, v: Visitor, Query(search): Query<Searc
     let visible = v.principal.history_filter(view::optional(&search.project)?, 50).await?;
     let page = app.services.requests.list(&search.narrow(visible)?).await?;
     let projects = v.principal.visible_projects().await?;
-    Ok(v.show("/history", "History", &HistoryPage { v: &v, search, projects, statuses: STATUSES, page }))
+    let statuses =
+        VERDICTS.map(Into::into).into_iter().chain(STATUSES.map(|status| status.to_string())).collect();
+    Ok(v.show("/history", "History", &HistoryPage { v: &v, search, projects, statuses, page }))
 }
 
 #[derive(Template)]
@@ -70,16 +90,22 @@ struct RequestPage<'a> {
     events: Vec<Event>,
 }
 
-/// A link to a request opens it in whichever of the person's workspaces it is.
-pub async fn request(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
-    let record = app.services.requests.record(id.parse()?).await?;
-    let v = &v.moved_to(&app.services, record.row.workspace_id).await.map_err(|error| match error {
-        Error::NotFound(_) => Error::no_such("request"),
-        error => error,
-    })?;
-    let (record, events) = v.principal.timeline(record.row.id).await?;
+pub async fn request(
+    State(app): State<App>,
+    v: Visitor,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let v = &v.moved_to_request(&app.services, id.parse()?).await?;
+    let (record, events) = v.principal.timeline(id.parse()?).await?;
     let record = &record;
-    let card = Card { v, request: &record.row, position: String::new() };
+    // The script only looks for news, and files have none.
+    let parts = if is_from_script(&headers) {
+        Vec::new()
+    } else {
+        attachments::first_parts(&app, v, &record.row).await?
+    };
+    let card = Card { v, request: &record.row, position: String::new(), parts };
     let page = v.page("/history", &record.row.content.title).script("inbox.js");
     Ok(page.respond(v.render(&RequestPage { v, record, card, events })))
 }

@@ -7,15 +7,17 @@ use axum::response::{Redirect, Response};
 use mcp_core::http::Site;
 use serde::Deserialize;
 
+use super::card::Card;
 use super::visitor::Visitor;
 use super::{App, view};
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
-use crate::model::{Kind, RequestId, Result};
+use crate::model::{RequestId, Result};
 use crate::requests::record::{Record, RequestRow};
 
 const PAGE_SIZE: u32 = 50;
 const COUNT_UP_TO: u32 = 1000;
+const MAX_NOTIFICATIONS: usize = 5;
 const MAX_SHOWN: usize = 150;
 
 #[derive(Default, Deserialize)]
@@ -46,15 +48,6 @@ impl Position {
 }
 
 #[derive(Template)]
-#[template(path = "card.html")]
-pub struct Card<'a> {
-    pub v: &'a Visitor,
-    pub request: &'a RequestRow,
-    /// The query of the inbox page that an answer leads back to.
-    pub position: String,
-}
-
-#[derive(Template)]
 #[template(path = "inbox.html")]
 struct InboxPage<'a> {
     v: &'a Visitor,
@@ -66,11 +59,12 @@ struct InboxPage<'a> {
     soonest: Option<RequestRow>,
     /// Shown by the script, but no longer on this page.
     others: Vec<RequestRow>,
+    notifications: Vec<RequestRow>,
 }
 
 impl InboxPage<'_> {
     fn card<'c>(&'c self, request: &'c RequestRow) -> Card<'c> {
-        Card { v: self.v, request, position: self.position.query() }
+        Card { v: self.v, request, position: self.position.query(), parts: Vec::new() }
     }
 }
 
@@ -112,6 +106,8 @@ pub async fn page(State(app): State<App>, v: Visitor, Query(position): Query<Pos
     let shown = position.shown.split(',').take(MAX_SHOWN).filter_map(|id| id.parse().ok());
     let elsewhere: Vec<_> = shown.filter(|id| requests.iter().all(|request| request.id != *id)).collect();
     let others = v.principal.requests_among(&elsewhere).await?;
-    let page = InboxPage { v, position, projects: &projects, requests, next, count, soonest, others };
+    let notifications = services.requests.latest_notifications(&inbox, MAX_NOTIFICATIONS).await?;
+    let page =
+        InboxPage { v, position, projects: &projects, requests, next, count, soonest, others, notifications };
     Ok(v.page("/inbox", &title).script("inbox.js").respond(v.render(&page)))
 }

@@ -3,8 +3,10 @@
 mod access;
 mod account;
 mod answering;
+mod attachments;
 mod attempts;
 mod audit;
+mod card;
 mod chats;
 mod download;
 mod escape;
@@ -12,10 +14,12 @@ mod export;
 mod forms;
 mod history;
 mod inbox;
+mod listing;
 mod live;
 mod people;
 mod policy;
 mod projects;
+mod prose;
 mod refusals;
 mod replays;
 mod sign_in;
@@ -45,7 +49,11 @@ use crate::services::Services;
 
 const ANYONE: Option<Permission> = None;
 const MAX_LIVE_INBOXES: usize = 2000;
-const SCRIPTS: [(&str, &str); 4] = [
+/// Each holds a whole file in memory.
+const MAX_LISTINGS_AT_ONCE: usize = 2;
+const SCRIPTS: [(&str, &str); 6] = [
+    ("values.js", include_str!("../../assets/values.js")),
+    ("viewer.js", include_str!("../../assets/viewer.js")),
     ("inbox.js", include_str!("../../assets/inbox.js")),
     ("card.js", include_str!("../../assets/card.js")),
     ("drafts.js", include_str!("../../assets/drafts.js")),
@@ -59,6 +67,7 @@ struct App {
     attempts: Arc<Attempts>,
     replays: Replays,
     live_inboxes: Arc<Semaphore>,
+    listings: Arc<Semaphore>,
 }
 
 /// Every page, with the permission that it needs.
@@ -72,6 +81,8 @@ fn pages() -> Vec<(&'static str, Option<Permission>, MethodRouter<App>)> {
         ("/inbox", Some(Answer), get(inbox::page)),
         ("/inbox/events", Some(Answer), get(live::events)),
         ("/requests/{id}", Some(Answer), get(history::request)),
+        ("/requests/{id}/attachments/{index}", Some(Answer), get(attachments::page)),
+        ("/requests/{id}/attachments/{index}/raw", Some(Answer), get(attachments::raw)),
         ("/history", Some(Answer), get(history::page)),
         ("/history/export.csv", Some(ExportHistory), get(export::csv)),
         ("/history/export.json", Some(ExportHistory), get(export::json)),
@@ -126,6 +137,7 @@ pub fn routes(decisions: Decisions) -> Router {
         attempts: Arc::default(),
         replays: Replays::default(),
         live_inboxes: Semaphore::new(MAX_LIVE_INBOXES).into(),
+        listings: Semaphore::new(MAX_LISTINGS_AT_ONCE).into(),
     };
     let add = |router: Router<App>, path, permission, handler: MethodRouter<App>, page| {
         let guard = Guard { app: app.clone(), permission, page };

@@ -20,6 +20,7 @@ use crate::directory::people::Member;
 use crate::directory::sessions::Session;
 use crate::directory::tokens::hash;
 use crate::directory::workspaces::Workspace;
+use crate::model::RequestId;
 use crate::model::{Error, Result, WorkspaceId};
 use crate::services::Services;
 
@@ -71,8 +72,12 @@ impl Visitor {
         Ok(Self { site, principal, workspace, session, token, csrf, path: String::new(), notice: None })
     }
 
-    /// The same visit, in another of the person's workspaces.
-    pub async fn moved_to(self, services: &Arc<Services>, workspace: WorkspaceId) -> Result<Self> {
+    /// The same visit, in whichever of the person's workspaces the request is. So a link to one always opens.
+    pub async fn moved_to_request(self, services: &Arc<Services>, id: RequestId) -> Result<Self> {
+        let workspace = services.requests.record(id).await?.row.workspace_id;
+        if self.session.workspaces.iter().all(|own| own.id != workspace) {
+            return Err(Error::no_such("request"));
+        }
         if workspace == self.workspace.id {
             return Ok(self);
         }

@@ -4,22 +4,28 @@ use askama::Template;
 use axum::Form;
 use axum::extract::{Path, State};
 use axum::response::Response;
-use serde::Deserialize;
 
 use super::App;
+use super::forms::Fields;
 use super::view::{self, SecretPage};
 use super::visitor::Visitor;
+use crate::directory::webhooks::Event;
 use crate::directory::webhooks::Webhook;
+use crate::model::Error;
 use crate::model::Result;
 use crate::outbox::log::LogEntry;
 
-#[derive(Deserialize)]
-pub struct NewWebhook {
-    url: String,
+/// What the form for a new webhook starts with.
+pub fn defaults() -> Fields {
+    Fields::default().with("event", Event::ALL.into_iter().filter(|event| event.is_default()))
 }
 
-pub async fn add(v: Visitor, Path(id): Path<String>, Form(form): Form<NewWebhook>) -> Result<Response> {
-    let webhook = v.principal.add_webhook(id.parse()?, &form.url).await?;
+pub async fn add(v: Visitor, Path(id): Path<String>, Form(form): Form<Fields>) -> Result<Response> {
+    let events = form.all("event").into_iter().map(str::parse).collect::<Result<Vec<Event>>>()?;
+    if events.is_empty() && form.seen().is_some() {
+        return Err(Error::invalid("Choose at least one event."));
+    }
+    let webhook = v.principal.add_webhook(id.parse()?, form.text("url"), events).await?;
     let page = SecretPage {
         heading: "The webhook's signing secret",
         explanation: "It is shown only now. Verify each delivery with it, using any Standard Webhooks library.",

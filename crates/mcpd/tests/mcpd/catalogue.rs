@@ -42,6 +42,6 @@ async fn the_catalogue_suits_the_strictest_hosts() {
             }
             size += tool["inputSchema"].to_string().len() + tool["description"].to_string().len();
         }
-        assert!(size < 6000, "{domain} takes {size} bytes");
+        assert!(size < 8000, "{domain} takes {size} bytes");
     }
 }

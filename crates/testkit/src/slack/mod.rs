@@ -1,14 +1,16 @@
 //! A fake Slack with Socket Mode. It enforces block limits and the acknowledgement deadline, and like
 //! Slack reports failures inside replies with status 200.
 
+mod files;
+
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::{self, Path};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use axum::{Json, Router};
 use futures::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -17,6 +19,8 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Served, Watched, World, text};
+
+pub use self::files::SharedFile;
 
 pub const BOT_TOKEN: &str = "xoxb-fake-bot-secret";
 pub const APP_TOKEN: &str = "xapp-fake-app-secret";
@@ -34,6 +38,9 @@ pub struct State {
     pub messages: Vec<Value>,
     pub ephemeral: Vec<Value>,
     pub views: Vec<Value>,
+    pub files: Vec<SharedFile>,
+    /// As an app that was installed without `files:write`.
+    pub lacks_file_scope: bool,
     /// Errors for the next posts.
     pub errors: VecDeque<&'static str>,
     pub connections: usize,
@@ -52,7 +59,8 @@ impl FakeSlack {
             state.socket_url = format!("ws://{}/link?ticket=1", listener.local_addr().unwrap())
         });
         let api =
-            Served::start(Router::new().route("/api/{method}", post(handle)).with_state(state.clone())).await;
+            Served::start(files::routes().route("/api/{method}", post(handle)).with_state(state.clone()))
+                .await;
         world.set("DECISIONPING_SLACK_BOT_TOKEN", BOT_TOKEN).set("DECISIONPING_SLACK_APP_TOKEN", APP_TOKEN);
         world
             .set("MCPD_DECISIONPING__SLACK__API_URL", &api.url)
@@ -96,12 +104,35 @@ impl FakeSlack {
 
     /// Fills in and submits the form that is open. Returns what the form is told.
     pub async fn submit(&self, user: &str, typed: &str) -> Value {
+        self.fill(user, &[("", typed)]).await
+    }
+
+    /// The same, for the inputs whose labels start so. The others stay as they were.
+    pub async fn fill(&self, user: &str, changes: &[(&str, &str)]) -> Value {
         self.state.until("a form", |state| state.views.first().map(drop)).await;
         let mut view = self.state.update(|state| state.views.remove(0));
-        let input =
-            view["blocks"].as_array().unwrap().iter().find(|block| block["type"] == "input").unwrap().clone();
-        view["state"]["values"][text(&input["block_id"])][text(&input["element"]["action_id"])]["value"] =
-            typed.into();
+        for input in
+            view["blocks"].clone().as_array().unwrap().iter().filter(|block| block["type"] == "input")
+        {
+            let element = &input["element"];
+            let typed = changes
+                .iter()
+                .find(|(label, _)| text(&input["label"]["text"]).starts_with(label))
+                .map(|(_, typed)| *typed);
+            let picked = |typed| {
+                element["options"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .find(|option| option["text"]["text"] == typed)
+                    .unwrap()
+            };
+            view["state"]["values"][text(&input["block_id"])][text(&element["action_id"])] =
+                match element["type"] == "static_select" {
+                    true => json!({"selected_option": typed.map_or(&element["initial_option"], picked)}),
+                    false => json!({"value": typed.or(element["initial_value"].as_str())}),
+                };
+        }
         self.deliver("interactive", json!({"type": "view_submission", "user": {"id": user}, "view": view}))
             .await["payload"]
             .take()
@@ -242,7 +273,18 @@ fn check(node: &Value, parent: &str) -> Result<(), String> {
                 node["elements"].as_array().unwrap().iter().map(|element| &element["action_id"]).collect();
             (1..=25).contains(&ids.len()) && ids.len() == count(&node["elements"])
         }
+        (Some("text"), _) => length(&node["text"]) > 0,
+        (Some("link"), _) => node.get("text").is_none(),
+        (Some("static_select"), _) => {
+            let options = node["options"].as_array().unwrap();
+            (1..=100).contains(&options.len())
+                && options
+                    .iter()
+                    .all(|option| length(&option["text"]["text"]) <= 75 && length(&option["value"]) <= 150)
+                && node.get("initial_option").is_none_or(|initial| options.contains(initial))
+        }
         (Some("modal"), _) => length(&node["private_metadata"]) <= 3000 && count(&node["blocks"]) <= 100,
+        (None, "") if node.get("view").is_some() => node.to_string().len() < 250_000,
         (None, "") if node.is_object() => {
             let fallback = node["text"].as_str().unwrap_or_default();
             !fallback.contains('<')

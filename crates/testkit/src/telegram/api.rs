@@ -11,7 +11,7 @@ use super::{BOT_ID, Failure, Message, State, TOKEN};
 use crate::Watched;
 
 /// The error's code, description and parameters.
-type Reply = Result<Value, (u16, String, Value)>;
+pub type Reply = Result<Value, (u16, String, Value)>;
 
 pub fn routes(state: Watched<State>) -> Router {
     Router::new().fallback(handle).with_state(state)
@@ -30,7 +30,7 @@ async fn handle(
     }
 }
 
-fn error(code: u16, description: &str) -> Reply {
+pub fn error(code: u16, description: &str) -> Reply {
     Err((code, description.into(), json!({})))
 }
 
@@ -43,7 +43,12 @@ async fn dispatch(state: &Watched<State>, request: Request) -> Reply {
     let wwchat = state.read(|state| state.wwchat);
     let prefix = if wwchat { format!("/bot/v1/{TOKEN}/") } else { format!("/bot{TOKEN}/") };
     let Some(method) = parts.uri.path().strip_prefix(&prefix) else { return error(401, "Unauthorized") };
-    let params: Value = if parts.method == Method::GET {
+    let mut file = Vec::new();
+    let params: Value = if ["sendDocument", "sendPhoto"].contains(&method) {
+        let params;
+        (params, file) = super::files::read_form(&parts.headers, body).await.unwrap_or_default();
+        params
+    } else if parts.method == Method::GET {
         let pairs = url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
         pairs.map(|(key, value)| (key, serde_json::from_str::<Value>(&value).unwrap())).collect()
     } else {
@@ -79,6 +84,8 @@ async fn dispatch(state: &Watched<State>, request: Request) -> Reply {
         }
         "getUpdates" => get_updates(state, &params).await,
         "sendMessage" => state.update(|state| state.send(&params)),
+        "sendDocument" if !wwchat => state.update(|state| state.send_file("document", &params, file)),
+        "sendPhoto" if !wwchat => state.update(|state| state.send_file("photo", &params, file)),
         "editMessageText" if !wwchat => state.update(|state| state.edit(&params)),
         "answerCallbackQuery" => state.update(|state| state.answer_press(&params)),
         _ => error(404, "Not Found"),
@@ -117,7 +124,7 @@ impl State {
         if self.wwchat { id.as_str()?.strip_prefix("id-")?.parse().ok() } else { id.as_i64() }
     }
 
-    fn violation(&mut self, what: &str) -> Reply {
+    pub(super) fn violation(&mut self, what: &str) -> Reply {
         self.violations.push(what.into());
         error(400, &format!("Bad Request: {what}"))
     }
@@ -127,7 +134,7 @@ impl State {
         let common = if self.wwchat {
             "chat_id text reply_markup"
         } else {
-            "chat_id text reply_markup link_preview_options"
+            "chat_id text reply_markup link_preview_options entities"
         };
         // `parse_mode` is not among them: with it, an agent's text would be markup.
         let is_known =
@@ -138,6 +145,15 @@ impl State {
         let text = params["text"].as_str().unwrap_or_default().trim();
         if !(1..=4096).contains(&text.encode_utf16().count()) {
             return Err("message is too long or empty".into());
+        }
+        let (units, mut code): (Vec<_>, _) = (text.encode_utf16().collect(), Vec::new());
+        for entity in params["entities"].as_array().into_iter().flatten() {
+            let [offset, length] =
+                ["offset", "length"].map(|key| entity[key].as_u64().unwrap_or_default() as usize);
+            let covered = units
+                .get(offset..offset + length)
+                .filter(|_| length > 0 && entity["type"] == "pre" && code.len() < 100);
+            code.push(covered.and_then(|covered| String::from_utf16(covered).ok()).ok_or("a bad entity")?);
         }
         let mut buttons = Vec::new();
         for key in params["reply_markup"]["inline_keyboard"]
@@ -162,6 +178,7 @@ impl State {
             id: self.next_message + 1,
             text: text.into(),
             buttons,
+            code,
             at: Instant::now(),
             editable,
         })
@@ -204,7 +221,7 @@ impl State {
     }
 
     fn edit(&mut self, params: &Value) -> Reply {
-        let Message { chat, text, buttons, .. } = match self.content(params, "message_id") {
+        let Message { chat, text, buttons, code, .. } = match self.content(params, "message_id") {
             Ok(message) => message,
             Err(violation) => return self.violation(&violation),
         };
@@ -215,7 +232,7 @@ impl State {
                 error(400, "Bad Request: message is not modified")
             }
             Some(message) => {
-                (message.text, message.buttons) = (text, buttons);
+                (message.text, message.buttons, message.code) = (text, buttons, code);
                 Ok(true.into())
             }
             None => error(400, "Bad Request: message to edit not found"),

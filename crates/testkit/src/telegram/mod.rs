@@ -1,6 +1,7 @@
 //! A fake Telegram or WWChat, and the people who use it. It enforces the documented limits and errors.
 
 mod api;
+mod files;
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -8,6 +9,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::{Served, Watched, World, text};
+
+pub use self::files::SentFile;
 
 pub const TOKEN: &str = "4242:fake-bot-secret";
 const BOT_ID: i64 = 4242;
@@ -22,6 +25,7 @@ pub struct State {
     /// WWChat has string ids, another URL and fewer fields, and here no edits.
     wwchat: bool,
     pub messages: Vec<Message>,
+    pub files: Vec<SentFile>,
     /// Texts of `answerCallbackQuery`, by query id.
     pub alerts: HashMap<String, String>,
     pub faults: Vec<Fault>,
@@ -56,6 +60,8 @@ pub struct Message {
     pub text: String,
     /// Labels and callback data.
     pub buttons: Vec<(String, String)>,
+    /// The parts of `text` that are monospaced.
+    pub code: Vec<String>,
     pub at: Instant,
     editable: bool,
 }

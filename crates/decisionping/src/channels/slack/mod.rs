@@ -8,13 +8,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use mcp_core::CancellationToken;
+use reqwest::RequestBuilder;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
 use super::command::Syntax;
 use super::{Card, Channel, Conversation, LinkHelp, Listener};
 use crate::delivery::{DeliveryError, Message, Sender, Sent};
+use crate::files::File;
 use crate::http::{self, LazyClient};
+use crate::model::AttachedFile;
 use crate::model::Error;
 use crate::settings::Settings;
 
@@ -59,15 +62,28 @@ pub fn configured(Settings { slack: settings, secrets, .. }: &Settings) -> Resul
 
 impl Slack {
     async fn call(&self, method: &str, params: Value) -> Result<Value, DeliveryError> {
+        let post = self.post(method)?.header("content-type", "application/json; charset=utf-8");
+        Self::reply(post.body(params.to_string())).await
+    }
+
+    fn post(&self, method: &str) -> Result<RequestBuilder, DeliveryError> {
         let token = if method == "apps.connections.open" { &self.app_token } else { &self.bot_token };
         let post = self
             .client
             .get()
             .map_err(DeliveryError::transient)?
             .post(format!("{}/api/{method}", self.origin));
-        let post =
-            post.bearer_auth(token.expose_secret()).header("content-type", "application/json; charset=utf-8");
-        let response = post.body(params.to_string()).timeout(Duration::from_secs(10)).send().await;
+        Ok(post.bearer_auth(token.expose_secret()).timeout(Duration::from_secs(10)))
+    }
+
+    async fn update(&self, outgoing: &Message, card: &Card, message_id: &str) -> Result<(), DeliveryError> {
+        let mut message = blocks::message(outgoing.address(), card);
+        message["ts"] = message_id.into();
+        self.call("chat.update", message).await.map(drop)
+    }
+
+    async fn reply(request: RequestBuilder) -> Result<Value, DeliveryError> {
+        let response = request.send().await;
         let response = response.map_err(|error| DeliveryError::transient(http::describe(error)))?;
         let (status, retry_after) = (response.status(), http::retry_after(&response));
         let body = http::read_body(response).await.map_err(DeliveryError::transient)?;
@@ -86,6 +102,9 @@ impl Slack {
                     "{cause}: check {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}"
                 ))
             }
+            "missing_scope" => DeliveryError::Permanent(format!(
+                "{cause}: give the app the scopes in its manifest, and install it again"
+            )),
             "ratelimited" | "rate_limited" => DeliveryError::Throttled { cause, retry_after },
             _ if status == 429 => DeliveryError::Throttled { cause, retry_after },
             "internal_error" | "fatal_error" | "service_unavailable" | "request_timeout" => {
@@ -104,7 +123,7 @@ impl Sender for Slack {
     }
 
     async fn send(&self, outgoing: &Message) -> Result<Sent, DeliveryError> {
-        let card = Card::next(outgoing, blocks::MAX_SECTION);
+        let card = Card::next(outgoing, blocks::LAYOUT);
         let mut message = blocks::message(outgoing.address(), &card);
         message["unfurl_links"] = false.into();
         message["unfurl_media"] = false.into();
@@ -113,10 +132,46 @@ impl Sender for Slack {
     }
 
     async fn edit(&self, outgoing: &Message, message_id: &str) -> Result<(), DeliveryError> {
-        let card = Card::last(outgoing, blocks::MAX_SECTION);
-        let mut message = blocks::message(outgoing.address(), &card);
-        message["ts"] = message_id.into();
-        self.call("chat.update", message).await.map(drop)
+        self.update(outgoing, &Card::last(outgoing, blocks::LAYOUT), message_id).await
+    }
+
+    async fn replace(&self, outgoing: &Message, message_id: &str) -> Result<Sent, DeliveryError> {
+        let card = Card::next(outgoing, blocks::LAYOUT);
+        card.replace(message_id, self.update(outgoing, &card, message_id), self.send(outgoing)).await
+    }
+
+    fn takes_files(&self) -> bool {
+        true
+    }
+
+    /// These two methods take forms, and not JSON.
+    async fn send_file(&self, outgoing: &Message, file: &File) -> Result<Sent, DeliveryError> {
+        let AttachedFile { name, size, .. } = file.description();
+        let place = Self::reply(
+            self.post("files.getUploadURLExternal")?
+                .form(&[("filename", name), ("length", &size.to_string())]),
+        )
+        .await?;
+        let upload = self
+            .client
+            .get()
+            .map_err(DeliveryError::transient)?
+            .post(place["upload_url"].as_str().unwrap_or_default());
+        let upload =
+            upload.header("content-type", "application/octet-stream").header("content-length", *size);
+        let uploaded = upload.body(reqwest::Body::wrap_stream(file.content())).send().await;
+        let status = uploaded.map_err(|error| DeliveryError::transient(http::describe(error)))?.status();
+        if !status.is_success() {
+            return Err(DeliveryError::transient(format!("Slack answered {status}")));
+        }
+        // A comment is markup, so it has no word of the agent's.
+        let (files, comment) = (
+            json!([{"id": place["file_id"], "title": name}]).to_string(),
+            format!("File for ref {}", outgoing.code),
+        );
+        let share =
+            [("files", files.as_str()), ("channel_id", outgoing.address()), ("initial_comment", &comment)];
+        Self::reply(self.post("files.completeUploadExternal")?.form(&share)).await.map(|_| Sent::default())
     }
 
     fn pause_after(&self, _: &Message) -> Duration {

@@ -6,11 +6,13 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
+use super::blocks::VALUE;
 use super::blocks::{self, FIELD};
 use super::{NAME, SYNTAX, Slack};
+use crate::channels::Conversation;
+use crate::channels::body;
 use crate::channels::command::Command;
 use crate::channels::conversation::{Incoming, Response};
-use crate::channels::{Conversation, card};
 use crate::delivery::DeliveryError;
 use crate::directory::chats::Origin;
 use crate::model::text::cut;
@@ -41,9 +43,9 @@ pub async fn handle(
             Some(json!({"text": blocks::escape(text)}))
         }
         // The form stays open, with what was typed.
-        Some(Response::Tell(text)) if is_form => {
-            Some(json!({"response_action": "errors", "errors": {FIELD: cut(text, 400)}}))
-        }
+        Some(Response::Tell(text)) if is_form => Some(
+            json!({"response_action": "errors", "errors": {block_at_fault(&payload["view"], text): cut(text, 400)}}),
+        ),
         _ => None,
     };
     if let Some(reply) = reply {
@@ -54,30 +56,38 @@ pub async fn handle(
         Some(response) => response,
         None => handled.await,
     };
-    let calls = match response {
-        Response::Nothing | Response::Done(_) => Vec::new(),
-        Response::Tell(text) => {
-            let message = |part| {
-                let mut message = json!({"channel": channel, "user": user, "text": blocks::escape(part)});
-                if let Some(thread) = payload["event"].get("thread_ts") {
-                    message["thread_ts"] = thread.clone();
-                }
-                ("chat.postEphemeral", message)
-            };
-            card::split(&text, blocks::MAX_SECTION).into_iter().map(message).collect()
-        }
+    let text = match response {
+        Response::Nothing | Response::Done(_) => return,
+        Response::Tell(text) => text,
         Response::Prompt(about, button) => {
-            vec![(
-                "views.open",
-                json!({"trigger_id": payload["trigger_id"], "view": blocks::form(&about, &button)}),
-            )]
+            let view = json!({"trigger_id": payload["trigger_id"], "view": blocks::form(&about, &button)});
+            let Err(failure) = slack.call("views.open", view).await else { return };
+            format!("The form did not open ({failure}). Press again, or see {}.", SYNTAX.typed("help"))
         }
     };
-    for (method, params) in calls {
-        if let Err(failure) = slack.call(method, params).await {
+    for part in body::split(&text, blocks::MAX_SECTION) {
+        let mut message = json!({"channel": channel, "user": user, "text": blocks::escape(part)});
+        if let Some(thread) = payload["event"].get("thread_ts") {
+            message["thread_ts"] = thread.clone();
+        }
+        if let Err(failure) = slack.call("chat.postEphemeral", message).await {
             return tracing::warn!(%failure, "cannot respond in Slack");
         }
     }
+}
+
+/// An error about a value starts with its field's label.
+fn block_at_fault<'v>(view: &'v Value, error: &str) -> &'v str {
+    let is_named = |block: &&Value| {
+        block["label"]["text"].as_str().is_some_and(|label| error.starts_with(&format!("{label}: ")))
+    };
+    view["blocks"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(is_named)
+        .and_then(|block| block["block_id"].as_str())
+        .unwrap_or(FIELD)
 }
 
 async fn act(slack: &Slack, conversation: &Conversation, mut incoming: Incoming) -> Response {
@@ -142,8 +152,21 @@ pub fn parse(envelope: &Value) -> Option<(Incoming, Origin)> {
             let (channel, data): (String, String) =
                 serde_json::from_str(view["private_metadata"].as_str()?).ok()?;
             let origin = origin(channel, &payload["user"]["id"]);
+            let inputs = view["state"]["values"].as_object().into_iter().flatten();
+            let value = |(block, input): (&String, &Value)| {
+                let input = input[FIELD].get("selected_option").unwrap_or(&input[FIELD]);
+                Some((block.strip_prefix(VALUE)?.to_owned(), input["value"].clone()))
+            };
             let text = text(&view["state"]["values"][FIELD][FIELD]["value"]).unwrap_or_default();
-            Some((Incoming::Form { origin: origin.clone(), data, text }, origin))
+            Some((
+                Incoming::Form {
+                    origin: origin.clone(),
+                    data,
+                    text,
+                    values: inputs.filter_map(value).collect(),
+                },
+                origin,
+            ))
         }
         ("events_api", _) => {
             let event = &payload["event"];

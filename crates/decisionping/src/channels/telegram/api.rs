@@ -4,6 +4,8 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use reqwest::RequestBuilder;
+use reqwest::multipart::Form;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
@@ -53,7 +55,26 @@ impl Api {
             Dialect::WwChat => client.post(format!("{origin}/bot/v1/{token}/{method}")).json(&params),
         };
         let long_poll = Duration::from_secs(params["timeout"].as_u64().unwrap_or(0));
-        let response = request.timeout(long_poll + REPLY_TIMEOUT).send().await;
+        self.send(request.timeout(long_poll + REPLY_TIMEOUT)).await
+    }
+
+    /// Its caller sets the deadline, by the file's size.
+    pub async fn upload(&self, method: &str, form: Form) -> Result<Value, DeliveryError> {
+        self.rate.until_ready().await;
+        let url = format!("{}/bot{}/{method}", self.origin, self.token.expose_secret());
+        // Telegram would show a name's percent escapes as they are.
+        self.send(
+            self.client
+                .get()
+                .map_err(DeliveryError::transient)?
+                .post(url)
+                .multipart(form.percent_encode_noop()),
+        )
+        .await
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Value, DeliveryError> {
+        let response = request.send().await;
         let response =
             response.map_err(|error| DeliveryError::transient(self.redact(&http::describe(error))))?;
         let (status, retry_after) = (response.status().as_u16(), http::retry_after(&response));

@@ -4,27 +4,34 @@ mod api;
 mod polling;
 pub(super) mod updates;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use mcp_core::CancellationToken;
+use reqwest::multipart::{Form, Part};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use self::api::Api;
 use self::updates::Me;
+use super::body::{Body, Layout};
 use super::button::Action;
 use super::command::Syntax;
 use super::{Card, Channel, Conversation, LinkHelp, Listener};
 use crate::delivery::{DeliveryError, Message, Sender, Sent};
 use crate::directory::chats::Chat;
+use crate::files::{File, Viewer};
 use crate::model::Error;
 use crate::settings::{BotSettings, Settings};
 
 /// Leaves room, in 4,096 units, for the status and the footer.
 const PART_SIZE: usize = 2900;
+const MAX_MESSAGE: usize = 4096;
+const MAX_ENTITIES: usize = 100;
+const MAX_PHOTO_BYTES: u64 = 10_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -45,6 +52,10 @@ impl Dialect {
             Self::Telegram => &settings.telegram,
             Self::WwChat => &settings.wwchat,
         }
+    }
+
+    fn layout(self) -> Layout {
+        Layout { part_size: PART_SIZE, shows_code: self == Self::Telegram }
     }
 
     fn id(self, id: &str) -> Value {
@@ -127,7 +138,8 @@ impl Telegram {
         Ok(self.api.dialect.syntax(self.username.get_or_try_init(|| self.bot_name()).await?, false))
     }
 
-    async fn render(&self, chat: &Chat, card: &Card) -> Result<String, DeliveryError> {
+    /// The parameters of `sendMessage`.
+    async fn render(&self, chat: &Chat, thread: &str, card: &Card) -> Result<Value, DeliveryError> {
         let (code, syntax) = (&card.code, self.syntax_in(chat).await?);
         // Telegram drops a press that no bot fetches within 150 s, but keeps a message for a day.
         let by_command = card.buttons.first().map(|(_, button)| match button.action {
@@ -144,16 +156,60 @@ impl Telegram {
             "Reply to this message to answer in words, or send {} {code} TEXT",
             syntax.typed("answer")
         );
-        let hints = [card.more_comments(&syntax), by_command, card.takes_text.then_some(in_words)];
-        let below: Vec<&str> = [&card.status]
-            .into_iter()
-            .chain(&hints)
-            .flatten()
-            .chain([&card.footer])
-            .map(String::as_str)
-            .collect();
-        Ok(format!("{}\n\n{}", card.text, below.join("\n")))
+        let by_reply = card
+            .first_field
+            .as_ref()
+            .map(|id| format!("To change a value, reply to this message like {id}=VALUE"));
+        let (mut hints, mut room) = (card.omissions(&syntax), MAX_MESSAGE - 2);
+        hints.extend([by_reply, by_command, card.takes_text.then_some(in_words)].into_iter().flatten());
+        let mut fits = |line: &String| {
+            let left = room.checked_sub(line.encode_utf16().count() + 1);
+            room = left.unwrap_or(room);
+            left.is_some()
+        };
+        // The hints get the room that the rest has left.
+        let above: Vec<_> = card.status.iter().chain(&card.link).collect();
+        above.iter().copied().chain([&card.body.text, &card.footer]).for_each(|line| _ = fits(line));
+        hints.retain(fits);
+        let below: Vec<&str> =
+            above.into_iter().chain(&hints).chain([&card.footer]).map(String::as_str).collect();
+        let mut message = self.api.dialect.message(
+            &chat.address,
+            thread,
+            &format!("{}\n\n{}", card.body.text, below.join("\n")),
+            None,
+        );
+        if !card.body.code.is_empty() {
+            message["entities"] = entities(&card.body);
+        }
+        Ok(message)
     }
+
+    async fn post(&self, chat: &Chat, card: &Card) -> Result<Sent, DeliveryError> {
+        let mut message = self.render(chat, &chat.thread, card).await?;
+        if !card.buttons.is_empty() {
+            message["reply_markup"] = keyboard(card);
+        }
+        let sent = self.api.call("sendMessage", message).await?;
+        // It was sent, and its buttons and code work even if the reply names no id.
+        Ok(card.sent(updates::message_id(&sent).unwrap_or_else(|| format!("unknown-{}", card.code))))
+    }
+
+    async fn edit_card(&self, chat: &Chat, card: &Card, message_id: &str) -> Result<(), DeliveryError> {
+        let mut edit = self.render(chat, "", card).await?;
+        edit["message_id"] = self.api.dialect.id(message_id);
+        edit["reply_markup"] = keyboard(card);
+        match self.api.call("editMessageText", edit).await {
+            Err(DeliveryError::Permanent(cause)) if cause.contains("not modified") => Ok(()),
+            edited => edited.map(drop),
+        }
+    }
+}
+
+fn entities(body: &Body) -> Value {
+    let units = |text: &str| text.encode_utf16().count();
+    let entity = |code: &Range<usize>| json!({"type": "pre", "offset": units(&body.text[..code.start]), "length": units(&body.text[code.clone()])});
+    body.code.iter().take(MAX_ENTITIES).map(entity).collect()
 }
 
 fn keyboard(card: &Card) -> Value {
@@ -178,31 +234,61 @@ impl Sender for Telegram {
     }
 
     async fn send(&self, outgoing: &Message) -> Result<Sent, DeliveryError> {
-        let (chat, card) = (&outgoing.chat, &Card::next(outgoing, PART_SIZE));
-        let mut message =
-            self.api.dialect.message(&chat.address, &chat.thread, &self.render(chat, card).await?, None);
-        if !card.buttons.is_empty() {
-            message["reply_markup"] = keyboard(card);
-        }
-        let sent = self.api.call("sendMessage", message).await?;
-        // It was sent, and its buttons and code work even if the reply names no id.
-        Ok(card.sent(updates::message_id(&sent).unwrap_or_else(|| format!("unknown-{}", card.code))))
+        self.post(&outgoing.chat, &Card::next(outgoing, self.api.dialect.layout())).await
     }
 
     async fn edit(&self, outgoing: &Message, message_id: &str) -> Result<(), DeliveryError> {
-        let (chat, card) = (&outgoing.chat, &Card::last(outgoing, PART_SIZE));
         let dialect = self.api.dialect;
-        let mut edit = dialect.message(&chat.address, "", &self.render(chat, card).await?, None);
-        edit["message_id"] = dialect.id(message_id);
-        edit["reply_markup"] = keyboard(card);
-        match self.api.call("editMessageText", edit).await {
-            Err(DeliveryError::Permanent(cause)) if cause.contains("not modified") => Ok(()),
+        let (chat, card) = (&outgoing.chat, &Card::last(outgoing, dialect.layout()));
+        match self.edit_card(chat, card, message_id).await {
             Err(DeliveryError::Permanent(_) | DeliveryError::Gone(_)) if dialect == Dialect::WwChat => {
+                // The old buttons cannot approve changed values, so those need a new card.
+                if card.first_field.is_some() {
+                    return self.post(chat, card).await.map(drop);
+                }
                 let news = format!("{}\n\n{}", card.title, card.status.as_deref().unwrap_or_default());
                 self.api.call("sendMessage", dialect.message(&chat.address, "", &news, None)).await.map(drop)
             }
-            edited => edited.map(drop),
+            edited => edited,
         }
+    }
+
+    async fn replace(&self, outgoing: &Message, message_id: &str) -> Result<Sent, DeliveryError> {
+        let card = Card::next(outgoing, self.api.dialect.layout());
+        card.replace(message_id, self.edit_card(&outgoing.chat, &card, message_id), self.send(outgoing)).await
+    }
+
+    /// WWChat's methods for files are unconfirmed.
+    fn takes_files(&self) -> bool {
+        self.api.dialect == Dialect::Telegram
+    }
+
+    async fn send_file(&self, outgoing: &Message, file: &File) -> Result<Sent, DeliveryError> {
+        let (chat, about) = (&outgoing.chat, file.description());
+        let upload = async |method, name: &'static str| {
+            let content = Part::stream_with_length(reqwest::Body::wrap_stream(file.content()), about.size)
+                .file_name(about.name.clone());
+            // Only the question itself makes the phone ring.
+            let form = Form::new()
+                .text("chat_id", chat.address.clone())
+                .text("caption", Card::caption(outgoing))
+                .text("disable_notification", "true");
+            let form = if chat.thread.is_empty() {
+                form
+            } else {
+                form.text("message_thread_id", chat.thread.clone())
+            };
+            let sent = self.api.upload(method, form.part(name, content)).await?;
+            Ok(updates::message_id(&sent).map(Sent::with_id).unwrap_or_default())
+        };
+        if file.exhibit.viewer == Viewer::Image && about.size <= MAX_PHOTO_BYTES {
+            match upload("sendPhoto", "photo").await {
+                // As for a screenshot of a whole page, which is too tall.
+                Err(DeliveryError::Permanent(_)) => {}
+                sent => return sent,
+            }
+        }
+        upload("sendDocument", "document").await
     }
 
     fn pause_after(&self, message: &Message) -> Duration {

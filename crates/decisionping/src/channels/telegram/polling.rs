@@ -11,8 +11,9 @@ use tokio::time::{Instant, sleep, timeout};
 use super::api::Api;
 use super::updates::{self, Me, ReturnAddress};
 use super::{Dialect, PART_SIZE};
+use crate::channels::body;
 use crate::channels::conversation::Response;
-use crate::channels::{Card, Conversation, card};
+use crate::channels::{Card, Conversation};
 use crate::delivery::DeliveryError;
 use crate::model::text::excerpt;
 
@@ -105,7 +106,7 @@ async fn respond(api: Arc<Api>, conversation: Conversation, response: Response, 
         Response::Done(text) | Response::Tell(text) => {
             // Whether WWChat shows an alert is unconfirmed.
             if !acknowledge(&text, true).await || api.dialect == Dialect::WwChat {
-                for part in card::split(&text, PART_SIZE) {
+                for part in body::split(&text, PART_SIZE) {
                     send(&api, message(part)).await;
                 }
             }

@@ -135,7 +135,7 @@ async fn an_agents_text_stays_text_in_pages_and_exports() {
     }
     owner.answer(&id, &[("choice", "0")]).await;
     let csv = owner.get("/history/export.csv").await.body;
-    assert_eq!((csv.matches("\"'=1+1\"\">").count(), csv.matches("=1+1").count()), (4, 4), "{csv}");
+    assert_eq!((csv.matches(",\"'=1+1\"\">").count(), csv.matches(",\"=1+1").count()), (5, 0), "{csv}");
     let exported: Value = serde_json::from_str(&owner.get("/history/export.json").await.body).unwrap();
     assert_has(&exported, json!([{"title": markup, "message": markup, "answer": {"choiceId": markup}}]));
 }

@@ -5,7 +5,7 @@ use testkit::{assert_has, assert_says};
 
 use super::{GROUP, Team};
 
-const APPROVE: &[(&str, &str)] = &[("decision", "approve")];
+use super::APPROVE;
 
 #[tokio::test]
 async fn only_approvers_answer_on_any_channel_and_other_approvers_see_nothing() {

@@ -1,19 +1,24 @@
 //! CI runs this module on PostgreSQL too.
 
+mod addressees;
 mod admin;
 mod agents;
 mod approvers;
 mod askers;
+mod attachments;
 mod audit;
 #[cfg(target_os = "linux")]
 mod bounds;
+mod chat_evidence;
 mod chat_input;
 mod commands;
 mod delivery;
 #[cfg(unix)]
 mod deployments;
 mod fairness;
+mod fields;
 mod forms;
+mod history;
 mod inbox;
 mod monitoring;
 mod people;
@@ -25,7 +30,9 @@ mod shown_text;
 mod slack;
 mod teams;
 mod telegram;
+mod topics;
 mod transfer;
+mod webhook_events;
 mod webhook_faults;
 
 use testkit::telegram::FakeBot;
@@ -33,6 +40,13 @@ use testkit::{Api, Server, World};
 
 const OWNERS_CHAT: i64 = 1;
 const GROUP: i64 = -100;
+
+const APPROVE: &[(&str, &str)] = &[("decision", "approve")];
+
+/// The start of a PNG, as far as its size.
+fn png(width: u32, height: u32) -> Vec<u8> {
+    [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], &width.to_be_bytes(), &height.to_be_bytes()].concat()
+}
 
 /// A server whose owner can sign in, and an agent with a key.
 struct Team {
@@ -69,6 +83,21 @@ impl Team {
         self.server.process.kill().await;
         self.server = self.world.serve(&format!("decisionping --listen {}", self.server.address())).await;
         self.agent = self.server.api(&self.key);
+    }
+
+    /// An attachment of these bytes, which are uploaded.
+    async fn attachment(&self, name: &str, bytes: impl Into<Vec<u8>>) -> serde_json::Value {
+        let (status, mut uploaded) = self.agent.upload(name, bytes.into()).await;
+        assert_eq!(status, 201, "{uploaded}");
+        serde_json::json!({"fileId": uploaded["fileId"].take()})
+    }
+
+    /// Asks over REST. `more` adds to a confirmation.
+    async fn try_ask(&self, mut more: serde_json::Value) -> (u16, serde_json::Value) {
+        for (name, value) in [("kind", "confirmation"), ("title", "Deploy?")] {
+            more.as_object_mut().unwrap().entry(name).or_insert(value.into());
+        }
+        self.agent.post("/api/v1/requests", more).await
     }
 
     /// The path of the first project's page.

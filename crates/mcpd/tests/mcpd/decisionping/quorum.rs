@@ -5,7 +5,7 @@ use testkit::{assert_has, assert_says};
 
 use super::{OWNERS_CHAT, Team};
 
-const APPROVE: &[(&str, &str)] = &[("decision", "approve")];
+use super::APPROVE;
 
 fn deploy_or_stop() -> Value {
     let choices = json!([{"id": "deploy", "label": "Deploy"}, {"id": "stop", "label": "Stop"}]);

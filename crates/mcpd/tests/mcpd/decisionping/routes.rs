@@ -28,6 +28,8 @@ const ROUTES: &[(&str, &str, Who, &str)] = &[
     ("get", "/inbox", Approver, ""),
     ("get", "/inbox/events", Approver, ""),
     ("get", "/requests/{id}", Approver, ""),
+    ("get", "/requests/{id}/attachments/{index}", Approver, ""),
+    ("get", "/requests/{id}/attachments/{index}/raw", Approver, ""),
     ("post", "/requests/{id}/answer", Approver, "decision=approve"),
     ("get", "/history", Approver, ""),
     ("get", "/history/export.csv", Admin, ""),
@@ -86,7 +88,10 @@ async fn each_route_admits_its_role_alone_and_only_a_post_of_ours_changes_anythi
     bot.link(world, GROUP, 2, "--person Bo").await;
     let webhook = world.operate("webhook add http://localhost:9/ --project default").await;
     team.agent.call("cancel_request", json!({"requestId": team.agent.ask("Logged", json!({})).await})).await;
-    let request = team.agent.ask("Private matter", json!({})).await;
+    let request = team
+        .agent
+        .ask("Private matter", json!({"attachments": [{"name": "a.html", "text": "Private matter"}]}))
+        .await;
     let only = async |query: &str| database.column(query).await.remove(0);
     let ids = [
         ("/requests/", request.clone()),
@@ -118,7 +123,8 @@ async fn each_route_admits_its_role_alone_and_only_a_post_of_ours_changes_anythi
 
     for &(method, pattern, least, form) in ROUTES {
         let id = ids.iter().find(|(prefix, _)| pattern.starts_with(prefix)).map_or("", |(_, id)| id);
-        let (path, form) = (pattern.replace("{id}", id), form.replace("{workspace}", &workspace));
+        let (path, form) =
+            (pattern.replace("{index}", "0").replace("{id}", id), form.replace("{workspace}", &workspace));
         let form = form.replace("{twin}", &twin).replace("{person}", &person);
         let fields: Vec<_> = form.split('&').filter_map(|field| field.split_once('=')).collect();
         let visit = |browser: &Browser| {

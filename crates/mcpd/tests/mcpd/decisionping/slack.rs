@@ -43,6 +43,7 @@ async fn buttons_and_forms_answer_and_the_outcome_replaces_them() {
 #[tokio::test]
 async fn the_longest_request_fits_slacks_limits() {
     let (team, slack) = start().await;
+    slack.state.update(|state| state.lacks_file_scope = true);
     let choices: Vec<_> = (0..20).map(|n| json!({"id": n.to_string(), "label": "😀".repeat(100)})).collect();
     let id = team
         .agent

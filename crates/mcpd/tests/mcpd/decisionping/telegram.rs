@@ -35,6 +35,7 @@ async fn a_press_settles_the_request_and_every_copy_shows_it() {
 #[tokio::test]
 async fn the_longest_request_arrives_whole_with_its_buttons_last() {
     let (team, bot) = Team::with_telegram().await;
+    bot.fail("sendDocument", None, 1, Failure::Status(400));
     let message: String = "😀я<中".chars().cycle().take(20_000).collect();
     let choices: Vec<_> = (10..30)
         .map(|n| json!({"id": format!("{}{n}", "😀".repeat(98)), "label": format!("{}{n}", "ж".repeat(98))}))

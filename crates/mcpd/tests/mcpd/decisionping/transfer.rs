@@ -16,7 +16,7 @@ async fn a_backup_of_a_busy_server_has_what_was_acknowledged() {
         team.world.run("decisionping backup x.db").await.fails_with("pg_dump");
         return;
     }
-    let id = team.agent.ask("Kept", json!({})).await;
+    let id = team.agent.ask("Kept", json!({"attachments": [{"name": "a.txt", "text": "Evidence"}]})).await;
     let busy = async {
         loop {
             team.agent.call("notify", json!({"title": "Noise"})).await;
@@ -34,6 +34,11 @@ async fn a_backup_of_a_busy_server_has_what_was_acknowledged() {
         id
     );
 
+    assert_eq!(
+        on(&team.world, &format!("sqlite://{}", file.display())).operate(&format!("attachment {id} 1")).await
+            ["text"],
+        "Evidence"
+    );
     team.world.run("decisionping backup 'my backup.db'").await.fails_with("exists already");
     team.world.run("decisionping backup missing/x.db").await.fails_with("missing/x.db");
     on(&team.world, "sqlite://absent.db")
@@ -46,7 +51,12 @@ async fn a_backup_of_a_busy_server_has_what_was_acknowledged() {
 #[tokio::test]
 async fn a_copy_there_and_back_goes_on_where_the_first_left_off() {
     let (team, bot) = Team::with_telegram().await;
-    let id = team.agent.ask("Moved ☃", json!({"metadata": {"n": 1}, "expiresInSeconds": 600})).await;
+    let bytes: Vec<u8> = (0..3_000_000_u32).map(|n| (n % 251) as u8).collect();
+    let file = team.attachment("a.bin", bytes.clone()).await;
+    let id = team
+        .agent
+        .ask("Moved ☃", json!({"attachments": [file], "metadata": {"n": 1}, "expiresInSeconds": 600}))
+        .await;
     futures::future::join_all((0..450).map(|_| team.agent.ask("Filler", json!({"kind": "text"})))).await;
     let message = bot.message(OWNERS_CHAT, "Moved").await;
     team.server.process.signal("KILL");
@@ -65,6 +75,8 @@ async fn a_copy_there_and_back_goes_on_where_the_first_left_off() {
 
     let moved = on(&team.world, &last.url());
     assert_eq!(moved.operate("audit --limit 0").await, trail);
+    moved.operate(&format!("attachment {id} a.bin --out a.bin")).await;
+    assert!(std::fs::read(moved.path("a.bin")).unwrap() == bytes);
     let server = moved.serve("decisionping").await;
     assert_eq!(bot.press(&message, 1, "Approve").await, "Approved by Olga");
     assert_eq!(server.api(&team.key).settled(&id).await["metadata"], json!({"n": 1}));

@@ -1,0 +1,158 @@
+//! The values of a request's fields: its defaults, and what people have changed. An approval is of the values
+//! that its person saw.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use storage::Json;
+
+use super::fields::typed;
+use super::record::RequestRow;
+use crate::directory::people::Member;
+use crate::model::text::{excerpt, one_line};
+use crate::model::{Error, Field, PersonId, Result, Values};
+
+/// Counts the changes of a request's values. The defaults are 0.
+pub type Revision = u32;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Edits {
+    values: Values,
+    revision: Revision,
+    /// Who made the latest change.
+    editor: PersonId,
+    editor_name: String,
+    /// The revision after which every change is theirs.
+    editor_since: Revision,
+}
+
+/// A field as it now stands.
+pub struct Entry<'r> {
+    pub field: &'r Field,
+    pub value: Option<Value>,
+    pub is_changed: bool,
+}
+
+impl Entry<'_> {
+    /// As in a form's box.
+    pub fn typed(&self) -> String {
+        self.value.as_ref().map(typed).unwrap_or_default()
+    }
+
+    /// The value for a reader, and the default if it differs. `shorten` is applied to each.
+    pub fn shown(&self, shorten: impl Fn(&str) -> String) -> String {
+        let now = match &self.value {
+            Some(value) => shorten(&typed(value)),
+            None if self.field.required => "(needs a value)".into(),
+            None => "(empty)".into(),
+        };
+        match self.field.default_value().filter(|_| self.is_changed) {
+            Some(default) => format!("{now} (changed from {})", shorten(&typed(&default))),
+            None => now,
+        }
+    }
+
+    /// On one line, so that a value cannot pass for another field.
+    pub fn line(&self) -> String {
+        format!("{}: {}", self.field.name(), self.shown(one_line))
+    }
+}
+
+impl RequestRow {
+    pub fn revision(&self) -> Revision {
+        self.edits.as_ref().map_or(0, |edits| edits.revision)
+    }
+
+    pub fn entries(&self) -> Vec<Entry<'_>> {
+        let entry = |field| {
+            let default = Field::default_value(field);
+            let value =
+                self.edits.as_ref().map_or(default.clone(), |edits| edits.values.get(&field.id).cloned());
+            Entry { field, is_changed: value != default, value }
+        };
+        self.content.details.fields.iter().map(entry).collect()
+    }
+
+    /// None for a request without fields.
+    pub fn values(&self) -> Option<Values> {
+        let values =
+            self.entries().into_iter().filter_map(|entry| Some((entry.field.id.clone(), entry.value?)));
+        (!self.content.details.fields.is_empty()).then(|| values.collect())
+    }
+
+    /// Who changed the values last.
+    pub fn editor(&self) -> Option<&str> {
+        self.edits.as_ref().map(|edits| edits.editor_name.as_str())
+    }
+
+    /// The values with `given` put in.
+    pub(super) fn values_with(&self, given: &Values) -> Result<Option<Values>> {
+        let fields = &self.content.details.fields;
+        if let Some(unknown) = given.keys().find(|id| fields.iter().all(|field| field.id != **id)) {
+            let ids: Vec<_> = fields.iter().map(|field| field.id.as_str()).collect();
+            let known = if ids.is_empty() { "none".into() } else { ids.join(", ") };
+            return Err(Error::invalid(format!(
+                "This request has no field “{}”. It has: {known}.",
+                excerpt(unknown, 40)
+            )));
+        }
+        let mut values = Values::new();
+        for Entry { field, value, .. } in self.entries() {
+            let value = given.get(&field.id).map_or(Ok(value), |given| field.fit(given))?;
+            values.extend(value.map(|value| (field.id.clone(), value)));
+        }
+        Ok((!fields.is_empty()).then_some(values))
+    }
+
+    /// Refuses an approval of `values` that lacks one, or that covers a change which `person` may not have seen.
+    /// Without a revision that they saw, they have to give each changed value themselves.
+    pub(super) fn must_be_approvable(
+        &self,
+        values: &Values,
+        person: PersonId,
+        seen: Option<Revision>,
+        given: &Values,
+    ) -> Result<()> {
+        let entries = self.entries();
+        if let Some(edits) = &self.edits {
+            let known_from = if edits.editor == person { edits.editor_since } else { edits.revision };
+            let mut changed = entries.iter().filter(|entry| entry.is_changed);
+            let gives_all = seen.is_none() && changed.all(|entry| given.contains_key(&entry.field.id));
+            if !gives_all && !(known_from..=edits.revision).contains(&seen.unwrap_or(0)) {
+                let now: Vec<_> = entries.iter().filter(|entry| entry.is_changed).map(Entry::line).collect();
+                let now = if now.is_empty() { "They are the defaults again".into() } else { now.join("; ") };
+                let advice = if seen.is_some() {
+                    "Read them, then approve again"
+                } else {
+                    "To approve, give each changed value"
+                };
+                let message = format!("Not approved: the values have been changed. {advice}. {now}");
+                return Err(Error::Conflict { message, request_id: Some(self.id) });
+            }
+        }
+        match entries.iter().find(|entry| entry.field.required && !values.contains_key(&entry.field.id)) {
+            Some(missing) => Err(Error::invalid(format!(
+                "{}: needs a value before this can be approved",
+                missing.field.name()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Returns the change in words, for the audit trail; none if these are its values already.
+    pub(super) fn change_values(&mut self, values: Values, editor: &Member) -> Option<String> {
+        let words =
+            |value: Option<&Value>| value.map_or("(empty)".into(), |value| excerpt(&typed(value), 200));
+        let differing =
+            self.entries().into_iter().filter(|entry| entry.value.as_ref() != values.get(&entry.field.id));
+        let change = |Entry { field, value, .. }| {
+            format!("{} from {} to {}", field.id, words(value.as_ref()), words(values.get(&field.id)))
+        };
+        let changes = differing.map(change).reduce(|list, change| format!("{list}; {change}"))?;
+        let own_run = self.edits.as_ref().filter(|edits| edits.editor == editor.id);
+        let editor_since = own_run.map_or(self.revision(), |edits| edits.editor_since);
+        let (revision, editor_name) = (self.revision() + 1, editor.name.clone());
+        self.edits = Some(Json(Edits { values, revision, editor: editor.id, editor_name, editor_since }));
+        Some(changes)
+    }
+}

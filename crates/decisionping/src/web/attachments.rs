@@ -1,0 +1,115 @@
+//! A request's file: on a page of its own, as a part for a card's viewer, and as it is.
+
+use askama::Template;
+use axum::extract::{Path, Query, State};
+use axum::http::HeaderMap;
+use axum::response::{Html, IntoResponse, Response};
+use serde::Deserialize;
+
+use super::App;
+use super::access::is_from_script;
+use super::listing::{self, ChangedFile, Listing, PART_BYTES};
+use super::visitor::Visitor;
+use crate::file_response;
+use crate::files::{Exhibit, File, Viewer};
+use crate::model::attachment::off_thread;
+use crate::model::{Error, RequestId, Result};
+use crate::requests::record::RequestRow;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    from: usize,
+}
+
+#[derive(Template)]
+#[template(path = "listing.html")]
+pub struct Part {
+    /// Of the file's page.
+    path: String,
+    listing: Listing,
+}
+
+#[derive(Template)]
+#[template(path = "attachment.html")]
+struct AttachmentPage<'a> {
+    v: &'a Visitor,
+    request: &'a RequestRow,
+    exhibit: &'a Exhibit,
+    path: &'a str,
+    from: usize,
+    part: Option<Part>,
+    changed: Vec<ChangedFile>,
+    has_more_files: bool,
+}
+
+pub fn path(v: &Visitor, request: RequestId, index: usize) -> String {
+    v.site.path(&format!("/requests/{request}/attachments/{index}"))
+}
+
+pub async fn page(
+    State(app): State<App>,
+    v: Visitor,
+    Path((id, index)): Path<(String, usize)>,
+    Query(Place { from }): Query<Place>,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let v = &v.moved_to_request(&app.services, id.parse()?).await?;
+    let (request, file) = v.principal.attachment(id.parse()?, index).await?;
+    let (path, exhibit) = (&path(v, request.id, index), &file.exhibit);
+    let part = part(&app, &file, path, from).await?;
+    if is_from_script(&headers) {
+        return Ok(Html(part.and_then(|part| part.render().ok()).unwrap_or_default()).into_response());
+    }
+    let (changed, has_more_files) = match exhibit.viewer {
+        Viewer::Diff => read(&app, &file, usize::MAX, listing::changed_files).await?,
+        _ => Default::default(),
+    };
+    let page = AttachmentPage { v, request: &request, exhibit, path, from, part, changed, has_more_files };
+    Ok(v.show("/history", &exhibit.file.name, &page))
+}
+
+pub async fn raw(
+    State(app): State<App>,
+    v: Visitor,
+    Path((id, index)): Path<(String, usize)>,
+) -> Result<Response> {
+    let v = v.moved_to_request(&app.services, id.parse()?).await?;
+    Ok(file_response::respond(&v.principal.attachment(id.parse()?, index).await?.1))
+}
+
+/// The start of each of the request's files that is text.
+pub(super) async fn first_parts(app: &App, v: &Visitor, request: &RequestRow) -> Result<Vec<Option<Part>>> {
+    let (exhibits, mut parts) = (&request.content.details.attachments, Vec::new());
+    for index in 0..exhibits.len() {
+        let file = app.services.files.attached(request.id, exhibits, index).await?;
+        parts.push(part(app, &file, &path(v, request.id, index), 0).await?);
+    }
+    Ok(parts)
+}
+
+async fn part(app: &App, file: &File, path: &str, from: usize) -> Result<Option<Part>> {
+    if !file.exhibit.is_text() {
+        return Ok(None);
+    }
+    // UTF-16 may take twice the bytes.
+    let (needed, is_diff) =
+        (from.saturating_add(PART_BYTES + 8).saturating_mul(2), file.exhibit.viewer == Viewer::Diff);
+    let listing = read(app, file, needed, move |text| Listing::of(text, from, is_diff)).await?;
+    Ok(Some(Part { path: path.into(), listing }))
+}
+
+/// What `look` finds in the text of the file's first `length` bytes.
+async fn read<T: Send + 'static>(
+    app: &App,
+    file: &File,
+    length: usize,
+    look: impl FnOnce(&str) -> T + Send + 'static,
+) -> Result<T> {
+    let turn =
+        tokio::time::timeout(std::time::Duration::from_secs(10), app.listings.clone().acquire_owned()).await;
+    let turn =
+        turn.map_err(|_| Error::RateLimited("Too many files are being read. Try again shortly.".into()))?;
+    let bytes = file.read_start(length).await?;
+    off_thread(move || (look(&encoding_rs::UTF_8.decode(&bytes).0), turn).0).await
+}
