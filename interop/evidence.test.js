@@ -90,13 +90,15 @@ test("a long message is folded, with its title and buttons on one screen", async
   await save(page, "long-message");
 });
 
-test("another's change shows in an open form, and keeps what was typed", async (t) => {
+test("another's change shows in an open form, holds an approval back once, and keeps what was typed", async (t) => {
   const { world, page, agent, ask } = await startTeam(t, PHONE);
   const id = await ask("Scale?", { fields });
   await page.getByLabel("Region").selectOption("us-east");
   world.operate("answer", id, "--set", "replicas=7");
   await page.getByText("7 (changed from 50)").waitFor();
   assert.equal(await page.getByLabel("Replicas").inputValue(), "7");
+  await page.getByRole("button", { name: "Approve" }).tap();
+  await page.getByText("Not sent: a value was changed").waitFor();
   await page.getByRole("button", { name: "Approve" }).tap();
   assert.deepEqual((await agent(`requests/${id}?wait=30`)).answer.values, { replicas: 7, region: "us-east" });
 });

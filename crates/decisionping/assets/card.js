@@ -19,6 +19,7 @@ export class Card {
   #pressedAt = null;
   #isSending = false;
   #hasSent = false;
+  #hasUnseenValues = false;
   #top;
 
   // `element` is in the page already.
@@ -84,7 +85,7 @@ export class Card {
       if (revision) revision.value = fresh.querySelector("[name=revision]").value;
       this.arm();
     }
-    this.#values.update(fresh, isSettled);
+    if (this.#values.update(fresh, isSettled)) this.#hasUnseenValues = true;
     const note = this.element.querySelector(".note");
     if (note?.matches(isSettled ? ".interim, .unsure, .early" : ".interim") || (this.isClosed && !fresh.matches(".closed"))) this.#note("");
     if (isSettled && !this.isSettled && !this.#isSending && this.#text?.value) {
@@ -115,10 +116,19 @@ export class Card {
       const isArmed = (this.#pressedAt ?? performance.now()) >= this.#armedAt;
       this.#pressedAt = null;
       if (this.#isSending || this.isClosed) return;
-      if (isArmed) this.#send(event.submitter);
+      if (isArmed && this.#hasUnseenValues && event.submitter.value === "approve") this.#showChangedValues();
+      else if (isArmed) this.#send(event.submitter);
       // The second half of a double press needs no explanation.
       else if (!this.#hasSent) this.#note("Not sent: this had only just appeared or moved. Press again.", "warn early");
     });
+  }
+
+  // The box that changed may be far out of view.
+  #showChangedValues() {
+    this.#hasUnseenValues = false;
+    this.#note("Not sent: a value was changed. Check, then press again.", "warn early");
+    this.element.querySelector(".status").scrollIntoView({ block: "center" });
+    this.arm();
   }
 
   async #send(button) {

@@ -1,5 +1,10 @@
 // The boxes of a request's fields. They follow other people's changes, except where this person has made one.
 
+function differs(box, values) {
+  const value = values[box.name];
+  return box.type === "number" && box.value && value ? Number(box.value) !== Number(value) : box.value !== value;
+}
+
 export class Values {
   #id;
   #drafts;
@@ -20,32 +25,31 @@ export class Values {
     this.#mark();
   }
 
-  // A settled request shows what was decided, and no longer what was typed.
+  // Returns whether a box has changed. A settled request shows what was decided, and no longer what was typed.
   update(fresh, isSettled) {
     const stored = JSON.parse(fresh.dataset.values ?? "{}");
-    for (const box of this.#boxes) {
-      if ((isSettled || !this.#isChanged(box)) && box.value !== stored[box.name]) box.value = stored[box.name];
-    }
+    const stale = this.#boxes.filter((box) => (isSettled || !differs(box, this.#stored)) && differs(box, stored));
+    for (const box of stale) box.value = stored[box.name];
     this.#stored = stored;
     this.#keep();
+    return stale.length > 0;
   }
 
   setClosed(isClosed) {
     for (const box of this.#boxes) box.disabled = isClosed;
   }
 
-  #isChanged(box) {
-    const stored = this.#stored[box.name];
-    return box.type === "number" && box.value && stored ? Number(box.value) !== Number(stored) : box.value !== stored;
-  }
-
   #keep() {
-    const changed = this.#boxes.filter((box) => this.#isChanged(box)).map((box) => [box.name, box.value]);
+    const changed = this.#boxes.filter((box) => differs(box, this.#stored)).map((box) => [box.name, box.value]);
     if (this.#boxes.length) this.#drafts.set(this.#id, changed.length ? JSON.stringify(Object.fromEntries(changed)) : "");
     this.#mark();
   }
 
   #mark() {
-    for (const box of this.#boxes) box.classList.toggle("changed", this.#isChanged(box));
+    for (const box of this.#boxes) {
+      box.classList.toggle("changed", differs(box, this.#stored));
+      const inFull = box.parentElement.querySelector(".chosen");
+      if (inFull && inFull.textContent !== box.value) inFull.textContent = box.value;
+    }
   }
 }

@@ -105,7 +105,8 @@ impl Client {
 
     async fn upload_as(&self, name: &str, media_type: Option<String>, content: Vec<u8>) -> Result<Upload> {
         attachment::check_size(content.len() as u64)?;
-        let query = [("name", Some(name)), ("mediaType", media_type.as_deref())];
+        let (sha256, content) = attachment::with_sha256(content).await?;
+        let query = [("name", Some(name)), ("sha256", Some(&sha256)), ("mediaType", media_type.as_deref())];
         self.send(self.request(Method::POST, "files")?.query(&query).timeout(UPLOAD_TIMEOUT).body(content))
             .await
     }

@@ -60,7 +60,8 @@ pub struct Pending {
     pub message: Option<String>,
     pub choices: Vec<Choice>,
     pub fields: Vec<Field>,
-    /// The fields' values as they now stand. Send what the person saw back in [`Reply::ApproveWith`].
+    /// The fields' values as they now stand, with null for none. Send what the person saw back in
+    /// [`Reply::ApproveWith`].
     pub values: Values,
     /// Whether [`Reply::Write`] is an answer to it.
     pub takes_text: bool,
@@ -187,7 +188,12 @@ impl Decisions {
             message: record.row.content.message.clone(),
             choices: record.row.content.choices.0.clone(),
             fields: record.row.content.details.fields.clone(),
-            values: record.row.values().unwrap_or_default(),
+            values: record
+                .row
+                .entries()
+                .into_iter()
+                .map(|entry| (entry.field.id.clone(), entry.value.into()))
+                .collect(),
             takes_text: record.row.takes_text(),
             comments: record.row.comments(),
             request: record.into_request(),

@@ -10,6 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use crate::directory::authentication::Asker;
 use crate::files;
 use crate::model::Upload;
+use crate::model::attachment::with_sha256;
 use crate::model::{
     DEFAULT, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Result,
 };
@@ -95,8 +96,15 @@ impl Project for LocalProject {
     }
 
     async fn upload(&self, name: &str, content: Vec<u8>) -> Result<Upload> {
-        let size = Some(content.len() as u64);
-        self.services.files.upload(self.asker().await?.project, name, None, size, files::whole(content)).await
+        let (project, (sha256, content)) = (self.asker().await?.project, with_sha256(content).await?);
+        let incoming = files::Incoming {
+            project,
+            name: name.into(),
+            media_type: None,
+            size: Some(content.len() as u64),
+            sha256: Some(sha256),
+        };
+        self.services.files.upload(incoming, files::whole(content)).await
     }
 
     async fn gate(&self, question: GateQuestion) -> Result<Gate> {

@@ -22,6 +22,7 @@ use serde_json::{Map, Value};
 use crate::client::AGENT_HEADER;
 use crate::decisions::Decisions;
 use crate::file_response;
+use crate::files::Incoming;
 use crate::local_project::LocalProject;
 use crate::model::Upload;
 use crate::model::project::{MAX_WAIT, wait_until_closing};
@@ -58,9 +59,10 @@ async fn upload(
     struct About {
         name: String,
         media_type: Option<String>,
+        sha256: Option<String>,
     }
     static ABOUT: Arguments<About> = Arguments::new();
-    let About { name, media_type } = from_query(&ABOUT, query)?;
+    let About { name, media_type, sha256 } = from_query(&ABOUT, query)?;
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
     // curl calls any body a form, unless it is told otherwise.
     let sent_as =
@@ -77,11 +79,9 @@ async fn upload(
     let size = header(header::CONTENT_LENGTH).and_then(|size| size.parse().ok());
     let (project, content) =
         (project.asker().await?.project, body.into_data_stream().map_err(std::io::Error::other));
-    let stored = decisions
-        .services
-        .files
-        .upload(project, &name, media_type.as_deref().or(sent_as), size, content)
-        .await?;
+    let incoming =
+        Incoming { project, name, media_type: media_type.or(sent_as.map(Into::into)), size, sha256 };
+    let stored = decisions.services.files.upload(incoming, content).await?;
     Ok((StatusCode::CREATED, Json(stored)))
 }
 

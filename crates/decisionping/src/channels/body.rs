@@ -46,8 +46,9 @@ impl Body {
         }
         if is_folded {
             whole.paragraph(&format!(
-                "This is only the start. The whole message ({}) is in {MESSAGE_FILE}, sent with this.",
-                size(text.len() as u64)
+                "This is only the start. The whole message ({}) is in {MESSAGE_FILE}, sent with {}.",
+                size(text.len() as u64),
+                message.carrier()
             ));
         }
         whole.paragraph(&content.numbered_choices());

@@ -8,7 +8,7 @@ use super::command::Syntax;
 use crate::delivery::DeliveryError;
 use crate::delivery::{Message, Sent};
 use crate::model::Kind;
-use crate::model::text::one_line;
+use crate::model::text::cut;
 use crate::model::text::{excerpt, overflow};
 use crate::outbox::messages::MessageRole;
 use crate::requests::chat_answers::reference;
@@ -22,6 +22,8 @@ const COMMENTS_SHOWN: usize = 300;
 const FILES_SHOWN: usize = 600;
 const VALUES_SHOWN: usize = 1100;
 const MAX_LINK: usize = 250;
+/// Starts the last line of a list of values, which ends in the reference.
+pub const VALUES_MARK: &str = "To approve, send ";
 const REASON_MARK: &str = "Reason for ref ";
 
 /// One message. A long request is several, and only the last has a status and buttons.
@@ -86,7 +88,7 @@ impl Card {
     /// The split depends only on what never changes, so that an edit finds the same text.
     fn part(message: &Message, index: usize, layout: Layout) -> Self {
         let request = &message.record.row;
-        let (code, details) = (&reference(&message.code, request), &request.content.details);
+        let details = &request.content.details;
         let room = [(details.attachments.len(), FILES_SHOWN), (details.fields.len(), VALUES_SHOWN)];
         let kept: usize = room.into_iter().filter(|(count, _)| *count > 0).map(|(_, room)| room + 2).sum();
         let mut parts = Body::parts(message, Layout { part_size: layout.part_size - kept, ..layout });
@@ -103,23 +105,38 @@ impl Card {
         let part =
             if parts.len() > 1 { format!(" · part {}/{}", index + 1, parts.len()) } else { String::new() };
         let (is_only_part, mut body) = (parts.len() == 1, parts.swap_remove(index));
-        let (values, has_long_values) = values(request);
+
+        let mut has_long_values = false;
         if is_last {
-            body.paragraph(&message.file_list(FILES_SHOWN / details.attachments.len().max(4) - 25));
-            body.paragraph(&values);
+            // Less the two headings, and each size.
+            let name_size = (FILES_SHOWN - 100) / details.attachments.len().max(1) - 15;
+            body.paragraph(&cut(&message.file_list(name_size), FILES_SHOWN - 1));
+            let (list, are_cut) =
+                values(request, layout.part_size.saturating_sub(body.text.encode_utf16().count() + 2));
+            body.paragraph(&list);
+            has_long_values = are_cut;
         }
+        // A card that does not show the values whole vouches for no revision of them.
+        let is_plain = !is_last || has_long_values || (request.revision() == 0 && has_short_values(request));
+        let code = &if is_plain { message.code.clone() } else { reference(&message.code, request) };
+        let mut buttons = if is_open { buttons(request, code) } else { Vec::new() };
+        buttons.retain(|(_, button)| !(has_long_values && button.action == Action::Approve));
         Self {
             title: message.title(),
             body,
             is_only_part,
-            has_long_values: has_long_values && is_last,
+            has_long_values,
             link: message.page_url().filter(|link| is_last && link.len() <= MAX_LINK).map(Into::into),
-            first_field: details.fields.first().filter(|_| is_open).map(|field| field.id.clone()),
+            first_field: request
+                .missing_value()
+                .or(details.fields.first())
+                .filter(|_| is_open)
+                .map(|field| field.id.clone()),
             status: status(request).filter(|_| is_last),
             is_abridged: is_abridged && is_last,
             is_last,
             footer: format!("{noun} from {source}{part}{REFERENCE_MARK}{code}"),
-            buttons: if is_open { buttons(request, code) } else { Vec::new() },
+            buttons,
             takes_text: is_open && request.takes_text(),
             code: code.to_owned(),
         }
@@ -128,7 +145,7 @@ impl Card {
     /// Where to read what the card has left out.
     pub fn omissions(&self, syntax: &Syntax) -> Vec<String> {
         let values = self.has_long_values.then(|| {
-            format!("Some values are cut. Read them first: {} {}", syntax.typed("values"), self.code)
+            format!("Some values are cut. To read them and approve: {} {}", syntax.typed("values"), self.code)
         });
         let comments = self
             .is_abridged
@@ -157,8 +174,9 @@ impl Card {
     pub fn reference_in(text: &str) -> Option<(String, MessageRole)> {
         let line = text.lines().next_back()?;
         let prompt = line.strip_prefix(REASON_MARK).map(|code| (code, MessageRole::ReasonPrompt));
-        let (code, role) =
-            prompt.or_else(|| Some((line.rsplit_once(REFERENCE_MARK)?.1, MessageRole::Part)))?;
+        let listed = || line.strip_prefix(VALUES_MARK)?.rsplit_once(' ');
+        let (code, role) = prompt
+            .or_else(|| Some((line.rsplit_once(REFERENCE_MARK).or_else(listed)?.1, MessageRole::Part)))?;
         Some((code.to_owned(), role))
     }
 }
@@ -175,31 +193,26 @@ fn status(request: &RequestRow) -> Option<String> {
     lines.into_iter().flatten().reduce(|above, line| format!("{above}\n{line}"))
 }
 
-/// A line for each field, and whether any had to be cut.
-fn values(request: &RequestRow) -> (String, bool) {
-    let entries = request.entries();
+/// A line for each field in `room` UTF-16 units, and whether the longest had to be cut.
+fn values(request: &RequestRow, room: usize) -> (String, bool) {
+    let lines: Vec<_> = request.entries().iter().map(Entry::line).collect();
     let heading = request
         .editor()
         .map_or("Values:".into(), |editor| format!("Values, last changed by {}:", excerpt(editor, 30)));
-    let list = |line: &dyn Fn(&Entry<'_>) -> String| {
-        let lines = entries.iter().map(|entry| format!("\n• {}", line(entry)));
-        if entries.is_empty() { String::new() } else { heading.clone() + &lines.collect::<String>() }
+    let list = |longest| {
+        heading.clone() + &lines.iter().map(|line| format!("\n• {}", cut(line, longest))).collect::<String>()
     };
-    let whole = list(&|entry| entry.line());
-    if overflow(&whole, VALUES_SHOWN).is_none() {
-        return (whole, false);
+    let fits = |list: &String| overflow(list, room).is_none();
+    match list(usize::MAX) {
+        _ if lines.is_empty() => (String::new(), false),
+        whole if fits(&whole) => (whole, false),
+        _ => ((1..=100).rev().map(|share| list(room * share / 100)).find(fits).unwrap_or_default(), true),
     }
-    let share = (VALUES_SHOWN - 60) / entries.len() - 8;
-    (
-        list(&|entry| {
-            format!(
-                "{}: {}",
-                excerpt(&entry.field.name(), share / 2),
-                excerpt(&entry.shown(one_line), share / 2)
-            )
-        }),
-        true,
-    )
+}
+
+/// Whether any card has room for all of the request's values.
+pub fn has_short_values(request: &RequestRow) -> bool {
+    !values(request, VALUES_SHOWN).1
 }
 
 /// All that people, or a cancelling agent, have written about the request.

@@ -8,7 +8,7 @@ use mcp_core::text::visible;
 use super::button::{Action, Button};
 use super::card;
 use super::command::{Command, Syntax};
-use super::setting;
+use super::editing::Editing;
 use crate::directory::chats::Origin;
 use crate::model::Values;
 use crate::model::text::excerpt;
@@ -17,7 +17,6 @@ use crate::outbox::messages::MessageRole;
 use crate::requests::answers::Effect;
 use crate::requests::chat_answers::{Addressed, ChatReply, MAX_PENDING_LISTED};
 use crate::requests::chat_answers::{reference, split_reference};
-use crate::requests::record::RequestRow;
 use crate::services::Services;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +76,7 @@ pub enum Response {
 
 #[derive(Clone)]
 pub struct Conversation {
-    services: Arc<Services>,
+    pub(super) services: Arc<Services>,
     channel: &'static str,
     /// What was last reported; the outer `None` until something was.
     trouble: Arc<Mutex<Option<Option<String>>>>,
@@ -226,10 +225,15 @@ impl Conversation {
             (Some(Command::Values { code: Some(code), changes }), _)
             | (Some(Command::Values { code: None, changes }), Some((code, _))) => {
                 let request = self.services.requests.addressed(&origin, &code).await?.request;
-                return self.set(origin, &request, &code, &changes, syntax).await;
+                return Editing { conversation: self, origin, request, syntax, reference: code }
+                    .set(&changes)
+                    .await;
             }
             (Some(Command::Answer { code: Some(code), reply }), _) => (code, reply),
-            (Some(Command::Answer { code: None, reply }), Some((code, _))) => (code, reply),
+            // The message may have been edited since it was read, so its revision does not count.
+            (Some(Command::Answer { code: None, reply }), Some((code, _))) => {
+                (split_reference(&code).0.to_owned(), reply)
+            }
             (Some(_), _) => return Ok(Response::Tell(Command::help(syntax))),
             (None, Some((code, MessageRole::ReasonPrompt))) => {
                 (code, ChatReply::Plain(Reply::Reject(Some(text))))
@@ -244,6 +248,14 @@ impl Conversation {
             }
             (None, None) => return Ok(Response::Nothing),
         };
+        if let ChatReply::Plain(Reply::Approve(comment)) = &reply {
+            let request = self.services.requests.addressed(&origin, &code).await?.request;
+            if request.is_pending() && !request.content.details.fields.is_empty() {
+                return Editing { conversation: self, origin, request, syntax, reference: code }
+                    .approve(comment.clone())
+                    .await;
+            }
+        }
         self.answer(origin, code, reply, None).await
     }
 
@@ -251,7 +263,7 @@ impl Conversation {
     async fn write(&self, origin: Origin, code: String, text: String, syntax: &Syntax) -> Result<Response> {
         let request = self.services.requests.addressed(&origin, &code).await?.request;
         if request.is_pending() && !request.content.details.fields.is_empty() {
-            return self.set(origin, &request, &code, &text, syntax).await;
+            return Editing { conversation: self, origin, request, syntax, reference: code }.set(&text).await;
         }
         let command = match request.content.kind {
             Kind::Confirmation => format!("{} {code}", syntax.typed("approve")),
@@ -267,53 +279,7 @@ impl Conversation {
         }
     }
 
-    /// Changes the values that `changes` names, and lists them all.
-    async fn set(
-        &self,
-        origin: Origin,
-        request: &RequestRow,
-        code: &str,
-        changes: &str,
-        syntax: &Syntax,
-    ) -> Result<Response> {
-        let (fields, code) = (&request.content.details.fields, split_reference(code).0);
-        let listed = |heading: &str, request: &RequestRow| {
-            let approve = format!(
-                "\nTo approve these, press Approve or send {} {}",
-                syntax.typed("approve"),
-                reference(code, request)
-            );
-            Response::Tell(format!(
-                "{heading}{}{}",
-                setting::list(request),
-                if request.is_pending() && !fields.is_empty() { &approve } else { "" }
-            ))
-        };
-        match (setting::parse(changes, fields), fields.first()) {
-            (Some(values), _) if !values.is_empty() => {
-                let answered = self
-                    .services
-                    .requests
-                    .answer_in_chat(origin, code.into(), ChatReply::Plain(Reply::Edit(values)), None)
-                    .await?;
-                Ok(match answered.effect {
-                    Effect::Edited => listed("Not approved yet. The values are now:\n", &answered.record.row),
-                    _ => Response::Tell(answered.describe()),
-                })
-            }
-            (None, Some(field)) => Ok(listed(
-                &format!(
-                    "Nothing was changed, and your words were not passed on. Write each change on a line, like {}=VALUE, or put a comment after {} REF.\n",
-                    field.id,
-                    syntax.typed("approve")
-                ),
-                request,
-            )),
-            _ => Ok(listed("", request)),
-        }
-    }
-
-    async fn answer(
+    pub(super) async fn answer(
         &self,
         origin: Origin,
         code: String,

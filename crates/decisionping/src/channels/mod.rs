@@ -8,6 +8,7 @@ mod button;
 mod card;
 mod command;
 mod conversation;
+mod editing;
 #[cfg(fuzzing)]
 pub mod fuzz;
 pub mod listening;

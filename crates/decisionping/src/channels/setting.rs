@@ -1,6 +1,7 @@
 //! Values as people type them in a chat: `replicas=5`, one on each line.
 
 use crate::directory::names::folded;
+use crate::model::text::excerpt;
 use crate::model::{Field, FieldKind, Values};
 use crate::requests::record::RequestRow;
 
@@ -23,7 +24,9 @@ pub fn parse(text: &str, fields: &[Field]) -> Option<Values> {
 /// Every value in full, with what its field takes.
 pub fn list(request: &RequestRow) -> String {
     let lines = request.entries().into_iter().map(|entry| match entry.field.kind {
-        FieldKind::Select => format!("{}\n  one of: {}", entry.line(), entry.field.options.join(", ")),
+        FieldKind::Select => {
+            format!("{}\n  one of: {}", entry.line(), excerpt(&entry.field.options.join(", "), 200))
+        }
         _ => entry.line(),
     });
     lines.reduce(|above, line| format!("{above}\n{line}")).unwrap_or("This request has no values.".into())

@@ -87,13 +87,21 @@ async fn record_enclosure(
         messages::remember(tx, job.destination.parse()?, &message_id, row.id, code, MessageRole::Part)
             .await?;
     }
-    if let Some(failure) = failure {
-        let detail = format!("{} did not get the file {}", target.describe(), text::excerpt(&failure, 300));
+    if let Some(failure) = &failure {
+        let detail = format!("{} did not get the file {}", target.describe(), text::excerpt(failure, 300));
         audit::record(tx, row.ids(), Action::DeliveryFailed, &Actor::system(), Some(detail)).await?;
     }
-    Ok(sql!("UPDATE dp_outbox SET files = $2, attempts = 0 WHERE id = $1", job.id, Json(files))
-        .run(tx)
-        .await?)
+    // The message follows at once, or people would take another request's file for its own.
+    let attempts = if failure.is_some() { job.attempts } else { 0 };
+    Ok(sql!(
+        "UPDATE dp_outbox SET files = $2, attempts = $3, lane = $4 WHERE id = $1",
+        job.id,
+        Json(files),
+        attempts,
+        Lane::Continuation
+    )
+    .run(tx)
+    .await?)
 }
 
 async fn record_post(
@@ -159,6 +167,11 @@ async fn record_failure(
         return Ok(sql!("UPDATE dp_outbox SET error = $2 WHERE id = $1 AND {IS_QUEUED}", job.id, cause)
             .run(tx)
             .await?);
+    }
+    // The trouble was the chat's and not the files', so they get another try with the message.
+    if let Some(mut files) = job.files.clone().filter(|_| claim.is_unbegun()) {
+        files.0.forget_failures();
+        sql!("UPDATE dp_outbox SET files = $2 WHERE id = $1", job.id, files).run(tx).await?;
     }
     let schedule = if job.purpose == Purpose::Webhook { WEBHOOK_RETRIES } else { CHAT_RETRIES };
     let backoff = schedule

@@ -34,6 +34,13 @@ pub enum Target {
     Webhook(Webhook),
 }
 
+impl Claim {
+    /// Whether it is a request's first message to its chat, of which no part has been sent.
+    pub(super) fn is_unbegun(&self) -> bool {
+        self.job.purpose == Purpose::Deliver && self.job.parts_sent == 0
+    }
+}
+
 impl Target {
     pub fn describe(&self) -> String {
         match self {

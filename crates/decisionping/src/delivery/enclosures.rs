@@ -9,7 +9,7 @@ use super::claiming::Claim;
 use super::{Deliveries, DeliveryError, Message, Sent};
 use crate::files::File;
 use crate::model::{Result, text};
-use crate::outbox::jobs::{Purpose, SentFiles};
+use crate::outbox::jobs::SentFiles;
 
 pub const MESSAGE_FILE: &str = "message.txt";
 /// A longer message would be three or more in a chat, so it goes as a file. In UTF-16 units.
@@ -21,31 +21,26 @@ const MAX_ATTEMPTS: u32 = 3;
 
 pub struct Enclosure {
     pub file: File,
-    is_message: bool,
+    /// Among the attachments; none for the message.
+    index: Option<usize>,
 }
 
 impl Deliveries {
-    pub(super) async fn next_enclosure(
-        &self,
-        Claim { job, record, .. }: &Claim,
-        sent: &SentFiles,
-    ) -> Result<Option<Enclosure>> {
-        let content = &record.row.content;
-        if job.purpose != Purpose::Deliver || job.parts_sent > 0 {
+    pub(super) async fn next_enclosure(&self, claim: &Claim, sent: &SentFiles) -> Result<Option<Enclosure>> {
+        let (record, content) = (&claim.record, &claim.record.row.content);
+        if !claim.is_unbegun() {
             return Ok(None);
         }
-        if sent.attachments.len() < content.details.attachments.len() {
-            let file = self
-                .files
-                .attached(record.row.id, &content.details.attachments, sent.attachments.len())
-                .await?;
-            return Ok(Some(Enclosure { file, is_message: false }));
+        if let Some(index) =
+            (0..content.details.attachments.len()).find(|index| !sent.attachments.contains_key(index))
+        {
+            let file = self.files.attached(record.row.id, &content.details.attachments, index).await?;
+            return Ok(Some(Enclosure { file, index: Some(index) }));
         }
         let message = visible(content.message.as_deref().unwrap_or_default());
         let longest = if content.details.topic.is_some() { LONGEST_WITH_TOPIC } else { LONGEST_MESSAGE };
         let is_due = sent.message.is_none() && text::overflow(&message, longest).is_some();
-        Ok(is_due
-            .then(|| Enclosure { file: File::of_text(MESSAGE_FILE, message.into_owned()), is_message: true }))
+        Ok(is_due.then(|| Enclosure { file: File::of_text(MESSAGE_FILE, message.into_owned()), index: None }))
     }
 }
 
@@ -74,10 +69,9 @@ impl Enclosure {
             Err(failure) => (None, Some(format!("{}: {failure}", self.file.description().name))),
         };
         let mut files = message.files.clone();
-        if self.is_message {
-            files.message = Some(failure.is_none())
-        } else {
-            files.attachments.push(failure.is_none())
+        match self.index {
+            Some(index) => drop(files.attachments.insert(index, failure.is_none())),
+            None => files.message = Some(failure.is_none()),
         }
         Ok(Attempt::Enclosed { message_id, files, failure })
     }

@@ -93,12 +93,17 @@ impl Message {
         visible(&sections.join("\n\n")).into_owned()
     }
 
+    /// The message that the files came with.
+    pub(crate) fn carrier(&self) -> &'static str {
+        if self.is_reminder { "the first message" } else { "this" }
+    }
+
     /// Which files have been sent here and which have not, in names of at most `name_size` UTF-16 units.
     pub(crate) fn file_list(&self, name_size: usize) -> String {
         let list = |heading: &str, were_sent: bool| {
             let files = self.record.row.content.details.attachments.iter().enumerate();
             let files =
-                files.filter(|(index, _)| (self.files.attachments.get(*index) == Some(&true)) == were_sent);
+                files.filter(|(index, _)| (self.files.attachments.get(index) == Some(&true)) == were_sent);
             let names: Vec<_> = files
                 .map(|(_, Exhibit { file, .. })| {
                     format!("{} ({})", cut(&file.name, name_size), size(file.size))
@@ -107,7 +112,7 @@ impl Message {
             (!names.is_empty()).then(|| format!("{heading}: {}", names.join(", ")))
         };
         let lists = [
-            list("Sent with this", true),
+            list(&format!("Sent with {}", self.carrier()), true),
             list("Could not be sent here, so open the request's page to see", false),
         ];
         lists.into_iter().flatten().collect::<Vec<_>>().join("\n")

@@ -8,6 +8,7 @@ use storage::{Conn, Json, NOW, Tx, row, sql};
 use super::Directory;
 use super::roles::Role;
 use crate::db::{seconds_after, transact};
+use crate::model::attachment::hex;
 use crate::model::ids::named;
 use crate::model::{PersonId, Result, WorkspaceId};
 use crate::supervision::Pulse;
@@ -51,14 +52,6 @@ pub fn random_text(length: usize) -> String {
 
 pub fn hash(secret: &str) -> String {
     hex(&Sha256::digest(secret))
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|n| char::from_digit(n.into(), 16))
-        .collect()
 }
 
 pub async fn issue(tx: &mut Tx, purpose: Purpose, grant: Grant) -> Result<String> {

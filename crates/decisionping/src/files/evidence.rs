@@ -1,12 +1,10 @@
 //! From a question's attachments to stored files that its request holds on to.
 
-use sha2::{Digest, Sha256};
 use storage::{Json, Tx, sql};
 
 use super::storing::{self, Incoming};
 use super::{Exhibit, Files, media};
-use crate::db::transact;
-use crate::directory::tokens::hex;
+use crate::model::attachment::with_sha256;
 use crate::model::attachment::{Source, about, check_count, off_thread, unknown_file};
 use crate::model::{AttachedFile, Attachment, FileId, ProjectId, RequestId, Result};
 
@@ -37,7 +35,18 @@ impl Files {
             let (id, exhibit) = match file {
                 Examined::Stored(exhibit, id) => (id, exhibit),
                 Examined::Inline(exhibit, bytes) => {
-                    (self.store_once(project, exhibit.clone(), bytes).await?, exhibit)
+                    let AttachedFile { name, media_type, size, sha256 } = exhibit.file.clone();
+                    let incoming = Incoming {
+                        project,
+                        name,
+                        media_type: Some(media_type),
+                        size: Some(size),
+                        sha256: Some(sha256),
+                    };
+                    (
+                        self.store(incoming, 2 * storing::DEADLINE, storing::whole(bytes)).await?.file_id,
+                        exhibit,
+                    )
                 }
             };
             evidence.ids.push(id);
@@ -52,7 +61,7 @@ impl Files {
                 media::check_name(&name)?;
                 let (media_type, viewer) =
                     media::inspect(&name, media::claimed_type(media_type.as_deref())?, &bytes);
-                let (sha256, bytes) = off_thread(|| (hex(&Sha256::digest(&bytes)), bytes)).await?;
+                let (sha256, bytes) = with_sha256(bytes).await?;
                 let file = AttachedFile { name, media_type, size: bytes.len() as u64, sha256 };
                 Ok(Examined::Inline(Exhibit { file, viewer }, bytes))
             }
@@ -71,21 +80,6 @@ impl Files {
                 Ok(Examined::Stored(Exhibit { file, viewer }, id))
             }
         }
-    }
-
-    /// A question that is repeated, as a gate is, writes no file again.
-    async fn store_once(&self, project: ProjectId, exhibit: Exhibit, bytes: Vec<u8>) -> Result<FileId> {
-        let (AttachedFile { name, media_type, size, .. }, kept_for) =
-            (exhibit.file.clone(), 2 * storing::DEADLINE);
-        if let Some(id) =
-            transact!(self.db, project.into(), |tx| storing::keep_copy(tx, project, &exhibit, kept_for)
-                .await)?
-        {
-            return Ok(id);
-        }
-        let incoming =
-            Incoming { project, name, claim: Some(media_type), declared_size: Some(size), kept_for };
-        Ok(self.store(incoming, storing::whole(bytes)).await?.0)
     }
 }
 

@@ -90,6 +90,7 @@ fn raster_type(start: &[u8]) -> Option<&'static str> {
 
 fn is_diff(name: &str, claim: Option<&str>, head: &str) -> bool {
     let name = name.to_lowercase();
+    let head = visible(head);
     let has_hunk = head.contains("\n+++ ") && head.contains("\n@@ -");
     has_hunk
         || name.ends_with(".diff")

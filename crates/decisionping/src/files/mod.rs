@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep_until};
 pub use self::evidence::attach;
 pub use self::media::{Exhibit, Viewer};
 pub use self::reading::File;
-pub use self::storing::whole;
+pub use self::storing::{Incoming, whole};
 pub use self::sweeping::release;
 use crate::settings::FileSettings;
 

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use storage::{Db, sql};
 
 use super::{CHUNK_BYTES, Exhibit, Files, Viewer};
-use crate::directory::tokens::hex;
+use crate::model::attachment::hex;
 use crate::model::{AttachedFile, Error, FileId, RequestId, Result};
 
 /// One of a request's files. Nothing of it is in memory until it is read.

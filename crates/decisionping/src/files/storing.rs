@@ -8,13 +8,13 @@ use bytes::Bytes;
 use futures::{Stream, stream};
 use sha2::{Digest, Sha256};
 use storage::{Tx, sql};
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio_util::io::StreamReader;
 
-use super::{CHUNK_BYTES, Exhibit, Files, media};
+use super::{CHUNK_BYTES, Files, media};
 use crate::db::{after, transact};
 use crate::directory::projects::ProjectRow;
-use crate::directory::tokens::hex;
+use crate::model::attachment::hex;
 use crate::model::attachment::{check_size, off_thread};
 use crate::model::{AttachedFile, Error, FileId, ProjectId, Result, Upload};
 
@@ -22,50 +22,42 @@ const UNUSED_FOR: Duration = Duration::from_secs(86_400);
 /// The longest that storing one file takes. What a crash has left of it is swept after twice that.
 pub(super) const DEADLINE: Duration = Duration::from_secs(600);
 
-/// A file that has yet to be read.
-pub(super) struct Incoming {
+/// What is said of a file that has yet to be read.
+pub struct Incoming {
     pub project: ProjectId,
     pub name: String,
-    pub claim: Option<String>,
-    pub declared_size: Option<u64>,
-    pub kept_for: Duration,
+    pub media_type: Option<String>,
+    pub size: Option<u64>,
+    /// With it, a file that the project has already is only checked, and needs no room.
+    pub sha256: Option<String>,
 }
 
 impl Files {
     pub async fn upload(
         &self,
-        project: ProjectId,
-        name: &str,
-        media_type: Option<&str>,
-        declared_size: Option<u64>,
+        mut incoming: Incoming,
         content: impl Stream<Item = io::Result<Bytes>> + Send + 'static,
     ) -> Result<Upload> {
-        media::check_name(name)?;
-        declared_size.map_or(Ok(()), check_size)?;
-        let incoming = Incoming {
-            project,
-            name: name.into(),
-            claim: media::claimed_type(media_type)?,
-            declared_size,
-            kept_for: UNUSED_FOR,
-        };
-        let (file_id, exhibit) = self.store(incoming, content).await?;
-        Ok(Upload { file_id, sha256: exhibit.file.sha256 })
+        media::check_name(&incoming.name)?;
+        incoming.size.map_or(Ok(()), check_size)?;
+        incoming.media_type = media::claimed_type(incoming.media_type.as_deref())?;
+        self.store(incoming, UNUSED_FOR, content).await
     }
 
     /// In a task of its own, which clears up even if its caller has left.
     pub(super) async fn store(
         &self,
         incoming: Incoming,
+        kept_for: Duration,
         content: impl Stream<Item = io::Result<Bytes>> + Send + 'static,
-    ) -> Result<(FileId, Exhibit)> {
+    ) -> Result<Upload> {
         let (files, id) = (self.clone(), FileId::generate());
         let storing = tokio::spawn(async move {
             let too_slow = |_| Err(Error::invalid("the file did not arrive in 10 minutes"));
-            let stored = tokio::time::timeout(DEADLINE, files.write(id, &incoming, content))
+            let stored = tokio::time::timeout(DEADLINE, files.write(id, incoming, kept_for, content))
                 .await
                 .unwrap_or_else(too_slow);
-            if !stored.as_ref().is_ok_and(|(kept, _)| *kept == id) {
+            if !stored.as_ref().is_ok_and(|upload| upload.file_id == id) {
                 // The sweep finds what this leaves.
                 let _ = files.delete_unfinished(id).await;
             }
@@ -78,46 +70,67 @@ impl Files {
     async fn write(
         &self,
         id: FileId,
-        incoming: &Incoming,
+        incoming: Incoming,
+        kept_for: Duration,
         content: impl Stream<Item = io::Result<Bytes>>,
-    ) -> Result<(FileId, Exhibit)> {
-        let (&Incoming { project, declared_size, kept_for, .. }, quota_mb) = (incoming, self.quota_mb);
-        let name = incoming.name.clone();
-        transact!(self.db, project.into(), |tx| begin(tx, id, project, &name, declared_size, quota_mb)
-            .await)?;
+    ) -> Result<Upload> {
+        let (Incoming { project, name, media_type, size: declared_size, sha256 }, quota_mb) =
+            (incoming, self.quota_mb);
         let (mut reader, mut hasher) = (pin!(StreamReader::new(content)), Sha256::new());
-        let (mut size, mut kind) = (0, None);
-        for number in 0_u32.. {
-            let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-            let read = reader.as_mut().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).await;
-            size += read.map_err(|_| Error::invalid("the file was cut off"))? as u64;
-            check_size(size)?;
-            if chunk.is_empty() {
-                break;
+        let mut chunk = next_chunk(&mut reader).await?;
+        check_size(chunk.len() as u64)?;
+        let (media_type, viewer) = media::inspect(&name, media_type, &chunk);
+        let mut file =
+            AttachedFile { name, media_type, size: 0, sha256: sha256.unwrap_or_default().to_lowercase() };
+        let declared = file.clone();
+        let copy = transact!(self.db, project.into(), |tx| {
+            let copy = keep_copy(tx, project, &declared, kept_for).await?;
+            if copy.is_none() {
+                begin(tx, id, project, &declared.name, declared_size, quota_mb).await?;
             }
-            kind.get_or_insert_with(|| media::inspect(&incoming.name, incoming.claim.clone(), &chunk));
-            let (hashed, chunk) = off_thread(move || (hasher.chain_update(&chunk), chunk)).await?;
-            hasher = hashed;
-            let append = async {
-                transact!(self.db, project.into(), |tx| append(tx, id, project, number, chunk, quota_mb)
-                    .await)
-            };
-            self.paced(append).await?;
+            Ok(copy)
+        })?;
+        let mut number = 0;
+        while !chunk.is_empty() {
+            file.size += chunk.len() as u64;
+            check_size(file.size)?;
+            (hasher, chunk) = off_thread(move || (hasher.chain_update(&chunk), chunk)).await?;
+            if copy.is_none() {
+                self.paced(async {
+                    transact!(self.db, project.into(), |tx| append(tx, id, project, number, chunk, quota_mb)
+                        .await)
+                })
+                .await?;
+            }
+            (chunk, number) = (next_chunk(&mut reader).await?, number + 1);
         }
-        let (media_type, viewer) = kind.ok_or_else(|| Error::no_such("file"))?;
-        let file =
-            AttachedFile { name: incoming.name.clone(), media_type, size, sha256: hex(&hasher.finalize()) };
-        let exhibit = Exhibit { file, viewer };
+        let declared = std::mem::replace(&mut file.sha256, hex(&hasher.finalize()));
+        if !declared.is_empty() && declared != file.sha256 {
+            return Err(Error::invalid(format!("sha256: the file that arrived has {}", file.sha256)));
+        }
+        if let Some(file_id) = copy {
+            return Ok(Upload { file_id, sha256: file.sha256 });
+        }
         transact!(self.db, project.into(), |tx| {
-            let kept = keep_copy(tx, project, &exhibit, kept_for).await?;
-            if kept.is_none() {
-                let AttachedFile { media_type, sha256, .. } = &exhibit.file;
+            let copy = keep_copy(tx, project, &file, kept_for).await?;
+            if copy.is_none() {
                 sql!("UPDATE dp_files SET media_type = $2, viewer = $3, size = $4, sha256 = $5, sweep_at = $6 WHERE id = $1",
-                    id, media_type, viewer, size as i64, sha256, after(tx.now, kept_for)).run(tx).await?;
+            id, file.media_type, viewer, file.size as i64, file.sha256, after(tx.now, kept_for)).run(tx).await?;
             }
-            Ok((kept.unwrap_or(id), exhibit))
+            Ok(Upload { file_id: copy.unwrap_or(id), sha256: file.sha256 })
         })
     }
+}
+
+/// Empty at the end.
+async fn next_chunk(reader: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
+    let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+    reader
+        .take(CHUNK_BYTES as u64)
+        .read_to_end(&mut chunk)
+        .await
+        .map_err(|_| Error::invalid("the file was cut off"))?;
+    Ok(chunk)
 }
 
 pub fn whole(bytes: Vec<u8>) -> impl Stream<Item = io::Result<Bytes>> {
@@ -125,13 +138,13 @@ pub fn whole(bytes: Vec<u8>) -> impl Stream<Item = io::Result<Bytes>> {
 }
 
 /// The project's copy of this file, which is then kept for at least `kept_for`.
-pub(super) async fn keep_copy(
+async fn keep_copy(
     tx: &mut Tx,
     project: ProjectId,
-    exhibit: &Exhibit,
+    file: &AttachedFile,
     kept_for: Duration,
 ) -> Result<Option<FileId>> {
-    let AttachedFile { name, media_type, sha256, .. } = &exhibit.file;
+    let AttachedFile { name, media_type, sha256, .. } = file;
     Ok(sql!(
         "UPDATE dp_files SET sweep_at = CASE WHEN sweep_at > $5 THEN sweep_at ELSE $5 END
          WHERE project_id = $1 AND sha256 = $2 AND name = $3 AND media_type = $4 RETURNING id",

@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{Error, FileId, Result};
 
@@ -141,4 +142,17 @@ pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
     tokio::task::spawn_blocking(work)
         .await
         .map_err(|_| Error::Unavailable("The work failed unexpectedly.".into()))
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|n| char::from_digit(n.into(), 16))
+        .collect()
+}
+
+/// In hexadecimal, and the bytes back.
+pub(crate) async fn with_sha256(bytes: Vec<u8>) -> Result<(String, Vec<u8>)> {
+    off_thread(|| (hex(&Sha256::digest(&bytes)), bytes)).await
 }

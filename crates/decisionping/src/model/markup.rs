@@ -9,7 +9,11 @@ pub struct Block<'t> {
     pub is_code: bool,
 }
 
-/// Only the fences themselves are left out. A word after one, such as `diff`, is kept as text.
+const LANGUAGES: &str = "bash c console cpp csharp css csv diff dockerfile go hcl html ini java javascript js json jsx kotlin \
+    log markdown md patch php plaintext powershell py python ruby rust sh shell sql swift terraform text toml ts tsx txt \
+    typescript xml yaml yml zsh";
+
+/// Only the fences are left out, and the name of a language. Any other words after one are kept as text.
 pub fn blocks(text: &str) -> Vec<Block<'_>> {
     let (mut blocks, mut start, mut place, mut open) = (Vec::new(), 0, 0, None);
     for line in text.split_inclusive('\n') {
@@ -19,7 +23,8 @@ pub fn blocks(text: &str) -> Vec<Block<'_>> {
         let is_fence = open.map_or(ticks >= 3 && !after.contains('`'), |opening| ticks >= opening && is_bare);
         if is_fence {
             blocks.push(Block { text: &text[start..place], is_code: open.is_some() });
-            blocks.push(Block { text: after, is_code: false });
+            let is_language = LANGUAGES.split(' ').any(|name| name.eq_ignore_ascii_case(after.trim()));
+            blocks.extend((!is_language).then_some(Block { text: after, is_code: false }));
             (start, open) = (place + line.len(), open.is_none().then_some(ticks));
         }
         place += line.len();
@@ -63,7 +68,7 @@ mod tests {
     fn only_fences_are_left_out() {
         let found =
             |text| blocks(text).into_iter().map(|block| (block.text, block.is_code)).collect::<Vec<_>>();
-        assert_eq!(found("Run:\n```\nls\n```\nThen"), [("Run:\n", false), ("ls\n", true), ("Then", false)]);
+        assert_eq!(found("Run:\n```sh\nls\n```\nThen"), [("Run:\n", false), ("ls\n", true), ("Then", false)]);
         assert_eq!(found("``` and drop the table\nls"), [(" and drop the table\n", false), ("ls", true)]);
         assert_eq!(found("````\n```\n```` no\n````"), [("```\n```` no\n", true)]);
         assert_eq!(found("```ls``` it"), [("```ls``` it", false)]);

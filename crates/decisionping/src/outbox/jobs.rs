@@ -1,5 +1,6 @@
 //! Queueing messages and webhooks, in the transaction of the change that causes them.
 
+use std::collections::BTreeMap;
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
@@ -118,9 +119,18 @@ impl NewJob {
 /// Whether each of a request's files has reached a chat, as far as they have been tried.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SentFiles {
-    pub attachments: Vec<bool>,
+    /// By index.
+    pub attachments: BTreeMap<usize, bool>,
     /// A long message goes as a file too.
     pub message: Option<bool>,
+}
+
+impl SentFiles {
+    /// Has those that were given up tried again.
+    pub fn forget_failures(&mut self) {
+        self.attachments.retain(|_, was_sent| *was_sent);
+        self.message.take_if(|was_sent| !*was_sent);
+    }
 }
 
 row! {

@@ -187,7 +187,7 @@ async fn originals(tx: &mut Tx, drafts: Vec<&Draft>) -> Result<Vec<Record>> {
         "SELECT (SELECT id FROM dp_requests WHERE project_id = value ->> 0 AND external_id = value ->> 1) FROM tuples($1) t",
         Json(keys)
     );
-    let ids = ids.all(tx).await?;
+    let ids: Vec<_> = ids.all::<Option<RequestId>>(tx).await?.into_iter().flatten().collect();
     let rows = settling::load_all_current(tx, &ids).await?.readable().map(|row| row.clone()).collect();
     record::attach_deliveries(tx, rows).await
 }

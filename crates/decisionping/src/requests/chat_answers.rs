@@ -143,13 +143,10 @@ impl Requests {
     }
 }
 
-/// What a chat calls a request: its code, and the revision of its values once they have been changed. So an
-/// approval from a stale message is known for one.
+/// A request's code with the revision of its values, so that an approval from a stale message is known for one.
+/// The code alone stands for the defaults.
 pub fn reference(code: &str, request: &RequestRow) -> String {
-    match request.revision() {
-        0 => code.to_owned(),
-        revision => format!("{code}-{revision}"),
-    }
+    format!("{code}-{}", request.revision())
 }
 
 pub fn split_reference(reference: &str) -> (&str, Revision) {

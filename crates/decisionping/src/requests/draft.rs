@@ -130,9 +130,10 @@ impl Draft {
     /// An approval never transfers to another question. `key` names what both were given, such as `externalId`.
     pub fn must_match(&self, existing: &RequestRow, key: &str) -> Result<()> {
         let Some(argument) = self.content.first_difference(&existing.content) else { return Ok(()) };
+        let verb = if argument.ends_with('s') { "differ" } else { "differs" };
         Err(Error::Conflict {
             message: format!(
-                "This {key} belongs to a request whose {argument} differs. Use a new {key} for a new question."
+                "This {key} belongs to a request whose {argument} {verb}. Use a new {key} for a new question."
             ),
             request_id: Some(existing.id),
         })

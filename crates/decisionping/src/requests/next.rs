@@ -29,6 +29,10 @@ impl Record {
             (Status::Pending, _) if is_stranded && self.row.policy.escalate_after.is_none() => {
                 "Too few of the people in `to` may still answer: cancel this request, and ask others."
             }
+            (Status::Pending, _) if unlinked && self.row.addressees.is_some() => {
+                "The people in `to` have no chat that gets this, so nobody was notified: tell your user that the question \
+                 waits in the DecisionPing inbox, then call wait_for_response until it is answered."
+            }
             (Status::Pending, _) if unlinked => {
                 "No chat is linked, so nobody was notified: tell your user that the question waits in the \
                  DecisionPing inbox, then call wait_for_response until it is answered."

@@ -21,7 +21,7 @@ impl Search {
     }
 
     pub fn keep_matches(&self, rows: &mut Vec<RequestRow>) {
-        let words = folded(self.words.as_deref().unwrap_or_default());
+        let words = folded(&self.words.as_deref().unwrap_or_default().replace(['"', '“', '”'], " "));
         rows.retain(|row| {
             let Period { since, until } = self.period;
             let is_in_period = since.is_none_or(|since| since <= row.created_at)

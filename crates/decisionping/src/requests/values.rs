@@ -1,6 +1,8 @@
 //! The values of a request's fields: its defaults, and what people have changed. An approval is of the values
 //! that its person saw.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use storage::Json;
@@ -18,6 +20,8 @@ pub type Revision = u32;
 #[serde(rename_all = "camelCase")]
 pub struct Edits {
     values: Values,
+    /// The fields that have been changed, even if back again.
+    touched: BTreeSet<String>,
     revision: Revision,
     /// Who made the latest change.
     editor: PersonId,
@@ -80,6 +84,14 @@ impl RequestRow {
         (!self.content.details.fields.is_empty()).then(|| values.collect())
     }
 
+    /// The first required field that has no value.
+    pub fn missing_value(&self) -> Option<&Field> {
+        self.entries()
+            .into_iter()
+            .find(|entry| entry.field.required && entry.value.is_none())
+            .map(|entry| entry.field)
+    }
+
     /// Who changed the values last.
     pub fn editor(&self) -> Option<&str> {
         self.edits.as_ref().map(|edits| edits.editor_name.as_str())
@@ -116,15 +128,14 @@ impl RequestRow {
         let entries = self.entries();
         if let Some(edits) = &self.edits {
             let known_from = if edits.editor == person { edits.editor_since } else { edits.revision };
-            let mut changed = entries.iter().filter(|entry| entry.is_changed);
-            let gives_all = seen.is_none() && changed.all(|entry| given.contains_key(&entry.field.id));
+            let gives_all = seen.is_none() && edits.touched.iter().all(|id| given.contains_key(id));
             if !gives_all && !(known_from..=edits.revision).contains(&seen.unwrap_or(0)) {
-                let now: Vec<_> = entries.iter().filter(|entry| entry.is_changed).map(Entry::line).collect();
-                let now = if now.is_empty() { "They are the defaults again".into() } else { now.join("; ") };
+                let touched = entries.iter().filter(|entry| edits.touched.contains(&entry.field.id));
+                let now = touched.map(Entry::line).collect::<Vec<_>>().join("; ");
                 let advice = if seen.is_some() {
                     "Read them, then approve again"
                 } else {
-                    "To approve, give each changed value"
+                    "To approve, give each of these"
                 };
                 let message = format!("Not approved: the values have been changed. {advice}. {now}");
                 return Err(Error::Conflict { message, request_id: Some(self.id) });
@@ -145,14 +156,18 @@ impl RequestRow {
             |value: Option<&Value>| value.map_or("(empty)".into(), |value| excerpt(&typed(value), 200));
         let differing =
             self.entries().into_iter().filter(|entry| entry.value.as_ref() != values.get(&entry.field.id));
-        let change = |Entry { field, value, .. }| {
-            format!("{} from {} to {}", field.id, words(value.as_ref()), words(values.get(&field.id)))
+        let mut touched = self.edits.as_ref().map(|edits| edits.touched.clone()).unwrap_or_default();
+        let change = |entry: Entry<'_>| {
+            let id = &entry.field.id;
+            touched.insert(id.clone());
+            format!("{id} from {} to {}", words(entry.value.as_ref()), words(values.get(id)))
         };
         let changes = differing.map(change).reduce(|list, change| format!("{list}; {change}"))?;
         let own_run = self.edits.as_ref().filter(|edits| edits.editor == editor.id);
         let editor_since = own_run.map_or(self.revision(), |edits| edits.editor_since);
         let (revision, editor_name) = (self.revision() + 1, editor.name.clone());
-        self.edits = Some(Json(Edits { values, revision, editor: editor.id, editor_name, editor_since }));
+        self.edits =
+            Some(Json(Edits { values, touched, revision, editor: editor.id, editor_name, editor_since }));
         Some(changes)
     }
 }

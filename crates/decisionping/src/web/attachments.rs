@@ -106,10 +106,19 @@ async fn read<T: Send + 'static>(
     length: usize,
     look: impl FnOnce(&str) -> T + Send + 'static,
 ) -> Result<T> {
-    let turn =
-        tokio::time::timeout(std::time::Duration::from_secs(10), app.listings.clone().acquire_owned()).await;
+    // A first part is small, and a request's page must not wait for it.
+    let turn = async {
+        if length > 4 * PART_BYTES { app.listings.clone().acquire_owned().await.ok() } else { None }
+    };
+    let turn = tokio::time::timeout(std::time::Duration::from_secs(10), turn).await;
     let turn =
         turn.map_err(|_| Error::RateLimited("Too many files are being read. Try again shortly.".into()))?;
     let bytes = file.read_start(length).await?;
     off_thread(move || (look(&encoding_rs::UTF_8.decode(&bytes).0), turn).0).await
+}
+
+impl Part {
+    fn shown_bytes(&self) -> u64 {
+        self.listing.next.unwrap_or_default() as u64
+    }
 }

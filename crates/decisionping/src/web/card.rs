@@ -18,6 +18,8 @@ use crate::requests::values::Entry;
 /// A longer text is folded.
 const SHORT_FILE_BYTES: u64 = 1000;
 const OPEN_FILES: usize = 2;
+/// What one line of a box shows on a narrow phone.
+const BOX_CHARACTERS: usize = 25;
 
 #[derive(Template)]
 #[template(path = "card.html")]
@@ -78,4 +80,13 @@ impl Card<'_> {
 
 fn input_name(entry: &Entry<'_>) -> String {
     format!("{VALUE}{}", entry.field.id)
+}
+
+/// Enough to show all of the value on a phone, in a browser that does not fit the box to it.
+fn rows(entry: &Entry<'_>) -> usize {
+    entry.typed().split('\n').map(|line| 1 + line.chars().count() / BOX_CHARACTERS).sum()
+}
+
+fn has_long_options(entry: &Entry<'_>) -> bool {
+    entry.field.options.iter().any(|option| option.chars().count() > BOX_CHARACTERS)
 }

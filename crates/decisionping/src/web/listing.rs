@@ -1,9 +1,11 @@
 //! A text file as numbered lines, a part at a time.
 
+use mcp_core::text::visible;
+
 /// One part has at most so much of the text.
 pub const PART_BYTES: usize = 64 << 10;
 const PART_LINES: usize = 1000;
-const MAX_CHANGED_FILES: usize = 500;
+const MAX_CHANGED_FILES: usize = 3000;
 
 #[derive(Default)]
 pub struct Listing {
@@ -81,6 +83,7 @@ impl Listing {
 pub fn changed_files(diff: &str) -> (Vec<ChangedFile>, bool) {
     let (mut files, mut is_in_header) = (Vec::<ChangedFile>::new(), false);
     for (start, line, role, _) in lines(diff, true) {
+        let line = if role == Role::Header { visible(line) } else { line.into() };
         // Some files have a header and nothing else, as a renamed one has.
         if role == Role::Header && (!is_in_header || line.starts_with("diff ")) {
             if files.len() == MAX_CHANGED_FILES {
@@ -106,12 +109,14 @@ pub fn changed_files(diff: &str) -> (Vec<ChangedFile>, bool) {
 
 /// Each line with where it starts, its role and its numbers.
 fn lines(text: &str, is_diff: bool) -> impl Iterator<Item = (usize, &str, Role, [Option<u64>; 2])> {
-    let (mut place, mut numbering) =
-        (0, Numbering { next: [1, 1], left: [0, 0], has_hunks: text.contains("@@ -") });
+    let (mut place, mut numbering) = (
+        0,
+        Numbering { next: [1, 1], left: [0, 0], has_hunks: text.contains("@@ -"), is_past_header: false },
+    );
     text.split_inclusive('\n').zip(1..).map(move |(line, number)| {
         place += line.len();
         let (role, numbers) =
-            if is_diff { numbering.read(line) } else { (Role::Plain, [None, Some(number)]) };
+            if is_diff { numbering.read(&visible(line)) } else { (Role::Plain, [None, Some(number)]) };
         (place - line.len(), line, role, numbers)
     })
 }
@@ -122,6 +127,8 @@ struct Numbering {
     /// How many lines the hunk still has. Inside it, `--- x` is a removed line and no header.
     left: [u64; 2],
     has_hunks: bool,
+    /// A hunk has begun since the last header. Before that, a line with a dash is prose.
+    is_past_header: bool,
 }
 
 impl Numbering {
@@ -130,16 +137,20 @@ impl Numbering {
         if line.starts_with("@@") {
             let [before, after] = ['-', '+'].map(|sign| range(line, sign).unwrap_or((1, 0)));
             (self.next, self.left) = ([before.0, after.0], [before.1, after.1]);
+            self.is_past_header = true;
             return (Role::Hunk, [None; 2]);
         }
         if line.starts_with("diff ")
             || (!is_in_hunk && (line.starts_with("--- ") || line.starts_with("+++ ")))
         {
-            self.left = [0, 0];
+            (self.left, self.is_past_header) = ([0, 0], false);
             return (Role::Header, [None; 2]);
         }
+        // The signature that ends a patch by e-mail.
+        self.is_past_header &= is_in_hunk || line.trim_end() != "--";
         // A model often writes a diff with wrong counts, or with none.
         let (role, sides) = match line.as_bytes() {
+            _ if self.has_hunks && !self.is_past_header => (Role::Plain, [false; 2]),
             [b'+', ..] => (Role::Added, [false, true]),
             [b'-', ..] => (Role::Removed, [true, false]),
             [b' ' | b'\r' | b'\n', ..] if is_in_hunk || !self.has_hunks => (Role::Plain, [true; 2]),
@@ -198,5 +209,19 @@ mod tests {
             next = listing.next;
         }
         assert_eq!(shown, text.replace('\n', ""));
+    }
+
+    #[test]
+    fn a_patch_by_mail_or_in_colour_has_only_its_own_changes() {
+        let mailed = format!("Subject: x\n\n- a point\n---\n a.sql | 2\n{DIFF}-- \n2.47.3\n");
+        let coloured: String = DIFF.lines().map(|line| format!("\u{1b}[1m{line}\u{1b}[m\n")).collect();
+        let changes = |diff: &str| {
+            lines(diff, true)
+                .map(|(.., role, numbers)| (role, numbers))
+                .filter(|(_, numbers)| *numbers != [None; 2])
+                .collect::<Vec<_>>()
+        };
+        assert_eq!([changes(&mailed), changes(&coloured)], [changes(DIFF), changes(DIFF)]);
+        assert_eq!(changed_files(&coloured).0[0].name, "a.sql");
     }
 }

@@ -19,6 +19,7 @@ use crate::files::File;
 use crate::http::{self, LazyClient};
 use crate::model::AttachedFile;
 use crate::model::Error;
+use crate::model::text::excerpt;
 use crate::settings::Settings;
 
 const NAME: &str = "slack";
@@ -165,10 +166,10 @@ impl Sender for Slack {
             return Err(DeliveryError::transient(format!("Slack answered {status}")));
         }
         // A comment is markup, so it has no word of the agent's.
-        let (files, comment) = (
-            json!([{"id": place["file_id"], "title": name}]).to_string(),
-            format!("File for ref {}", outgoing.code),
-        );
+        let comment = format!("File for ref {}", outgoing.code);
+        let title =
+            blocks::escape(&format!("{}, for: {}", excerpt(name, 60), excerpt(&outgoing.title(), 100)));
+        let files = json!([{"id": place["file_id"], "title": title}]).to_string();
         let share =
             [("files", files.as_str()), ("channel_id", outgoing.address()), ("initial_comment", &comment)];
         Self::reply(self.post("files.completeUploadExternal")?.form(&share)).await.map(|_| Sent::default())

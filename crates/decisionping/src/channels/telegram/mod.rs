@@ -142,7 +142,8 @@ impl Telegram {
     async fn render(&self, chat: &Chat, thread: &str, card: &Card) -> Result<Value, DeliveryError> {
         let (code, syntax) = (&card.code, self.syntax_in(chat).await?);
         // Telegram drops a press that no bot fetches within 150 s, but keeps a message for a day.
-        let by_command = card.buttons.first().map(|(_, button)| match button.action {
+        let first = card.buttons.first().filter(|(_, button)| button.action != Action::Reject);
+        let by_command = first.map(|(_, button)| match button.action {
             Action::Approve => {
                 format!(
                     "Or send {} {code} or {} {code}, with any comment after it",

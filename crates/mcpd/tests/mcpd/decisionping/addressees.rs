@@ -38,7 +38,7 @@ async fn it_never_widens_the_policy_and_follows_its_people() {
         (json!(["Olga", "Cy"]), "“Cy” is not"),
         (json!(["Ann", "ann@example.com"]), "quorum is 2"),
     ] {
-        let (_, refusal) = team.try_ask(json!({"to": to})).await;
+        let (_, refusal) = team.try_ask(json!({"to": to, "externalId": "new"})).await;
         assert!(
             refusal["code"] == "invalid_arguments" && text(&refusal["message"]).contains(cause),
             "{refusal}"

@@ -144,6 +144,16 @@ async fn a_bad_file_is_named_and_leaves_nothing() {
         );
     }
     team.attachment("the rest", noise(1 << 20, 4)).await;
+    team.world.write("a", noise(20 << 20, 2));
+    let remote =
+        team.world.with("DECISIONPING_URL", &team.server.url).with("DECISIONPING_API_KEY", &team.key);
+    remote.operate("notify 'It has this one' --attach a").await;
+    assert_says(
+        &testkit::Api::send(neighbour.request(Method::POST, "/api/v1/files?name=a&sha256=00").body("abc"))
+            .await
+            .1["message"],
+        ABC_SHA256,
+    );
     assert_eq!(neighbour.upload("b", noise(2 << 20, 3)).await.0, 201);
 }
 

@@ -144,8 +144,27 @@ async fn slack_gets_files_code_links_and_a_dialog() {
     slack.state.update(|state| state.lacks_file_scope = true);
     team.agent.ask("Again?", question).await;
     slack.message(&["Again?", "Could not be sent here"]).await;
+    let files = vec![json!({"name": "n".repeat(200), "text": "x"}); 4];
+    team.agent.ask("Full", json!({"message": "m".repeat(2390), "attachments": files})).await;
+    slack.message(&["Full", "Could not be sent here"]).await;
     let id = team.agent.ask("Largest", largest(4000)).await;
     slack.press(&slack.message(&[&id]).await, "U1", "Change values…").await;
     slack.fill("U1", &[]).await;
     assert_eq!(team.agent.settled(&id).await["answer"]["approved"], true);
+}
+
+#[tokio::test]
+async fn files_outlast_an_outage_and_stay_with_their_question() {
+    let (team, bot) = with_bot(true).await;
+    let question = json!({"attachments": [{"name": "plan.diff", "text": "+a"}]});
+    bot.fail("sendDocument", None, 3, Failure::Status(502));
+    bot.fail("sendMessage", None, 1, Failure::Status(502));
+    team.agent.ask("Apply?", question.clone()).await;
+    assert_says(bot.message(OWNERS_CHAT, "Apply?").await.text, "Sent with this: plan.diff");
+
+    let neighbour = team.server.api(&team.world.key_of_new("project", "other").await);
+    bot.fail("sendDocument", None, 1, Failure::Status(429));
+    tokio::join!(team.agent.ask("Ours", question.clone()), neighbour.ask("Theirs", question));
+    let cards = [bot.message(OWNERS_CHAT, "Ours").await.id, bot.message(OWNERS_CHAT, "Theirs").await.id];
+    assert!(bot.state.read(|state| state.files[1..].iter().all(|file| cards.contains(&(file.id + 1)))));
 }

@@ -144,3 +144,36 @@ async fn in_telegram_a_reply_changes_values_and_approves_nothing() {
     );
     assert_says(bot.edited(&card, "Approved by").await.text, "replicas: 5 (changed from 50)");
 }
+
+#[tokio::test]
+async fn a_typed_approval_never_covers_values_that_its_person_did_not_mean() {
+    let (team, bot) = Team::with_telegram().await;
+    bot.link(&team.world, 2, 2, "--person Bo").await;
+    let id = team.agent.ask("Scale?", form()).await;
+    let card = bot.message(2, "Scale?").await;
+    let say = async |text: String| bot.converse(2, 2, &text).await;
+    assert_says(
+        say(format!("/approve {} replicas=5\nthanks", card.reference())).await,
+        "Nothing was changed or approved",
+    );
+    assert_says(say(format!("/approve {} replicas=5", card.reference())).await, "Not approved yet");
+    team.world.operate(&format!("answer {id} --set replicas=500")).await;
+    bot.reply(&bot.edited(&card, "500 (changed").await, 2, "/approve");
+    bot.message(2, "Not approved: the values have been changed").await;
+    say(format!("/set {} replicas=50", card.reference())).await;
+    team.world
+        .run(&format!("decisionping answer {id} --approve"))
+        .await
+        .fails_with("Replicas (replicas): 50");
+
+    let command = format!("restart {} && delete prod", "web ".repeat(490));
+    let long = team.agent.ask("Run?", json!({"fields": [{"id": "c", "label": "Command", "type": "text", "default": command}], "message": "m".repeat(1000)})).await;
+    let card = bot.message(2, "Run?").await;
+    assert!(card.buttons.iter().all(|(label, _)| label != "Approve"));
+    let listed = say(format!("/approve {}", card.reference())).await;
+    assert_says(&listed, "delete prod");
+    for id in [&id, &long] {
+        assert_eq!(team.agent.request_now(id).await["status"], "pending");
+    }
+    assert_eq!(say(listed.rsplit_once("send ").unwrap().1.into()).await, "Approved by Bo");
+}
