@@ -45,7 +45,7 @@ test("on a phone, a 5 MB diff, a screenshot and a form are read, edited and appr
   const viewer = page.locator(".viewer");
   const added = viewer.locator(".added").first();
   assert.deepEqual(await added.locator("> *").allTextContents(), ["", "8", "+  replicas = 50"]);
-  const colour = (line) => line.evaluate((element) => getComputedStyle(element).backgroundColor);
+  const colour = (line) => line.evaluate((element) => document.defaultView.getComputedStyle(element).backgroundColor);
   assert.notEqual(await colour(added), await colour(viewer.locator(".removed").first()));
   await viewer.evaluate((box) => box.scrollTo(0, box.scrollHeight));
   await viewer.getByText("+++ b/service-1.tf").waitFor({ state: "attached" });
@@ -84,7 +84,7 @@ test("a long message is folded, with its title and buttons on one screen", async
   const { y, height } = await page.getByRole("button", { name: "Approve" }).boundingBox();
   assert.ok(y + height < 844);
   await summary.tap();
-  assert.match(await page.locator(".viewer pre").evaluate((block) => getComputedStyle(block).fontFamily), /monospace/);
+  assert.match(await page.locator(".viewer pre").evaluate((block) => document.defaultView.getComputedStyle(block).fontFamily), /monospace/);
   assert.equal(await page.locator(".viewer p").textContent(), "**Plan** at https://example.com@example.net/a goes to example.net\n");
   assert.equal(await page.locator(".viewer b").count(), 0);
   await save(page, "long-message");

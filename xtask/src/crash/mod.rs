@@ -24,6 +24,7 @@ use crate::shell;
 const KILLS_PER_DATABASE_RESTART: u32 = 10;
 /// Silence and freezing take seconds to get over, so they come less often.
 const KILLS_PER_HANG: u32 = 20;
+const OUTBOX: &str = "SELECT COUNT(*) || ' ' || purpose || ' ' || status || ' ' || COALESCE(error, '') FROM dp_outbox GROUP BY purpose, status, error";
 const MAX_QUEUED: usize = 500;
 /// For an ask to be acknowledged again. It has room for a debug build on a busy machine.
 const RECOVERY: Duration = Duration::from_secs(20);
@@ -34,6 +35,8 @@ const PROJECTS: [(&str, usize); 2] = [("default", 1), ("strict", 2)];
 
 #[derive(clap::Args)]
 pub struct Crash {
+    /// Default: all
+    trials: Vec<Trial>,
     /// On each database
     #[arg(long, default_value_t = 200)]
     kills: u32,
@@ -42,6 +45,13 @@ pub struct Crash {
     /// Default: a release build
     #[arg(long)]
     binary: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Trial {
+    Sqlite,
+    Postgres,
+    Spending,
 }
 
 struct Scene {
@@ -60,15 +70,24 @@ struct Scene {
 
 impl Crash {
     pub fn short(binary: PathBuf) -> Self {
-        Self { kills: 20, seed: 1, binary: Some(binary) }
+        Self { trials: Vec::new(), kills: 20, seed: 1, binary: Some(binary) }
     }
 
     pub async fn run(self) -> Result<()> {
         let postgres = shell::postgres_programs()?;
         let binary = &std::path::absolute(self.binary.clone().map_or_else(shell::release_binary, Ok)?)?;
-        self.trial("SQLite, one server", World::on(binary, Database::sqlite()), 1).await?;
-        self.trial("PostgreSQL, two replicas", World::on(binary, Database::postgres(&postgres)), 2).await?;
-        spending::trial(binary, self.kills, |party| self.dice(party)).await
+        let is_wanted = |trial| self.trials.is_empty() || self.trials.contains(&trial);
+        if is_wanted(Trial::Sqlite) {
+            self.trial("SQLite, one server", World::on(binary, Database::sqlite()), 1).await?;
+        }
+        if is_wanted(Trial::Postgres) {
+            self.trial("PostgreSQL, two replicas", World::on(binary, Database::postgres(&postgres)), 2)
+                .await?;
+        }
+        if is_wanted(Trial::Spending) {
+            spending::trial(binary, self.kills, |party| self.dice(party)).await?;
+        }
+        Ok(())
     }
 
     fn dice(&self, party: u64) -> StdRng {
@@ -100,9 +119,10 @@ impl Crash {
         println!("{name}: {} kills; {}", self.kills, checker::tally(&scene).await?);
         ensure!(
             faults.is_empty(),
-            "{} faults, first:\n{}",
+            "{} faults, first:\n{}\nThe outbox:\n{}",
             faults.len(),
-            faults[..faults.len().min(20)].join("\n")
+            faults[..faults.len().min(20)].join("\n"),
+            scene.world.database.column(OUTBOX).await.join("\n")
         );
         drop(servers);
         println!(
