@@ -13,6 +13,7 @@ use testkit::{Api, Browser, text};
 use super::checker::{Asked, Reply};
 use super::{PEOPLE, PROJECTS, Scene, pause};
 
+const MAX_UNREAD: usize = 5;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The reply of any replica, if it is a success.
@@ -75,6 +76,8 @@ pub async fn gate_user(scene: &Scene, mut dice: StdRng) {
 
 pub async fn in_chat(scene: &Scene, (person, user): (&'static str, i64), mut dice: StdRng) {
     loop {
+        // A batch of updates starts over after each kill, so one that is too long would never end.
+        scene.bot.state.when(|state| (state.updates.len() < MAX_UNREAD).then_some(())).await;
         pause(&mut dice, 200).await;
         // One of the newest in the chat, which may be well behind the agents.
         let is_open = |message: &&Message| {

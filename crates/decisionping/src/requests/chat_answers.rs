@@ -78,7 +78,8 @@ impl Requests {
             )
             .await?;
             if matches!(answered.effect, Effect::AlreadySettled | Effect::TooLate) && pressed.is_some() {
-                jobs::refresh_messages(tx, &[request.ids()], Lane::Receipt).await?;
+                // Behind the questions, or a stream of late presses would keep those from the chat.
+                jobs::refresh_messages(tx, &[request.ids()], Lane::Edit).await?;
             }
             Ok(answered)
         })
