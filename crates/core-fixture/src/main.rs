@@ -1,12 +1,13 @@
 //! A server on mcp-core's public API. `core-fixture` serves stdio; `core-fixture http` serves a free port,
-//! open to all unless `FIXTURE_AUTH` is set.
+//! open to all unless `FIXTURE_AUTH` is set. `FIXTURE_SOURCE` adds resources, prompts and changing tools.
 
+mod source;
 mod tools;
 
 use mcp_core::config::Config;
 use mcp_core::console::Console;
 use mcp_core::http::{AuthUnavailable, Authenticator, HttpOptions, Token};
-use mcp_core::{Caller, CancellationToken, Server, StdioOptions, async_trait};
+use mcp_core::{Caller, CancellationToken, Domain, Server, StdioOptions, async_trait};
 
 /// A credential `NAME:DOMAIN` is the caller NAME, who reaches DOMAIN.
 struct Spelled;
@@ -20,7 +21,10 @@ impl Authenticator for Spelled {
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let (server, shutdown) = (Server::new("fixture", "1.0.0", tools::domains())?, CancellationToken::new());
+    let library =
+        std::env::var_os("FIXTURE_SOURCE").map(|_| Domain::new("library").source(source::Library::default()));
+    let server = Server::new("fixture", "1.0.0", tools::domains().into_iter().chain(library))?;
+    let shutdown = CancellationToken::new();
     if std::env::args().nth(1).is_none() {
         return Ok(server.serve_stdio(StdioOptions::default(), shutdown).await?);
     }

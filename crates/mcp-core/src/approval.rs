@@ -15,10 +15,23 @@ pub trait Approver: Send + Sync {
     /// Asks, or looks at what became of asking before. One yes gives `Granted` once, for that fingerprint.
     async fn ask(&self, question: &ApprovalQuestion) -> Decision;
 
-    /// [`ask`](Self::ask), with what people wrote beside their answers, for the action's caller to read.
-    async fn ask_with_comments(&self, question: &ApprovalQuestion) -> (Decision, Vec<String>) {
-        (self.ask(question).await, Vec::new())
+    /// [`ask`](Self::ask), with all else that the answer holds.
+    async fn ask_in_full(&self, question: &ApprovalQuestion) -> Outcome {
+        Outcome::new(self.ask(question).await)
     }
+
+    /// Tells the same people something that needs no answer, or says why it could not.
+    async fn notify(&self, _notice: &Notice) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The page on which a person answers a request, if that is known: a URL, or a path on this server.
+    fn page_of(&self, _request_id: &str) -> Option<String> {
+        None
+    }
+
+    /// Takes back a pending request, whose action is no longer wanted.
+    async fn withdraw(&self, _request_id: &str) {}
 
     /// Returns when a pending request may have been settled, or after `limit`.
     async fn wait(&self, _request_id: &str, limit: Duration) {
@@ -35,6 +48,67 @@ pub struct ApprovalQuestion {
     pub message: String,
     /// The most that the action can cost, if that is known.
     pub estimate: Option<Amount>,
+    /// Evidence: each file's name and content.
+    pub attachments: Vec<(String, Arc<[u8]>)>,
+    /// What the person must answer in order to approve.
+    pub prompts: Vec<Prompt>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Notice {
+    /// People get one notice for a key, however often it is sent.
+    pub key: String,
+    pub title: String,
+    pub message: String,
+}
+
+impl Notice {
+    pub fn new(key: impl Into<String>, title: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { key: key.into(), title: title.into(), message: message.into() }
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Prompt {
+    pub label: String,
+    /// With none, the answer is any text.
+    pub options: Vec<String>,
+}
+
+impl Prompt {
+    pub fn new(label: impl Into<String>, options: Vec<String>) -> Self {
+        Self { label: label.into(), options }
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub decision: Decision,
+    /// What people wrote beside their answers, each after its writer's name.
+    pub comments: Vec<String>,
+    /// With `Granted`, the answer to each of the question's prompts.
+    pub answers: Vec<String>,
+    /// With `Denied`, why, if that is known.
+    pub ending: Option<Ending>,
+    /// The question that was decided, if the approver has ids.
+    pub request_id: Option<String>,
+}
+
+impl Outcome {
+    pub fn new(decision: Decision) -> Self {
+        Self { decision, comments: Vec::new(), answers: Vec::new(), ending: None, request_id: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    Rejected,
+    Expired,
+    Cancelled,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +130,14 @@ pub enum Decision {
 
 impl ApprovalQuestion {
     pub fn new(fingerprint: impl Into<String>, title: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { fingerprint: fingerprint.into(), title: title.into(), message: message.into(), estimate: None }
+        Self {
+            fingerprint: fingerprint.into(),
+            title: title.into(),
+            message: message.into(),
+            estimate: None,
+            attachments: Vec::new(),
+            prompts: Vec::new(),
+        }
     }
 }
 
@@ -71,11 +152,20 @@ pub struct ApprovalRoute {
     pub project: String,
     /// How long a person has to answer.
     pub expires_in_seconds: u32,
+    /// The domain cannot work without approvals. It asks whom DecisionPing's own commands would: a server if
+    /// one is named, and else the local database.
+    pub is_essential: bool,
 }
 
 impl ApprovalRoute {
     pub fn new(agent: &'static str, workspace: &str, project: &str, expires_in_seconds: u32) -> Self {
-        Self { agent, workspace: workspace.into(), project: project.into(), expires_in_seconds }
+        Self {
+            agent,
+            workspace: workspace.into(),
+            project: project.into(),
+            expires_in_seconds,
+            is_essential: false,
+        }
     }
 }
 
@@ -88,4 +178,7 @@ pub trait ApproverSource: Send + Sync {
         config: &Config,
         route: &ApprovalRoute,
     ) -> Result<Option<Arc<dyn Approver>>, OpenError>;
+
+    /// Winds up whatever it started for its approvers, such as the sending of their last messages.
+    async fn close(&self) {}
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::Caller;
 use crate::confirm::{Confirmation, Confirmer};
 use crate::http::Limits;
+use crate::{Caller, Params};
 
 /// The context of one tool call.
 #[derive(Clone)]
@@ -14,8 +15,19 @@ pub struct Call {
     pub(crate) caller: Caller,
     pub(crate) client: Option<Arc<str>>,
     pub(crate) progress: Progress,
+    /// None if the client has asked for no reports.
+    pub(crate) reports: Option<mpsc::Sender<Report>>,
     pub(crate) lifetime: Arc<Lifetime>,
     pub(crate) confirmer: Option<Arc<Confirmer>>,
+}
+
+/// What a call tells its client before the reply.
+pub(crate) enum Report {
+    Step(String),
+    /// The parameters of another server's progress notification.
+    Relayed(Params),
+    /// A whole message.
+    Notification(String),
 }
 
 /// How a transport tells its calls that it is ending.
@@ -53,6 +65,14 @@ impl Call {
         &self.progress
     }
 
+    /// Passes on the parameters of another server's progress notification, under this call's token. Like
+    /// [`Progress::report`], it never blocks.
+    pub fn relay_progress(&self, params: Params) {
+        if let Some(reports) = &self.reports {
+            let _ = reports.try_send(Report::Relayed(params));
+        }
+    }
+
     /// Completes when the server shuts down or its stdin closes. A tool that only waits should then return
     /// its current state.
     pub async fn closing(&self) {
@@ -85,9 +105,9 @@ impl Call {
 
 /// Receives one-line progress reports. The default discards them.
 #[derive(Clone, Default)]
-pub struct Progress(Option<Arc<Report>>);
+pub struct Progress(Option<Arc<Reporter>>);
 
-type Report = dyn Fn(&str) + Send + Sync;
+type Reporter = dyn Fn(&str) + Send + Sync;
 
 impl Progress {
     pub fn new(report: impl Fn(&str) + Send + Sync + 'static) -> Self {

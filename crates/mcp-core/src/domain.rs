@@ -8,15 +8,17 @@ use axum::Router;
 use crate::alias::Alias;
 use crate::http::{Refusal, RenderRefusal, RouteKind};
 use crate::tool::{AnyTool, Tool, Typed};
-use crate::{Counters, Histogram};
+use crate::{Counters, Histogram, Source};
 
 /// Tools, and optionally HTTP routes, that a caller reaches if it has the domain's name as a scope.
 pub struct Domain {
     pub(crate) name: &'static str,
     pub(crate) instructions: Option<String>,
     pub(crate) tools: Vec<Arc<dyn AnyTool>>,
+    pub(crate) sources: Vec<Arc<dyn Source>>,
     pub(crate) aliases: Vec<Alias>,
     pub(crate) api: Option<Router>,
+    pub(crate) max_api_body: Option<usize>,
     pub(crate) transfers: Option<Router>,
     pub(crate) render_refusal: RenderRefusal,
     pub(crate) pages: Option<Router>,
@@ -32,8 +34,10 @@ impl Domain {
             name,
             instructions: None,
             tools: Vec::new(),
+            sources: Vec::new(),
             aliases: Vec::new(),
             api: None,
+            max_api_body: None,
             transfers: None,
             render_refusal: Refusal::to_json,
             pages: None,
@@ -55,6 +59,12 @@ impl Domain {
         self
     }
 
+    /// Resources, prompts, and tools that may change. A typed tool hides one of the source's that has its name.
+    pub fn source(mut self, source: impl Source) -> Self {
+        self.sources.push(Arc::new(source));
+        self
+    }
+
     /// Gives `tool` the second name `alias`, which anyone may call. A client whose own name starts with
     /// `client_prefix` is shown the alias in its place, in definitions and instructions alike.
     pub fn alias(mut self, tool: &'static str, alias: &'static str, client_prefix: &'static str) -> Self {
@@ -66,6 +76,12 @@ impl Domain {
     /// can extract `Extension<Caller>`.
     pub fn api(mut self, routes: Router) -> Self {
         self.api = Some(routes);
+        self
+    }
+
+    /// Raises the limit of 1 MiB on a body for the [`api`](Self::api) routes, to 32 MiB at most.
+    pub fn max_api_body(mut self, bytes: usize) -> Self {
+        self.max_api_body = Some(bytes);
         self
     }
 

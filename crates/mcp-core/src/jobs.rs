@@ -121,6 +121,11 @@ impl<T: Clone + Send + Sync + 'static> Jobs<T> {
         lock(&self.jobs).get(&(caller.id().to_owned(), id.to_owned())).filter(|job| !job.is_stale()).cloned()
     }
 
+    /// Drops a job, whose result is to be found elsewhere from now on. Those who wait for it still get it.
+    pub fn forget(&self, caller: &Caller, id: &str) {
+        lock(&self.jobs).remove(&(caller.id().to_owned(), id.to_owned()));
+    }
+
     /// Cancels every job and waits until each has wound up.
     pub async fn shut_down(&self) {
         self.stop.cancel();

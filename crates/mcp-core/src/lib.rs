@@ -2,7 +2,8 @@
 //!
 //! Implement [`Tool`], put tools in a [`Domain`], mount domains on a [`Server`], then call
 //! [`Server::serve_stdio`] or take [`Server::router`]. The crate starts no runtime, installs no signal
-//! handler and prints nothing: the host passes in a shutdown token.
+//! handler and prints nothing: the host passes in a shutdown token. Resources, prompts and tools that change
+//! come from a [`Source`].
 //!
 //! ```no_run
 //! use mcp_core::{Call, CancellationToken, Domain, Effect, Server, Tool, ToolError};
@@ -37,6 +38,8 @@ mod alias;
 mod approval;
 mod call;
 mod caller;
+#[cfg(feature = "client")]
+pub mod client;
 pub mod config;
 mod confirm;
 pub mod console;
@@ -51,13 +54,16 @@ mod metrics;
 mod rpc;
 mod schema;
 mod server;
+mod source;
 mod stdio;
 pub mod text;
 mod tool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use approval::{ApprovalQuestion, ApprovalRoute, Approver, ApproverSource, Decision};
+pub use approval::{
+    ApprovalQuestion, ApprovalRoute, Approver, ApproverSource, Decision, Ending, Notice, Outcome, Prompt,
+};
 pub use async_trait::async_trait;
 pub use call::{Call, Progress};
 pub use caller::{Caller, ProjectClaim};
@@ -68,6 +74,7 @@ pub use jobs::{Job, JobContext, JobPermit, Jobs};
 pub use lenient_json as json;
 pub use schema::Arguments;
 pub use server::{MountError, Server};
+pub use source::{Answer, Change, Changes, List, Params, Reply, RpcError, Source, prompt_argument};
 pub use stdio::StdioOptions;
 #[cfg(fuzzing)]
 pub use stdio::fuzz::fuzz;

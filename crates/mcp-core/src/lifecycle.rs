@@ -96,6 +96,8 @@ pub struct Opened {
     pub domain: Domain,
     /// Works beside the server until its token is cancelled, and then winds up.
     pub background: Option<Background>,
+    /// Reads the settings again. If they cannot be used, it keeps the old ones and says why.
+    pub reload: Option<Reload>,
     /// Knows credentials that the domain has issued.
     pub authenticator: Option<Box<dyn Authenticator>>,
     /// Becomes [`Host::approvers`] for the domains that are opened after this one.
@@ -106,9 +108,18 @@ pub struct Opened {
 
 type Background = Box<dyn FnOnce(CancellationToken) -> BoxFuture<'static, ()> + Send>;
 
+pub type Reload = Box<dyn Fn() -> BoxFuture<'static, Result<(), OpenError>> + Send + Sync>;
+
 impl Opened {
     pub fn new(domain: Domain) -> Self {
-        Self { domain, background: None, authenticator: None, approvers: None, links: Vec::new() }
+        Self {
+            domain,
+            background: None,
+            reload: None,
+            authenticator: None,
+            approvers: None,
+            links: Vec::new(),
+        }
     }
 
     pub fn with_background<F>(mut self, run: impl FnOnce(CancellationToken) -> F + Send + 'static) -> Self
@@ -116,6 +127,14 @@ impl Opened {
         F: Future<Output = ()> + Send + 'static,
     {
         self.background = Some(Box::new(|stop| Box::pin(run(stop))));
+        self
+    }
+
+    pub fn with_reload<F>(mut self, reload: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), OpenError>> + Send + 'static,
+    {
+        self.reload = Some(Box::new(move || Box::pin(reload())));
         self
     }
 }

@@ -9,7 +9,6 @@ use prometheus_client::metrics::gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use crate::tool::ToolOutcome;
 use crate::{Domain, Gauge};
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
@@ -51,8 +50,8 @@ impl Metrics {
         self.api_durations.get_or_create(&[("route", route.into())]).observe(duration.as_secs_f64());
     }
 
-    pub fn record_call(&self, tool: &'static str, outcome: &ToolOutcome, duration: Duration) {
-        let outcome = if outcome.is_ok() { "ok" } else { "error" };
+    pub fn record_call(&self, tool: &'static str, succeeded: bool, duration: Duration) {
+        let outcome = if succeeded { "ok" } else { "error" };
         self.calls.get_or_create(&[("tool", tool), ("outcome", outcome)]).inc();
         self.durations.get_or_create(&[("tool", tool)]).observe(duration.as_secs_f64());
     }

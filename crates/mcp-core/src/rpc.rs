@@ -10,6 +10,7 @@ use crate::tool::ToolOutcome;
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
 pub const INVALID_PARAMS: i32 = -32602;
+pub const INTERNAL_ERROR: i32 = -32603;
 
 /// Stands in for the name of a client that gave none.
 const UNNAMED_CLIENT: &str = "unknown";
@@ -74,9 +75,12 @@ pub fn request(id: &str, method: &str, params: Value) -> String {
     json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string()
 }
 
-pub fn progress(token: &Value, count: u64, message: &str) -> String {
-    let params = json!({"progressToken": token, "progress": count, "message": message});
-    json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}).to_string()
+pub fn notification(method: &str, params: impl Serialize) -> String {
+    json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string()
+}
+
+pub fn failure(id: &RequestId, error: impl Serialize) -> String {
+    json!({"jsonrpc": "2.0", "id": id, "error": error}).to_string()
 }
 
 pub fn error(id: &Value, code: i32, message: &str) -> String {
@@ -91,7 +95,7 @@ pub fn response(id: &RequestId, result: impl Serialize) -> String {
         result: T,
     }
     serde_json::to_string(&Response { jsonrpc: "2.0", id, result })
-        .unwrap_or_else(|cause| error(&json!(id), -32603, &cause.to_string()))
+        .unwrap_or_else(|cause| error(&json!(id), INTERNAL_ERROR, &cause.to_string()))
 }
 
 pub fn tool_result(
@@ -146,10 +150,15 @@ pub fn cancelled_request(message: &Value) -> Option<RequestId> {
     serde_json::from_value(message["params"]["requestId"].clone()).ok()
 }
 
+/// The protocol version that a request of the stateless era names.
+pub fn stateless_version(message: &Value) -> Option<&Value> {
+    message["params"]["_meta"].get("io.modelcontextprotocol/protocolVersion")
+}
+
 /// Fills in what real clients leave out and rmcp insists on. Returns whether anything changed.
 pub fn complete_message(message: &mut Value) -> bool {
     // The stateless era has no such method, and must be told so.
-    let is_stateless = message["params"]["_meta"].get("io.modelcontextprotocol/protocolVersion").is_some();
+    let is_stateless = stateless_version(message).is_some();
     let initializing = message["method"] == "initialize" && !is_stateless;
     let Some(message) = message.as_object_mut().filter(|message| message.contains_key("method")) else {
         return false;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::alias::Alias;
 use crate::metrics::Metrics;
 use crate::tool::AnyTool;
-use crate::{Caller, Domain};
+use crate::{Caller, Changes, Domain, Source};
 
 /// Mounted domains, ready to be served on any number of transports. Cheap to clone.
 #[derive(Clone)]
@@ -78,6 +78,26 @@ impl Server {
             self.domains(caller).filter_map(|domain| domain.instructions.as_deref()).collect();
         let aliases = self.aliases(caller).filter(|alias| alias.is_shown_to(client));
         aliases.fold(texts.join("\n\n"), |text, alias| text.replace(alias.tool, alias.name))
+    }
+
+    /// Each with its domain's name.
+    pub(crate) fn sources<'a>(
+        &'a self,
+        caller: &'a Caller,
+    ) -> impl Iterator<Item = (&'static str, &'a Arc<dyn Source>)> {
+        self.domains(caller).flat_map(|domain| domain.sources.iter().map(|source| (domain.name, source)))
+    }
+
+    pub(crate) fn has_sources(&self, caller: &Caller) -> bool {
+        self.sources(caller).next().is_some()
+    }
+
+    pub(crate) fn changes<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Changes> {
+        self.sources(caller).filter_map(|(_, source)| source.changes())
+    }
+
+    pub(crate) fn can_change(&self, caller: &Caller) -> bool {
+        self.changes(caller).next().is_some()
     }
 
     fn tools<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Arc<dyn AnyTool>> {

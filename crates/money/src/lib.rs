@@ -43,6 +43,11 @@ impl Amount {
         Self(self.0.round_dp_with_strategy(6, RoundingStrategy::AwayFromZero))
     }
 
+    /// Such as `$0.1200`, for tables and pages. It is rounded up, so that no cost shows as nothing.
+    pub fn dollars(self) -> String {
+        format!("${:.4}", self.0.round_dp_with_strategy(4, RoundingStrategy::AwayFromZero))
+    }
+
     /// In billionths, rounded up, and small enough that a database can add many.
     pub fn billionths(self) -> i64 {
         const LARGEST: i64 = i64::MAX >> 12;
@@ -123,6 +128,10 @@ mod tests {
         assert_eq!(serde_json::to_string(&(amount("0.1") + amount("0.2"))).unwrap(), "0.3");
         assert!(amount("1e300").times(u64::MAX).billionths() > 1_000_000_000_000);
         assert_eq!(amount("0.0000000001").billionths(), 1);
+        assert_eq!(
+            ["0", "0.00001", "12.5"].map(|text| amount(text).dollars()),
+            ["$0.0000", "$0.0001", "$12.5000"]
+        );
         assert!(["-1", "NaN", "inf", "1,5"].iter().all(|text| text.parse::<Amount>().is_err()));
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use mcp_core::lock;
 use sqlx::Connection;
 use sqlx::postgres::PgRow;
@@ -77,18 +78,21 @@ impl Conn {
         }
     }
 
-    pub(crate) async fn script(&mut self, text: &str) -> Result<Vec<Cell>> {
-        Ok(self.run(Statement::Script(text)).await?.pop().unwrap_or_default())
+    pub(crate) fn script<'a>(&'a mut self, text: &'a str) -> BoxFuture<'a, Result<Vec<Cell>>> {
+        Box::pin(async move { Ok(self.run(Statement::Script(text)).await?.pop().unwrap_or_default()) })
     }
 
-    pub(crate) async fn fetch(&mut self, Query { text, values }: Query) -> Result<Rows> {
-        // PostgreSQL refuses NUL and SQLite stores it; both must give the same answer.
-        if values.iter().any(|value| matches!(value, Cell::Text(Some(text)) if text.contains('\0'))) {
-            return Err(Error::Invalid("Text must not contain NUL characters.".into()));
-        }
-        self.has_changes |= !text.starts_with("SELECT");
-        self.pool.queries.fetch_add(1, Ordering::Relaxed);
-        self.run(Statement::Bound(&in_dialect(&text, self.is_sqlite()), &values)).await
+    /// Boxed, like `script`: an `async fn` would be compiled anew, with both drivers, in each crate that awaits it.
+    pub(crate) fn fetch(&mut self, Query { text, values }: Query) -> BoxFuture<'_, Result<Rows>> {
+        Box::pin(async move {
+            // PostgreSQL refuses NUL and SQLite stores it; both must give the same answer.
+            if values.iter().any(|value| matches!(value, Cell::Text(Some(text)) if text.contains('\0'))) {
+                return Err(Error::Invalid("Text must not contain NUL characters.".into()));
+            }
+            self.has_changes |= !text.starts_with("SELECT");
+            self.pool.queries.fetch_add(1, Ordering::Relaxed);
+            self.run(Statement::Bound(&in_dialect(&text, self.is_sqlite()), &values)).await
+        })
     }
 
     async fn run(&mut self, statement: Statement<'_>) -> Result<Rows> {

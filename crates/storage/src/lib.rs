@@ -55,17 +55,20 @@ pub struct Db {
 }
 
 impl Db {
-    pub async fn open(location: Location, schema: &'static Schema) -> Result<Self> {
-        let shared = Shared::new(location, schema);
-        let opening = async {
-            let (readers, writers) = shared.location.connect().await?;
-            migrate::run(&writers, &shared).await.map(|()| (readers, writers))
-        };
-        let (readers, writers) = opening
-            .await
-            .map_err(|cause| Error::Unavailable(format!("Cannot open {}. {cause}", shared.location)))?;
-        let writer = Writer::start(writers.clone(), shared.clone(), Files::of(&shared.location).await).into();
-        Ok(Self { readers, writers, writer, shared })
+    pub fn open(location: Location, schema: &'static Schema) -> BoxFuture<'static, Result<Self>> {
+        Box::pin(async move {
+            let shared = Shared::new(location, schema);
+            let opening = async {
+                let (readers, writers) = shared.location.connect().await?;
+                migrate::run(&writers, &shared).await.map(|()| (readers, writers))
+            };
+            let (readers, writers) = opening
+                .await
+                .map_err(|cause| Error::Unavailable(format!("Cannot open {}. {cause}", shared.location)))?;
+            let writer =
+                Writer::start(writers.clone(), shared.clone(), Files::of(&shared.location).await).into();
+            Ok(Self { readers, writers, writer, shared })
+        })
     }
 
     pub fn location(&self) -> &Location {
@@ -100,6 +103,20 @@ impl Db {
         work: impl for<'t> FnOnce(&'t mut Tx) -> BoxFuture<'t, Result<T, E>> + Send + 'static,
     ) -> Result<T, E> {
         self.writer.submit(turn, work).await
+    }
+
+    /// Empties SQLite's write-ahead log, which holds earlier versions of rows. False if a reader was in the way.
+    pub async fn empty_log(&self) -> Result<bool> {
+        let Location::Sqlite(_) = self.location() else { return Ok(true) };
+        // All writes wait while this does.
+        let (mut writer, usual) = (self.writers.acquire().await?, tx::LOCK_WAIT.as_millis());
+        let briefly = format!(
+            "PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {usual}"
+        );
+        writer.script(&briefly).await?;
+        let (_, frames): (i64, i64) =
+            Query::new("PRAGMA wal_checkpoint(PASSIVE)").one(&mut writer, "log").await?;
+        Ok(frames == 0)
     }
 
     pub fn queries_run(&self) -> u64 {

@@ -36,6 +36,15 @@ impl Tx {
         self.after_commit(move || subscriptions.wake(rows));
     }
 
+    /// From now on SQLite overwrites with zeros what this process deletes or moves. See [`Db::empty_log`](crate::Db::empty_log).
+    pub async fn overwrite_deleted(&mut self) -> Result<()> {
+        if self.conn.is_sqlite() {
+            self.conn.script("PRAGMA secure_delete = ON").await.map(drop)
+        } else {
+            Ok(())
+        }
+    }
+
     /// `effect` happens if this work is committed, and must not block.
     pub fn after_commit(&mut self, effect: impl FnOnce() + Send + 'static) {
         self.after_commit.push(Box::new(effect));

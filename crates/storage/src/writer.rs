@@ -30,8 +30,10 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(9);
 /// Ends work that hangs on something other than a statement.
 const WORK_DEADLINE: Duration = Duration::from_secs(30);
 
-/// Fails only if the transaction is lost.
-type Work = Box<dyn for<'t> FnOnce(&'t mut Tx) -> BoxFuture<'t, Result<()>> + Send>;
+/// Says whether it has succeeded. Its types are erased, so that what is done around it is compiled once.
+type Work = Box<dyn for<'t> FnOnce(&'t mut Tx) -> BoxFuture<'t, bool> + Send>;
+/// With the error that undid the work, if that was not its own.
+type Reply = (oneshot::Sender<Result<()>>, Result<()>);
 
 struct Submission {
     work: Work,
@@ -52,18 +54,18 @@ impl Writer {
         turn: Turn,
         work: impl for<'t> FnOnce(&'t mut Tx) -> BoxFuture<'t, Result<T, E>> + Send + 'static,
     ) -> Result<T, E> {
-        let ((give, outcome), (committed, commit)) = (oneshot::channel(), oneshot::channel());
+        let (give, mut outcome) = oneshot::channel();
         let work: Work = Box::new(move |tx| {
-            Box::pin(async move {
-                let mark = tx.mark().await?;
-                let outcome = AssertUnwindSafe(work(tx)).catch_unwind().await;
-                let _ = give.send(tx.keep_or_undo(mark, outcome.ok()).await?);
-                Ok(())
-            })
+            Box::pin(work(tx).map(|done| {
+                let has_succeeded = done.is_ok();
+                let _ = give.send(done);
+                has_succeeded
+            }))
         });
+        let (committed, commit) = oneshot::channel();
         self.0.push(turn, Submission { work, committed })?;
         commit.await.map_err(|_| Error::unexpected())??;
-        outcome.await.map_err(|_| Error::unexpected())?
+        outcome.try_recv().map_err(|_| Error::unexpected())?
     }
 }
 
@@ -89,18 +91,14 @@ impl Groups {
                 self.shared.failed_commits.fetch_add(1, Ordering::Relaxed);
                 // It could not even begin. The others would each wait just as long, to be told the same.
                 if replies.is_empty() {
-                    replies.extend(self.queue.drain().map(|waiting| waiting.committed));
+                    replies.extend(self.queue.drain().map(|waiting| (waiting.committed, Ok(()))));
                 }
             }
-            replies.into_iter().for_each(|reply| drop(reply.send(outcome.clone())));
+            replies.into_iter().for_each(|(reply, own)| drop(reply.send(outcome.clone().and(own))));
         }
     }
 
-    async fn write_group(
-        &mut self,
-        is_for_people: bool,
-        replies: &mut Vec<oneshot::Sender<Result<()>>>,
-    ) -> Result<()> {
+    async fn write_group(&mut self, is_for_people: bool, replies: &mut Vec<Reply>) -> Result<()> {
         let cutoff = Instant::now();
         self.files.must_be_in_place().await?;
         let mut tx = Tx::begin(self.pool.acquire().await?, self.shared.clone(), LOCK_PATIENCE).await?;
@@ -108,8 +106,11 @@ impl Groups {
         let next =
             || if is_for_people { self.queue.next_person(cutoff) } else { self.queue.next_party(cutoff) };
         while let Some(Submission { work, committed }) = next() {
-            replies.push(committed);
-            tokio::time::timeout(WORK_DEADLINE, work(&mut tx)).await.map_err(|_| Error::Timeout)??;
+            let place = replies.len();
+            replies.push((committed, Ok(())));
+            replies[place].1 = tokio::time::timeout(WORK_DEADLINE, attempt(&mut tx, work))
+                .await
+                .map_err(|_| Error::Timeout)??;
             let must_give_way = !is_for_people && self.queue.has_people();
             if must_give_way || replies.len() == MAX_GROUP || started.elapsed() > TIME_SLICE {
                 break;
@@ -117,4 +118,12 @@ impl Groups {
         }
         tx.commit().await.map(drop)
     }
+}
+
+/// The outer error means that the transaction is lost. The inner one is a panic, or a failure that the work ignored.
+async fn attempt(tx: &mut Tx, work: Work) -> Result<Result<()>> {
+    let mark = tx.mark().await?;
+    let has_succeeded = AssertUnwindSafe(async { work(tx).await }).catch_unwind().await.ok();
+    let outcome = has_succeeded.map(|has_succeeded| has_succeeded.then_some(()).ok_or(None));
+    Ok(tx.keep_or_undo::<(), Option<Error>>(mark, outcome).await?.err().flatten().map_or(Ok(()), Err))
 }

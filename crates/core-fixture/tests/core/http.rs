@@ -18,7 +18,12 @@ fn call(api: &Api, tool: &str, name: &str) -> RequestBuilder {
 async fn hang(api: &Api, session: &str, name: &str) -> Response {
     let params = json!({"name": "hang", "arguments": {"name": name}});
     let request = api.message(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}));
-    request.header("mcp-session-id", session).send().await.unwrap()
+    request
+        .header("mcp-protocol-version", "2025-11-25")
+        .header("mcp-session-id", session)
+        .send()
+        .await
+        .unwrap()
 }
 
 async fn cancel(api: &Api, session: &str) {
@@ -176,6 +181,28 @@ async fn at_shutdown_waits_return_and_other_calls_end_with_an_error() {
 }
 
 #[tokio::test]
+async fn a_long_wait_is_framed_for_the_clients_version_of_http() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    for (version, ending) in [("1.1", "}\n\n\r\n0\r\n\r\n"), ("1.0", "}\n\n")] {
+        let server = serve(&[]).await;
+        let params = json!({"name": "wait", "arguments": {"name": "w"}});
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string();
+        let request = format!(
+            "POST /mcp HTTP/{version}\r\nHost: localhost\r\nAuthorization: Bearer al:main\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        let mut stream = tokio::net::TcpStream::connect(server.address()).await.unwrap();
+        stream.write_all(request.as_bytes()).await.unwrap();
+        stream.peek(&mut [0]).await.unwrap();
+        server.process.signal("INT");
+        let mut response = String::new();
+        stream.read_to_string(&mut response).await.unwrap();
+        assert!(response.starts_with(&format!("HTTP/{version} 200 OK\r\n")), "{response}");
+        assert!(response.contains("closing") && response.ends_with(ending), "{response}");
+    }
+}
+
+#[tokio::test]
 async fn slow_and_half_open_connections_do_not_starve_others() {
     use tokio::io::AsyncWriteExt;
     let server = serve(&[("MAX_CALLS_IN_FLIGHT", "1")]).await;
@@ -187,4 +214,33 @@ async fn slow_and_half_open_connections_do_not_starve_others() {
         stalled.push(stream);
     }
     assert_eq!(server.api("al:other").call("secret", json!({})).await["text"], "secret");
+}
+
+/// A parameter that is unknown sends a call through rmcp, which a plain call skips.
+#[tokio::test]
+async fn a_plain_call_is_taken_or_refused_just_as_rmcp_would() {
+    const TOOL: &str = "test_simple_text";
+    let server = serve(&[]).await;
+    let api = server.api("al:main");
+    let (version, method, name) =
+        (("mcp-protocol-version", "2026-07-28"), ("mcp-method", "tools/call"), ("mcp-name", TOOL));
+    for (capabilities, headers, status) in [
+        (json!({}), vec![version, method, name], 200),
+        (json!({"elicitation": true}), vec![version, method, name], 400),
+        (json!({}), vec![version, method], 400),
+        (json!({}), vec![version, method, ("mcp-name", "panic")], 400),
+        (json!({}), vec![version, ("mcp-method", "tools/list"), name], 400),
+        (json!({}), vec![("mcp-protocol-version", "2025-11-25"), method, name], 400),
+    ] {
+        let meta = json!({"io.modelcontextprotocol/protocolVersion": version.1, "io.modelcontextprotocol/clientCapabilities": capabilities});
+        let send = async |params: Value| {
+            let request =
+                api.message(&json!({"jsonrpc": "2.0", "id": 1, "method": method.1, "params": params}));
+            Api::send(headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)))
+                .await
+        };
+        let plain = send(json!({"name": TOOL, "_meta": meta})).await;
+        assert_eq!(plain, send(json!({"name": TOOL, "_meta": meta, "unknown": 1})).await, "{headers:?}");
+        assert_eq!(plain.0, status, "{capabilities} {headers:?}");
+    }
 }

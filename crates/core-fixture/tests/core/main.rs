@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod http;
+mod source;
 mod stdio;
 
 fn world() -> testkit::World {

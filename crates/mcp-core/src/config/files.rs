@@ -3,11 +3,13 @@
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use etcetera::BaseStrategy;
 use serde_json::{Map, Value};
 
 use super::{ConfigError, ConfigErrorKind, Issue};
+use crate::lock;
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 pub(super) const NOT_UTF8: &str = "is not UTF-8; save the file as UTF-8";
@@ -39,6 +41,7 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 
 /// Options under which a file that is created is readable by its owner alone.
 pub fn private_file() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -100,13 +103,11 @@ pub(super) fn read_yaml(path: &Path) -> Result<Map<String, Value>, ConfigError> 
         io::ErrorKind::NotFound => ConfigError::new(ConfigErrorKind::NotFound, path, "there is no such file"),
         _ => ConfigError::new(ConfigErrorKind::ReadFailed, path, error),
     })?;
-    let mut options = serde_saphyr::Options::default();
-    // An excerpt could show a secret on a neighbouring line.
-    options.with_snippet = false;
-    options.strict_booleans = true;
-    let document: Value = serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
+    let document = parse_yaml(text).map_err(|error| {
+        // The usual wording has advice for programmers.
+        let cause = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let hint = if is_lossy { format!("; the file also {NOT_UTF8}") } else { String::new() };
-        ConfigError::new(ConfigErrorKind::ParseFailed, path, format!("{error}{hint}"))
+        ConfigError::new(ConfigErrorKind::ParseFailed, path, format!("{cause}{hint}"))
     })?;
     let issues = if is_lossy { undecodable("", &document) } else { Vec::new() };
     match document {
@@ -115,4 +116,19 @@ pub(super) fn read_yaml(path: &Path) -> Result<Map<String, Value>, ConfigError> 
         Value::Null => Ok(Map::new()),
         _ => Err(ConfigError::invalid(Some(path.into()), vec![Issue::new("", "must be `key: value` lines")])),
     }
+}
+
+/// Each section reads the file anew, and parsing it is much of a start, so the last text is remembered.
+fn parse_yaml(text: String) -> Result<Value, serde_saphyr::Error> {
+    static LAST: Mutex<Option<(String, Value)>> = Mutex::new(None);
+    if let Some((_, document)) = lock(&LAST).as_ref().filter(|(known, _)| *known == text) {
+        return Ok(document.clone());
+    }
+    let mut options = serde_saphyr::Options::default();
+    // An excerpt could show a secret on a neighbouring line.
+    options.with_snippet = false;
+    options.strict_booleans = true;
+    let document: Value = serde_saphyr::from_str_with_options(&text, options)?;
+    *lock(&LAST) = Some((text, document.clone()));
+    Ok(document)
 }

@@ -79,8 +79,7 @@ impl Config {
         let default_file = || config_dir().map(|dir| dir.join("mcpd.yaml")).filter(|path| path.exists());
         if let Some(path) = self.file.clone().or_else(default_file) {
             let mut document = files::read_yaml(&path)?;
-            let has_sections = self.sections.iter().any(|section| document.contains_key(*section));
-            if has_sections || self.file.is_none() || self.sole_domain.is_none() {
+            if self.has_sections(&document) || self.file.is_none() || self.sole_domain.is_none() {
                 self.refuse_unknown_sections(&document, &path)?;
                 match document.shift_remove(name) {
                     Some(Value::Object(settings)) => {
@@ -102,6 +101,20 @@ impl Config {
         fallback
             .filter(|path| path.exists())
             .map_or_else(|| Ok(Section::new(name, Map::new(), None, false)), own_file)
+    }
+
+    /// A section that domains share. A domain's own file cannot have it, so the user's `mcpd.yaml` then counts.
+    pub fn shared_section(&self, name: &'static str) -> Result<Section, ConfigError> {
+        match &self.file {
+            Some(file) if self.sole_domain.is_some() && !self.has_sections(&files::read_yaml(file)?) => {
+                self.with_file(None).section(name, None)
+            }
+            _ => self.section(name, None),
+        }
+    }
+
+    fn has_sections(&self, document: &Map<String, Value>) -> bool {
+        self.sections.iter().any(|section| document.contains_key(*section))
     }
 
     fn refuse_unknown_sections(&self, document: &Map<String, Value>, path: &Path) -> Result<(), ConfigError> {

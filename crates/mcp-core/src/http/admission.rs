@@ -42,6 +42,7 @@ pub(super) struct RouteGuard {
     pub admission: Arc<Admission>,
     pub kind: RouteKind,
     pub render: RenderRefusal,
+    pub max_body: usize,
 }
 
 pub(super) async fn admit(State(guard): State<RouteGuard>, request: Request, next: Next) -> Response {
@@ -64,7 +65,7 @@ pub(super) async fn admit(State(guard): State<RouteGuard>, request: Request, nex
 }
 
 async fn respond(guard: &RouteGuard, request: Request, next: Next) -> Response {
-    let refusal = match guard.admission.check(request, guard.kind).await {
+    let refusal = match guard.admission.check(request, guard.kind, guard.max_body).await {
         Err(refusal) => refusal,
         Ok((request, permit)) => match AssertUnwindSafe(next.run(request)).catch_unwind().await {
             Ok(response) => return hold_until_sent(response, permit),
@@ -80,7 +81,12 @@ async fn respond(guard: &RouteGuard, request: Request, next: Next) -> Response {
 }
 
 impl Admission {
-    async fn check(&self, request: Request, kind: RouteKind) -> Result<(Request, Permits), Refusal> {
+    async fn check(
+        &self,
+        request: Request,
+        kind: RouteKind,
+        max_body: usize,
+    ) -> Result<(Request, Permits), Refusal> {
         let (mut parts, body) = request.into_parts();
         site::check_names(&parts, &self.settings)?;
         if kind != RouteKind::Mcp {
@@ -90,7 +96,10 @@ impl Admission {
             let site = Site::of(&parts, &self.settings);
             parts.extensions.insert(site);
             return Ok((
-                Request::from_parts(parts, body::read(body, || self.limits.room_for(None)).await?.into()),
+                Request::from_parts(
+                    parts,
+                    body::read(body, max_body, || self.limits.room_for(None)).await?.into(),
+                ),
                 (None, None, None),
             ));
         }
@@ -116,7 +125,7 @@ impl Admission {
             parts.extensions.insert(caller);
             return Ok((Request::from_parts(parts, body), (Some(permit), None, Some(room))));
         }
-        let body = body::read(body, || self.limits.room_for(Some(&caller))).await?;
+        let body = body::read(body, max_body, || self.limits.room_for(Some(&caller))).await?;
         body::check_values(&body)?;
         let permit = match self.limits.acquire(&caller) {
             Ok(permit) => Some(permit),

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use axum::http::{HeaderMap, header};
+use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -46,6 +47,19 @@ impl Token {
     pub fn new(secret: &str, domains: &[&str]) -> Self {
         let domains = domains.iter().map(|&domain| domain.to_owned()).collect();
         Self { hash: Sha256::digest(secret).into(), caller: Caller::token(domains) }
+    }
+
+    /// A signature that only a process with this token can make, as for a session's cookie.
+    pub fn sign(&self, text: &str) -> String {
+        let Ok(mac) = Hmac::<Sha256>::new_from_slice(&self.hash) else {
+            unreachable!("HMAC takes a key of any length")
+        };
+        mac.chain_update(text).finalize().into_bytes().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The holder, if `signature` is this token's for `text`.
+    pub fn admit_signed(&self, text: &str, signature: &str) -> Option<&Caller> {
+        bool::from(self.sign(text).as_bytes().ct_eq(signature.as_bytes())).then_some(&self.caller)
     }
 
     /// The holder, if `credential` is this token.

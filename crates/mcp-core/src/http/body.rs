@@ -14,7 +14,7 @@ use crate::json;
 
 pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
 /// A client that is still sending sees a reset rather than the 413, so this much more is read and dropped.
-const MAX_DRAINED_BYTES: usize = 16 << 20;
+const MAX_DRAINED_BYTES: usize = 15 << 20;
 pub(super) const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// For all large bodies, and for those of one caller. Everyone who sends a form counts as one caller.
@@ -44,28 +44,39 @@ impl AsRef<[u8]> for Kept {
     }
 }
 
-pub(super) async fn read(mut body: Body, room: impl Fn() -> Room) -> Result<Bytes, Refusal> {
-    let too_large =
-        || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", "The body is over the limit of 1 MiB.");
+pub(super) async fn read(mut body: Body, limit: usize, room: impl Fn() -> Room) -> Result<Bytes, Refusal> {
+    let too_large = || {
+        Refusal::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "too_large",
+            format!("The body is over the limit of {} MiB.", limit >> 20),
+        )
+    };
     let declared = body.size_hint().exact().map(|size| usize::try_from(size).unwrap_or(usize::MAX));
     let (mut kept, mut size) = (Kept { bytes: Vec::new(), room: None }, 0);
     match declared {
-        Some(size) if size > MAX_DRAINED_BYTES => return Err(too_large()),
-        Some(size @ SMALL_BYTES..=MAX_BODY_BYTES) => kept.room = Some(Box::pin(reserve(room(), size)).await?),
+        Some(size) if size > limit + MAX_DRAINED_BYTES => return Err(too_large()),
+        Some(size) if (SMALL_BYTES..=limit).contains(&size) => {
+            kept.room = Some(Box::pin(reserve(room(), size)).await?)
+        }
         _ => {}
     }
     let reading = async {
-        while size <= MAX_DRAINED_BYTES
+        while size <= limit + MAX_DRAINED_BYTES
             && let Some(frame) = body.frame().await
         {
             let cut_off =
                 |_| Refusal::new(StatusCode::BAD_REQUEST, "invalid_arguments", "The body was cut off.");
             let data = frame.map_err(cut_off)?.into_data().unwrap_or_default();
             size += data.len();
-            if declared.is_none() && size > SMALL_UNDECLARED_BYTES && kept.room.is_none() {
-                kept.room = Some(Box::pin(reserve(room(), MAX_BODY_BYTES)).await?);
+            let needed = if size > MAX_BODY_BYTES { limit } else { MAX_BODY_BYTES.min(limit) };
+            let held = kept.room.as_ref().map_or(0, |[own, _]| own.num_permits());
+            if declared.is_none() && size > SMALL_UNDECLARED_BYTES && held < needed {
+                // Given back first, so that two bodies never wait for each other's.
+                kept.room = None;
+                kept.room = Some(Box::pin(reserve(room(), needed)).await?);
             }
-            if declared.unwrap_or(size) <= MAX_BODY_BYTES {
+            if declared.unwrap_or(size) <= limit {
                 kept.bytes.reserve_exact(declared.unwrap_or_default().saturating_sub(kept.bytes.len()));
                 kept.bytes.extend_from_slice(&data);
             }
@@ -73,7 +84,7 @@ pub(super) async fn read(mut body: Body, room: impl Fn() -> Room) -> Result<Byte
         Ok(())
     };
     match timeout(BODY_TIMEOUT, reading).await {
-        _ if declared.unwrap_or(size) > MAX_BODY_BYTES => Err(too_large()),
+        _ if declared.unwrap_or(size) > limit => Err(too_large()),
         Ok(outcome) => outcome.map(|()| kept.into_bytes()),
         Err(_) => {
             Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, "timeout", "The body did not arrive in 30 s."))

@@ -1,4 +1,4 @@
-//! `POST /mcp`, for both protocol eras, with no state that another replica would need.
+//! `/mcp`, for both protocol eras. Only subscriptions to resources leave state that another replica would need.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use futures::future::{BoxFuture, join_all};
+use rmcp::model::RequestId;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
@@ -20,10 +21,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::cancellation::{CallKey, Cancellations, Registration};
 use super::limits::Limits;
+use super::long_wait::LongWait;
+use super::plain_call;
 use super::session::{self, Session};
+use super::subscriptions::Subscriptions;
 use crate::call::Lifetime;
-use crate::dispatch::{Message, RunningCall};
+use crate::dispatch::{CheckedCall, Message, RunningCall};
 use crate::handler::{HandOff, Handler};
+use crate::source::Listener;
 use crate::{Caller, Server, rpc};
 
 /// A call that takes longer gets an event stream, so that proxies and clients see bytes.
@@ -37,6 +42,7 @@ pub(super) struct Endpoint {
     rmcp: StreamableHttpService<Handler, NeverSessionManager>,
     lifetime: Arc<Lifetime>,
     cancellations: Arc<Cancellations>,
+    subscriptions: Subscriptions,
     limits: Arc<Limits>,
 }
 
@@ -53,6 +59,7 @@ impl Endpoint {
             rmcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config),
             lifetime: Lifetime::new(shutdown, Some(limits.clone())),
             cancellations: Arc::default(),
+            subscriptions: Subscriptions::default(),
             limits,
         }
     }
@@ -89,31 +96,44 @@ impl Endpoint {
         intact_body: Option<Bytes>,
     ) -> Result<Exchange, Box<Response>> {
         let tag = parts.headers.remove(session::HEADER);
-        let key = |id| CallKey::new(&caller, tag.as_ref().map_or(&[], HeaderValue::as_bytes), id);
+        let key = |id: &RequestId| CallKey::new(&caller, tag.as_ref().map_or(&[], HeaderValue::as_bytes), id);
         if let Some(id) = rpc::cancelled_request(&message) {
             self.cancellations.cancel(key(&id), tag.is_some());
             return Err(StatusCode::ACCEPTED.into_response().into());
         }
         let changed = rpc::complete_message(&mut message);
+        let client = tag.as_ref().and_then(|tag| Session::read(tag).client);
+        let start = |call: CheckedCall| {
+            // In the stateless era a client cancels by disconnecting, and ids repeat between clients.
+            let registration = (!call.stateless_era).then(|| self.cancellations.register(key(&call.id)));
+            let call = RunningCall::start(&self.server, call, self.lifetime.clone(), None);
+            Exchange::Call { call, registration }
+        };
+        if let Some(call) =
+            plain_call::take(&self.server, &caller, client.as_deref(), &parts.headers, &mut message)
+        {
+            return Ok(start(call));
+        }
         let body = intact_body.filter(|_| !changed).unwrap_or_else(|| message.to_string().into());
         // rmcp refuses other values, though the body is JSON and its own replies are too.
         parts.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let hand_off = HandOff::new(caller.clone(), tag.as_ref().and_then(|tag| Session::read(tag).client));
+        let hand_off = HandOff::new(caller.clone(), client);
         parts.extensions.insert(hand_off.clone());
-        let mut response =
-            self.rmcp.handle(Request::from_parts(parts, Body::from(body))).await.map(Body::new);
-        let Some(call) = hand_off.take() else {
+        let mut response = match hand_off.intercepts(&self.server, &message) {
+            true => Response::default(),
+            false => {
+                Box::pin(self.rmcp.handle(Request::from_parts(parts, Body::from(body)))).await.map(Body::new)
+            }
+        };
+        let Some(call) = hand_off.take(&mut message, || self.subscriptions.of(&caller, tag.as_ref())) else {
             if message["method"] == "initialize" && response.status().is_success() {
                 let tag = Session::opened_by(&message).new_tag();
                 response.headers_mut().extend(tag.map(|tag| (session::HEADER, tag)));
             }
             return Err(response.into());
         };
-        // In the stateless era a client cancels by disconnecting, and ids repeat between clients.
-        let registration = (!call.stateless_era).then(|| self.cancellations.register(key(&call.id)));
-        let call = RunningCall::start(&self.server, call, self.lifetime.clone(), None);
-        Ok(Exchange::Call { call, registration })
+        Ok(start(call))
     }
 
     async fn run_batch(self: Arc<Self>, caller: Caller, parts: Parts, batch: Vec<Value>) -> Option<String> {
@@ -167,17 +187,35 @@ pub(super) async fn handle(
     if !takes_streams {
         return Box::pin(exchange.reply()).await.map_or(StatusCode::ACCEPTED.into_response(), json);
     }
-    let (first, rest) = match timeout(PLAIN_REPLY_WITHIN, exchange.next()).await {
-        Ok(Some(Message::Reply(reply))) => return json(reply),
-        Ok(Some(Message::Progress(report))) => (event(&report), Some(exchange)),
-        Ok(None) => (comment(), None),
-        Err(_) => (comment(), Some(exchange)),
-    };
+    match timeout(PLAIN_REPLY_WITHIN, exchange.next()).await {
+        Ok(Some(Message::Reply(reply))) => json(reply),
+        Ok(Some(Message::Notification(report))) => event_stream(event(&report), Some(exchange)),
+        Ok(None) => event_stream(comment(), None),
+        Err(_) => (Extension(LongWait), event_stream(comment(), Some(exchange))).into_response(),
+    }
+}
+
+/// `GET /mcp`: where a client of the handshake era hears of changes.
+pub(super) async fn announce(
+    State(endpoint): State<Arc<Endpoint>>,
+    Extension(caller): Extension<Caller>,
+    headers: HeaderMap,
+) -> Response {
+    let interests = endpoint.subscriptions.of(&caller, headers.get(session::HEADER));
+    match Listener::new(&endpoint.server, &caller, interests) {
+        Some(listener) => {
+            event_stream(comment(), Some(Exchange::Changes(listener, endpoint.lifetime.clone())))
+        }
+        None => (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response(),
+    }
+}
+
+fn event_stream(first: Bytes, rest: Option<Exchange>) -> Response {
     let rest = futures::stream::unfold(rest, |exchange| async move {
         let mut exchange = exchange?;
         Some(match timeout(KEEP_ALIVE, exchange.next()).await {
             Ok(Some(Message::Reply(reply))) => (event(&reply), None),
-            Ok(Some(Message::Progress(report))) => (event(&report), Some(exchange)),
+            Ok(Some(Message::Notification(report))) => (event(&report), Some(exchange)),
             Ok(None) => return None,
             Err(_) => (comment(), Some(exchange)),
         })
@@ -191,6 +229,7 @@ pub(super) async fn handle(
 enum Exchange {
     Call { call: RunningCall, registration: Option<Registration> },
     Batch(BoxFuture<'static, Option<String>>),
+    Changes(Listener, Arc<Lifetime>),
 }
 
 impl Exchange {
@@ -202,6 +241,9 @@ impl Exchange {
             }
             Self::Call { call, registration: None } => Some(call.next().await),
             Self::Batch(replies) => replies.await.map(Message::Reply),
+            Self::Changes(listener, lifetime) => {
+                lifetime.shutdown.run_until_cancelled(listener.next()).await?.map(Message::Notification)
+            }
         }
     }
 

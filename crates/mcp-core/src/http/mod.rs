@@ -7,12 +7,15 @@ mod cancellation;
 mod endpoint;
 mod limits;
 mod listen;
+mod long_wait;
 pub(crate) mod overlap;
+mod plain_call;
 mod probes;
 mod refusal;
 mod session;
 mod settings;
 mod site;
+mod subscriptions;
 mod transfer;
 mod unknown;
 
@@ -108,20 +111,25 @@ impl Server {
             limits: limits.clone(),
             shutdown: Shutdown(shutdown.clone()),
         });
-        let behind = |routes: Router, kind, render| {
-            let guard = RouteGuard { admission: admission.clone(), kind, render };
+        let behind = |routes: Router, kind, render, max_body: Option<usize>| {
+            let max_body = max_body.map_or(body::MAX_BODY_BYTES, |bytes| bytes.min(body::BYTES_PER_CALLER));
+            let guard = RouteGuard { admission: admission.clone(), kind, render, max_body };
             routes.route_layer(from_fn_with_state(guard, admission::admit))
         };
         let endpoint = Arc::new(Endpoint::new(self, limits.clone(), shutdown.clone()));
-        let mcp = MCP_PATHS
-            .into_iter()
-            .fold(Router::new(), |router, path| router.route(path, post(endpoint::handle)));
+        let mut methods = post(endpoint::handle);
+        if self.can_change(&crate::Caller::local()) {
+            methods = methods.get(endpoint::announce);
+        }
+        let mcp =
+            MCP_PATHS.into_iter().fold(Router::new(), |router, path| router.route(path, methods.clone()));
         let mcp = mcp.with_state(endpoint);
-        let mut router = behind(mcp, RouteKind::Mcp, Refusal::to_json);
+        let mut router = behind(mcp, RouteKind::Mcp, Refusal::to_json, None);
 
         for domain in &self.0.domains {
             for (routes, kind) in domain.routers() {
-                router = router.merge(behind(routes.clone(), kind, domain.render_refusal));
+                let max_body = domain.max_api_body.filter(|_| matches!(kind, RouteKind::Api(_)));
+                router = router.merge(behind(routes.clone(), kind, domain.render_refusal, max_body));
             }
         }
         let router = router.merge(probes::routes(
@@ -134,7 +142,12 @@ impl Server {
         if !answers_unknown_paths {
             return router;
         }
-        let guard = RouteGuard { admission, kind: RouteKind::Page, render: Refusal::to_json };
+        let guard = RouteGuard {
+            admission,
+            kind: RouteKind::Page,
+            render: Refusal::to_json,
+            max_body: body::MAX_BODY_BYTES,
+        };
         let page = self.0.domains.iter().find_map(|domain| domain.not_found.clone());
         unknown::answer(router, page.map(|page| page.layer(from_fn_with_state(guard, admission::admit))))
     }

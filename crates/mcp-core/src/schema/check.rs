@@ -78,18 +78,18 @@ struct Checker {
 
 impl Checker {
     fn value(&mut self, schema: &Value, value: &mut Value) {
-        if let Some(branches) = schema.get("anyOf").or_else(|| schema.get("oneOf")).and_then(Value::as_array)
-        {
+        if let Some(branches) = at(schema, "anyOf").as_array().or_else(|| at(schema, "oneOf").as_array()) {
             return self.any_of(branches, value);
         }
-        if let Some(wanted) = schema["type"].as_str() {
+        if let Some(wanted) = at(schema, "type").as_str() {
             self.coerce(wanted, value);
             if !has_type(value, wanted) {
                 return self.report(format!("must be {}, not {}", with_article(wanted), type_of(value)));
             }
         }
-        let allowed =
-            schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice));
+        let allowed = keyword(schema, "const")
+            .map(std::slice::from_ref)
+            .or(at(schema, "enum").as_array().map(Vec::as_slice));
         if let Some(allowed) = allowed.filter(|allowed| !allowed.contains(value)) {
             let names: Vec<_> =
                 allowed.iter().map(|v| v.as_str().map_or(v.to_string(), Into::into)).collect();
@@ -101,7 +101,7 @@ impl Checker {
             Value::Array(items) => {
                 self.size(schema, "Items", items.len(), "item");
                 for (index, item) in items.iter_mut().enumerate() {
-                    self.within(&index.to_string(), |checker| checker.value(&schema["items"], item));
+                    self.within(&index.to_string(), |checker| checker.value(at(schema, "items"), item));
                 }
             }
             Value::Object(fields) => self.object(schema, fields),
@@ -133,10 +133,10 @@ impl Checker {
     }
 
     fn object(&mut self, schema: &Value, fields: &mut Map<String, Value>) {
-        let properties = schema["properties"].as_object();
-        let others = &schema["additionalProperties"];
+        let properties = at(schema, "properties").as_object();
+        let others = at(schema, "additionalProperties");
         self.size(schema, "Properties", fields.len(), "entry");
-        let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+        let required = at(schema, "required").as_array().map_or(&[][..], Vec::as_slice);
         fields.retain(|key, value| match properties.and_then(|properties| properties.get(key)) {
             Some(_) if value.is_null() => false,
             // Models fill in every argument, with an empty string for those that they do not want.
@@ -207,7 +207,7 @@ impl Checker {
             "Items" => ("minItems", "maxItems"),
             _ => ("minProperties", "maxProperties"),
         };
-        match (schema[least].as_u64(), schema[most].as_u64()) {
+        match (at(schema, least).as_u64(), at(schema, most).as_u64()) {
             (Some(1), _) if size == 0 => self.report("must not be empty".into()),
             (Some(least), _) if (size as u64) < least => {
                 self.report(format!("must have at least {least} {unit}s, not {size}"));
@@ -221,7 +221,7 @@ impl Checker {
 
     fn range(&mut self, schema: &Value, number: f64) {
         let broken = |keyword: &str, breaks: fn(&f64, &f64) -> bool| {
-            schema[keyword].as_f64().filter(|limit| breaks(&number, limit))
+            at(schema, keyword).as_f64().filter(|limit| breaks(&number, limit))
         };
         if let Some(limit) = broken("minimum", f64::lt) {
             self.report(format!("must be at least {limit}"));
@@ -248,6 +248,15 @@ impl Checker {
             self.issues.push(Issue { path: self.path.join("."), message, unknown_key });
         }
     }
+}
+
+/// A schema has so few keywords that going through them is quicker than hashing one.
+fn keyword<'s>(schema: &'s Value, name: &str) -> Option<&'s Value> {
+    schema.as_object()?.iter().find_map(|(key, value)| (key == name).then_some(value))
+}
+
+fn at<'s>(schema: &'s Value, name: &str) -> &'s Value {
+    keyword(schema, name).unwrap_or(&Value::Null)
 }
 
 fn has_type(value: &Value, wanted: &str) -> bool {

@@ -9,15 +9,17 @@ use rmcp::service::{RequestContext, RunningService, serve_directly};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, Service};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::framing::FrameError;
 use crate::call::Lifetime;
 use crate::confirm::OpenQuestions;
 use crate::dispatch::{CheckedCall, LocalUser, Message, RunningCall};
 use crate::handler::{HandOff, Handler};
+use crate::source::{Interests, Listener};
 use crate::{Caller, Server, ToolError, rpc};
 
 const MAX_CALLS_IN_FLIGHT: usize = 20_000;
@@ -40,6 +42,9 @@ pub struct Connection {
     questions: Arc<OpenQuestions>,
     tasks: JoinSet<Option<RequestId>>,
     running: HashMap<RequestId, AbortHandle>,
+    interests: Interests,
+    /// Sends changes to a client of the handshake era.
+    announcer: Option<AbortOnDropHandle<()>>,
 }
 
 impl Connection {
@@ -52,6 +57,8 @@ impl Connection {
             questions: Arc::default(),
             tasks: JoinSet::new(),
             running: HashMap::new(),
+            interests: Interests::default(),
+            announcer: None,
         }
     }
 
@@ -108,6 +115,9 @@ impl Connection {
             return None;
         }
         if message["method"].is_string() && message.get("id").is_none() {
+            if message["method"] == "notifications/initialized" {
+                self.start_announcing();
+            }
             return None;
         }
         rpc::complete_message(&mut message);
@@ -116,29 +126,40 @@ impl Connection {
         };
         let client = self.rmcp.peer().peer_info().map(|client| client.client_info.name.clone());
         let hand_off = HandOff::new(self.caller.clone(), client);
-        let mut context = RequestContext::new(request.id.clone(), self.rmcp.peer().clone());
-        context.meta = std::mem::take(request.request.get_meta_mut());
-        context.extensions.insert(hand_off.clone());
-        let result = self.rmcp.service().handle_request(request.request, context).await;
-        match (hand_off.take(), result) {
-            (Some(call), _) => self.start(call, reply_to),
-            (None, Ok(result)) => Some(rpc::response(&request.id, result)),
-            (None, Err(error)) => {
-                Some(json!({"jsonrpc": "2.0", "id": request.id, "error": error}).to_string())
-            }
+        let mut reply = None;
+        if !hand_off.intercepts(&self.rmcp.service().0, &message) {
+            let mut context = RequestContext::new(request.id.clone(), self.rmcp.peer().clone());
+            context.meta = std::mem::take(request.request.get_meta_mut());
+            context.extensions.insert(hand_off.clone());
+            reply = Some(self.rmcp.service().handle_request(request.request, context).await);
         }
+        if let Some(call) = hand_off.take(&mut message, || self.interests.clone()) {
+            return self.start(call, reply_to);
+        }
+        Some(match reply? {
+            Ok(result) => rpc::response(&request.id, result),
+            Err(error) => rpc::failure(&request.id, error),
+        })
+    }
+
+    fn start_announcing(&mut self) {
+        let listener = Listener::new(&self.rmcp.service().0, &self.caller, self.interests.clone());
+        let output = self.output.clone();
+        self.announcer = listener.map(|mut listener| {
+            AbortOnDropHandle::new(tokio::spawn(async move {
+                while let Some(notification) = listener.next().await {
+                    let _ = output.send(notification).await;
+                }
+            }))
+        });
     }
 
     fn start(&mut self, call: CheckedCall, reply_to: mpsc::Sender<String>) -> Option<String> {
         let id = call.id.clone();
         if self.tasks.len() >= MAX_CALLS_IN_FLIGHT {
-            let busy = ToolError::new("overloaded", "Too many calls are running. Try again shortly.");
-            return Some(rpc::tool_result(
-                &id,
-                &Err(busy),
-                call.tool.has_structured_errors(),
-                call.stateless_era,
-            ));
+            return Some(
+                call.refusal(ToolError::new("overloaded", "Too many calls are running. Try again shortly.")),
+            );
         }
         let user = LocalUser { questions: self.questions.clone(), output: self.output.clone() };
         let mut call = RunningCall::start(&self.rmcp.service().0, call, self.lifetime.clone(), Some(user));
@@ -146,7 +167,7 @@ impl Connection {
         let task = self.tasks.spawn(async move {
             loop {
                 match call.next().await {
-                    Message::Progress(report) => drop(output.send(report).await),
+                    Message::Notification(report) => drop(output.send(report).await),
                     Message::Reply(reply) => {
                         let _ = reply_to.send(reply).await;
                         return Some(finished_id);

@@ -1,7 +1,7 @@
 //! MCP on a pair of byte streams.
 
 mod connection;
-mod framing;
+pub(crate) mod framing;
 #[cfg(fuzzing)]
 pub mod fuzz;
 
@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::StreamExt;
+use futures::future::BoxFuture;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 use tokio_util::codec::FramedRead;
@@ -32,9 +33,15 @@ pub struct StdioOptions {
 
 impl Server {
     /// Serves the local user on the process's stdin and stdout; see [`Server::serve_streams`].
-    pub async fn serve_stdio(&self, options: StdioOptions, shutdown: CancellationToken) -> io::Result<()> {
-        let (input, output) = rmcp::transport::io::stdio_pipes();
-        self.serve_streams(input, output, options, shutdown).await
+    pub fn serve_stdio(
+        &self,
+        options: StdioOptions,
+        shutdown: CancellationToken,
+    ) -> BoxFuture<'_, io::Result<()>> {
+        Box::pin(async move {
+            let (input, output) = rmcp::transport::io::stdio_pipes();
+            self.serve_streams(input, output, options, shutdown).await
+        })
     }
 
     /// Serves the local user until the input ends or `shutdown` is cancelled, and the calls still running
