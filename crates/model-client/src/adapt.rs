@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::classify::Complaint;
-use crate::{Endpoint, Format, Request, TokenCapField};
+use crate::{Endpoint, Format, Message, Request, TokenCapField, ToolChoice};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Adaptation {
@@ -23,6 +23,17 @@ enum Change {
     TokenCap(TokenCapField),
     SchemaInPrompt,
     Stream(bool),
+    /// Sets a field of each assistant's message in Chat that lacks it, or of the first call in that.
+    StandIn(Lost),
+    /// The vendor has not taken its own state back.
+    ForgetState,
+    ToolChoiceInPrompt,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Lost {
+    Reasoning,
+    Signature,
 }
 
 const EFFORT: [&str; 5] = [
@@ -50,7 +61,18 @@ const JSON_MODE: [&str; 13] = [
 
 /// The first that is named and would change the request is made.
 #[rustfmt::skip]
-const ADAPTATIONS: [Adaptation; 14] = [
+const ADAPTATIONS: [Adaptation; 25] = [
+    Adaptation { names: &["reasoning_content"], change: Change::StandIn(Lost::Reasoning), holds_for_server: false },
+    Adaptation { names: &["reasoning_content"], change: Change::Drop(&["/messages/*/reasoning_content"]), holds_for_server: false },
+    Adaptation { names: &["thought_signature", "thought signature"], change: Change::StandIn(Lost::Signature), holds_for_server: false },
+    Adaptation { names: &["signature", "encrypted_content", "encrypted content", "reasoning_details", "redacted_thinking"], change: Change::ForgetState, holds_for_server: false },
+    Adaptation { names: &["parallel_tool_calls"], change: Change::Drop(&["/parallel_tool_calls"]), holds_for_server: false },
+    Adaptation { names: &["tool_choice", "forced tool"], change: Change::ToolChoiceInPrompt, holds_for_server: false },
+    Adaptation { names: &["top_p", "topp"], change: Change::Drop(&["/top_p", "/generationConfig/topP"]), holds_for_server: false },
+    Adaptation { names: &["presence_penalty", "presencepenalty", "penalty"], change: Change::Drop(&["/presence_penalty", "/generationConfig/presencePenalty"]), holds_for_server: false },
+    Adaptation { names: &["frequency_penalty", "frequencypenalty", "penalty"], change: Change::Drop(&["/frequency_penalty", "/generationConfig/frequencyPenalty"]), holds_for_server: false },
+    Adaptation { names: &["seed"], change: Change::Drop(&["/seed", "/generationConfig/seed"]), holds_for_server: false },
+    Adaptation { names: &["stop", "stop_sequences"], change: Change::Drop(&["/stop", "/stop_sequences", "/generationConfig/stopSequences"]), holds_for_server: false },
     Adaptation { names: &["temperature"], change: Change::Drop(&["/temperature", "/generationConfig/temperature"]), holds_for_server: false },
     Adaptation { names: &["verbosity"], change: Change::Drop(&["/text/verbosity"]), holds_for_server: false },
     Adaptation { names: &["enable_thinking", "only support stream", "stream must be", "non-streaming"], change: Change::Stream(true), holds_for_server: false },
@@ -113,10 +135,12 @@ impl<'r> Adapted<'r> {
     pub fn write(&self) -> (String, Value) {
         let (url, mut body) = crate::formats::write(&self.endpoint, &self.request);
         for adaptation in &self.made {
-            if let Change::Drop(pointers) = adaptation.change {
-                for pointer in pointers {
-                    remove(&mut body, &pointer[1..]);
+            match &adaptation.change {
+                Change::Drop(pointers) => {
+                    pointers.iter().for_each(|pointer| _ = remove(&mut body, &pointer[1..]))
                 }
+                Change::StandIn(lost) => _ = lost.stand_in(&mut body),
+                _ => {}
             }
         }
         (url, body)
@@ -124,7 +148,26 @@ impl<'r> Adapted<'r> {
 
     pub fn make(&mut self, adaptation: &'static Adaptation) {
         match adaptation.change {
-            Change::Drop(_) => {}
+            Change::Drop(_) | Change::StandIn(_) => {}
+            Change::ForgetState => {
+                for message in &mut self.request.to_mut().messages {
+                    if let Message::Assistant { calls, .. } = message {
+                        calls.iter_mut().for_each(|call| call.state = Default::default());
+                    }
+                }
+            }
+            Change::ToolChoiceInPrompt => {
+                let demand = match &self.request.tools.choice {
+                    ToolChoice::Named(name) => format!("Reply by calling the tool {name}."),
+                    ToolChoice::Required => "Reply by calling one of the tools.".into(),
+                    _ => return,
+                };
+                let request = self.request.to_mut();
+                request.tools.choice = ToolChoice::Auto;
+                request.system = Some(
+                    request.system.take().map_or(demand.clone(), |system| format!("{system}\n\n{demand}")),
+                );
+            }
             Change::TokenCap(field) => self.endpoint.to_mut().quirks.token_cap_field = field,
             Change::SchemaInPrompt => self.endpoint.to_mut().quirks.json_schema = false,
             Change::Stream(streams) => {
@@ -135,12 +178,23 @@ impl<'r> Adapted<'r> {
         self.made.push(adaptation);
     }
 
+    /// The settings of `asked` that `sent` lacks.
+    pub fn ignored(&self, asked: &Request, sent: &Value) -> Vec<&'static str> {
+        let mut ignored = crate::formats::ignored(self.endpoint.format, asked, sent);
+        ignored.extend((asked.tools.choice != self.request.tools.choice).then_some("tool_choice"));
+        ignored
+    }
+
     /// The change that a refusal of `sent` asks for, if there is one that has not been made.
     pub fn asked_for(&self, complaint: &Complaint, mut sent: Value) -> Option<&'static Adaptation> {
         let (parameters, message) = (complaint.parameters(), complaint.message.to_lowercase());
         let wording = format!("{} {message}", complaint.codes());
         let prompt = self.prompt();
         let is_refused = |name: &&str, change: &Change| {
+            // These complaints have no usual words, and acting on one gives up nothing that was asked for.
+            if matches!(change, Change::StandIn(_) | Change::ForgetState) {
+                return has_word(&parameters, name) || has_word(&message, name);
+            }
             if !parameters.is_empty() {
                 let names_the_other_cap =
                     matches!(change, Change::TokenCap(_)) && parameters.contains("max_tokens");
@@ -176,6 +230,9 @@ impl<'r> Adapted<'r> {
     /// A refusal that names nothing may still be of a schema that the caller can do without. Returns whether
     /// there was one.
     pub fn drop_optional_schema(&mut self) -> bool {
+        if self.request.json.as_ref().is_some_and(|json| json.is_foreign) {
+            return std::mem::take(&mut self.endpoint.to_mut().quirks.json_schema);
+        }
         let is_optional = self.request.json.as_ref().is_some_and(|json| !json.is_checked());
         let prompt = self.prompt();
         is_optional
@@ -183,14 +240,30 @@ impl<'r> Adapted<'r> {
             && self.request.to_mut().json.take().is_some()
     }
 
-    /// If so, the refusal that led to it may have been a mere echo, and other requests must not be changed.
-    pub fn prompt_names(&self, adaptation: &Adaptation) -> bool {
+    /// Whether other requests should be changed too. Not if the refusal may have been an echo of the prompt, or
+    /// was of this request's own state, schema or settings.
+    pub fn is_lesson(&self, adaptation: &Adaptation) -> bool {
         let prompt = self.prompt();
-        adaptation.names.iter().any(|name| has_word(&prompt, name))
+        let is_of_schema =
+            adaptation.names == JSON_MODE && self.request.json.as_ref().is_some_and(|json| json.is_foreign);
+        let is_its_own = match adaptation.change {
+            Change::ForgetState | Change::ToolChoiceInPrompt => true,
+            // Every model that takes a temperature takes one up to 1.
+            Change::Drop(["/temperature", ..]) => self.request.temperature > Some(1.0),
+            Change::Drop(["/top_p" | "/presence_penalty" | "/frequency_penalty" | "/seed" | "/stop", ..]) => {
+                true
+            }
+            // Some take an effort or tools, and not both.
+            Change::Drop(pointers) if pointers == EFFORT => !self.request.tools.functions.is_empty(),
+            _ => false,
+        };
+        !is_its_own && !is_of_schema && !adaptation.names.iter().any(|name| has_word(&prompt, name))
     }
 
     fn prompt(&self) -> String {
-        let texts = self.request.system.iter().chain(self.request.turns.iter().map(|turn| &turn.text));
+        let messages = self.request.conversation();
+        let texts =
+            self.request.system.as_deref().into_iter().chain(messages.iter().flat_map(Message::texts));
         texts.map(|text| text.to_lowercase() + "\n").collect()
     }
 
@@ -210,9 +283,36 @@ impl<'r> Adapted<'r> {
                     && quirks.token_cap_field != *field
                     && !is_wrong_value
             }
+            Change::StandIn(lost) => self.endpoint.format == Format::OpenAiChat && lost.stand_in(sent),
+            Change::ForgetState => {
+                self.request.messages.iter().flat_map(Message::calls).any(|call| call.state.size() > 0)
+            }
+            Change::ToolChoiceInPrompt => self.request.tools.choice.is_forced(),
             Change::SchemaInPrompt => self.request.json.is_some() && quirks.json_schema,
             Change::Stream(streams) => (self.request.stream || quirks.stream) != *streams,
         }
+    }
+}
+
+impl Lost {
+    /// Returns whether any was missing.
+    fn stand_in(&self, body: &mut Value) -> bool {
+        let messages = body.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten();
+        let mut was_missing = false;
+        for message in messages.filter(|message| message["role"] == "assistant") {
+            let (place, stand_in) = match self {
+                Self::Reasoning => (&mut message["reasoning_content"], " ".into()),
+                Self::Signature if message["tool_calls"].is_array() => (
+                    &mut message["tool_calls"][0]["extra_content"],
+                    serde_json::json!({"google": {"thought_signature": crate::formats::NO_SIGNATURE}}),
+                ),
+                Self::Signature => continue,
+            };
+            if place.is_null() {
+                (*place, was_missing) = (stand_in, true);
+            }
+        }
+        was_missing
     }
 }
 

@@ -5,24 +5,41 @@
 //! assert!(model.price.is_some() && model.retires.is_some());
 //! ```
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::{Price, Vendor};
 
 const RETIRES_SOON_DAYS: i32 = 60;
 const STALE_AFTER_DAYS: i32 = 90;
 
-/// `cargo xtask models` writes the file. It is parsed on first use.
+/// `cargo xtask models` writes the file. It is read on first use.
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| serde_json::from_str(include_str!("../models.json")).unwrap_or_default());
 
 #[derive(Default, Deserialize)]
+#[serde(bound = "'de: 'static")]
 struct Table {
     date: Date,
-    models: Vec<Model>,
+    models: Vec<Listed>,
+}
+
+/// Parsing every price would be a sixth of the work of a start, so a model is parsed when it is asked for.
+#[derive(Deserialize)]
+#[serde(transparent, bound = "'de: 'static")]
+struct Listed {
+    json: &'static RawValue,
+    #[serde(skip)]
+    model: OnceLock<Option<Box<Model>>>,
+}
+
+impl Listed {
+    fn model(&self) -> Option<&Model> {
+        self.model.get_or_init(|| serde_json::from_str(self.json.get()).ok()).as_deref()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -46,7 +63,10 @@ pub struct Model {
 pub fn find(base_url: &str, id: &str) -> Option<&'static Model> {
     let vendor = Vendor::at(base_url);
     let id = id.trim_start_matches("models/");
-    TABLE.models.iter().find(|model| model.id == id && vendor.is_none_or(|vendor| vendor.id == model.vendor))
+    let mentions = TABLE.models.iter().filter(|listed| listed.json.get().contains(id));
+    mentions
+        .filter_map(Listed::model)
+        .find(|model| model.id == id && vendor.is_none_or(|vendor| vendor.id == model.vendor))
 }
 
 /// The day on which the table was made.
@@ -92,7 +112,7 @@ mod tests {
         assert_eq!(vendor("https://gateway.example", "deepseek-v4-pro"), Some("deepseek"));
         assert_eq!(vendor("https://api.openai.com/v1", "deepseek-v4-pro"), None);
         assert_eq!(find("https://ark.cn-beijing.volces.com", "deepseek-v3-2-251201").unwrap().price, None);
-        let mut prices = TABLE.models.iter().filter_map(|model| model.price.as_ref());
+        let mut prices = TABLE.models.iter().filter_map(|listed| listed.model().unwrap().price.as_ref());
         assert!(prices.all(|price| price.rates.input.min(price.rates.output) > crate::Amount::ZERO));
     }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use reqwest::header::{ACCEPT_ENCODING, HeaderValue};
 use reqwest::{RequestBuilder, Url};
 use secrecy::ExposeSecret;
@@ -69,62 +70,76 @@ impl Client {
 
     /// One attempt with no time limit, for callers that do something between attempts. A request that is
     /// refused for a parameter which it can do without is sent again, changed.
-    pub async fn attempt(
-        &self,
-        endpoint: &Endpoint,
-        request: &Request,
-        listener: &mut (dyn FnMut(Event<'_>) + Send),
-    ) -> Result<Completion, Error> {
-        let mut adapted = Adapted::new(endpoint, request);
-        let learnt = || self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
-        for (base_url, model, adaptation) in learnt().iter() {
-            if *base_url == endpoint.base_url && (adaptation.holds_for_server || *model == request.model) {
-                adapted.make(adaptation);
+    pub fn attempt<'a>(
+        &'a self,
+        endpoint: &'a Endpoint,
+        request: &'a Request,
+        listener: &'a mut (dyn FnMut(Event<'_>) + Send),
+    ) -> BoxFuture<'a, Result<Completion, Error>> {
+        Box::pin(async move {
+            let mut adapted = Adapted::new(endpoint, request);
+            let learnt = || self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
+            for (base_url, model, adaptation) in learnt().iter() {
+                if *base_url == endpoint.base_url && (adaptation.holds_for_server || *model == request.model)
+                {
+                    adapted.make(adaptation);
+                }
             }
-        }
-        let known = adapted.made.len();
-        let response = loop {
-            let (url, body) = adapted.write();
-            let response =
-                authorize(self.post(url)?, endpoint).json(&body).send().await.map_err(Error::network)?;
-            if response.status().is_success() {
-                break response;
+            let known = adapted.made.len();
+            let (response, ignored, prefix) = loop {
+                let (url, body) = adapted.write();
+                let response =
+                    authorize(self.post(url)?, endpoint).json(&body).send().await.map_err(Error::network)?;
+                if response.status().is_success() {
+                    break (
+                        response,
+                        adapted.ignored(request, &body),
+                        crate::formats::prefix(endpoint.format, &body),
+                    );
+                }
+                let (status, headers) = (response.status().as_u16(), response.headers().clone());
+                let complaint = Complaint::read(&Body::new(response).up_to(MAX_ERROR_BYTES).await);
+                let asked =
+                    matches!(status, 400 | 422).then(|| adapted.asked_for(&complaint, body)).flatten();
+                let error = complaint.into_error(Some(status), &headers, endpoint);
+                match asked {
+                    Some(adaptation) => adapted.make(adaptation),
+                    None if matches!(status, 400 | 422)
+                        && error.kind == ErrorKind::InvalidRequest
+                        && adapted.drop_optional_schema() => {}
+                    None => return Err(error),
+                }
+            };
+            // Only now is it certain that the parameter was what the provider refused.
+            for adaptation in adapted.made[known..].iter().filter(|made| adapted.is_lesson(made)) {
+                tracing::warn!(
+                    model = request.model,
+                    ?adaptation,
+                    "the provider refused a parameter; adapting"
+                );
+                let lesson = (endpoint.base_url.clone(), request.model.clone(), *adaptation);
+                let mut learnt = learnt();
+                if learnt.len() < MAX_ADAPTATIONS && !learnt.contains(&lesson) {
+                    learnt.push(lesson);
+                }
             }
-            let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            let complaint = Complaint::read(&Body::new(response).up_to(MAX_ERROR_BYTES).await);
-            let asked = matches!(status, 400 | 422).then(|| adapted.asked_for(&complaint, body)).flatten();
-            let error = complaint.into_error(Some(status), &headers, endpoint);
-            match asked {
-                Some(adaptation) => adapted.make(adaptation),
-                None if matches!(status, 400 | 422)
-                    && error.kind == ErrorKind::InvalidRequest
-                    && adapted.drop_optional_schema() => {}
-                None => return Err(error),
+            let mut listener = |event: Event<'_>| listener(event);
+            let mut reader = Reader::new(&adapted.endpoint, &adapted.request, &mut listener);
+            reader.prefix = prefix;
+            let mut read = read(Body::new(response), &mut reader, endpoint).await;
+            if request.background {
+                read = Box::pin(self.resume(&mut reader, endpoint, read)).await;
             }
-        };
-        // Only now is it certain that the parameter was what the provider refused.
-        for adaptation in adapted.made[known..].iter().filter(|made| !adapted.prompt_names(made)) {
-            tracing::warn!(model = request.model, ?adaptation, "the provider refused a parameter; adapting");
-            let lesson = (endpoint.base_url.clone(), request.model.clone(), *adaptation);
-            let mut learnt = learnt();
-            if learnt.len() < MAX_ADAPTATIONS && !learnt.contains(&lesson) {
-                learnt.push(lesson);
-            }
-        }
-        read(Body::new(response), &adapted.endpoint, &adapted.request, listener).await.map_err(|mut error| {
-            error.retryable &= !request.text_is_final || error.partial_text.is_empty();
-            error
+            reader.finish(read).map(|completion| Completion { ignored, ..completion }).map_err(|mut error| {
+                error.retryable &= !request.text_is_final || error.partial_text.is_empty();
+                error
+            })
         })
     }
 
     /// `GET` of a path below the base URL, such as `/models`, within ten seconds.
     pub async fn look_up(&self, endpoint: &Endpoint, path: &str) -> Result<Value, Error> {
-        let request = self.http()?.get(endpoint.url(path)).timeout(Duration::from_secs(10));
-        let response = authorize(request, endpoint).send().await.map_err(Error::network)?;
-        let (status, headers) = (response.status(), response.headers().clone());
-        let bytes = Body::new(response).up_to(MAX_LOOKUP_BYTES).await;
-        let parsed = body::parse(&bytes).filter(|_| status.is_success());
-        parsed.ok_or_else(|| Complaint::read(&bytes).into_error(Some(status.as_u16()), &headers, endpoint))
+        fetch(self.http()?.get(endpoint.url(path)).timeout(Duration::from_secs(10)), endpoint).await
     }
 
     fn post(&self, url: String) -> Result<RequestBuilder, Error> {
@@ -138,7 +153,7 @@ impl Client {
         Ok(http.post(url))
     }
 
-    fn http(&self) -> Result<&reqwest::Client, Error> {
+    pub(crate) fn http(&self) -> Result<&reqwest::Client, Error> {
         let build = || {
             let builder = reqwest::Client::builder()
                 .user_agent(concat!("mcpd/", env!("CARGO_PKG_VERSION")))
@@ -156,7 +171,15 @@ impl Client {
     }
 }
 
-fn authorize(mut request: RequestBuilder, endpoint: &Endpoint) -> RequestBuilder {
+pub(crate) async fn fetch(request: RequestBuilder, endpoint: &Endpoint) -> Result<Value, Error> {
+    let response = authorize(request, endpoint).send().await.map_err(Error::network)?;
+    let (status, headers) = (response.status(), response.headers().clone());
+    let bytes = Body::new(response).up_to(MAX_LOOKUP_BYTES).await;
+    let parsed = body::parse(&bytes).filter(|_| status.is_success());
+    parsed.ok_or_else(|| Complaint::read(&bytes).into_error(Some(status.as_u16()), &headers, endpoint))
+}
+
+pub(crate) fn authorize(mut request: RequestBuilder, endpoint: &Endpoint) -> RequestBuilder {
     for (name, value) in &endpoint.headers {
         request = request.header(*name, value);
     }
@@ -171,14 +194,7 @@ fn authorize(mut request: RequestBuilder, endpoint: &Endpoint) -> RequestBuilder
     }
 }
 
-async fn read(
-    mut body: Body,
-    endpoint: &Endpoint,
-    request: &Request,
-    listener: &mut (dyn FnMut(Event<'_>) + Send),
-) -> Result<Completion, Error> {
-    let mut listener = |event: Event<'_>| listener(event);
-    let mut reader = Reader::new(endpoint, request, &mut listener);
+pub(crate) async fn read(mut body: Body, reader: &mut Reader<'_>, endpoint: &Endpoint) -> Result<(), Error> {
     let silent = |_| {
         let message =
             format!("The provider's stream was silent for {:.1} s.", endpoint.idle_timeout.as_secs_f64());
@@ -186,18 +202,14 @@ async fn read(
         error.retryable = true;
         error
     };
-    let reading = async {
-        while !reader.has_ended() {
-            let idle_timeout = match reader.is_stream() {
-                true if reader.has_finished() => endpoint.idle_timeout.min(WAIT_FOR_USAGE),
-                true => endpoint.idle_timeout,
-                false => Duration::MAX,
-            };
-            let Some(piece) = timeout(idle_timeout, body.next()).await.map_err(silent)?? else { break };
-            reader.push(&piece)?;
-        }
-        Ok(())
-    };
-    let read = reading.await;
-    reader.finish(read)
+    while !reader.has_ended() {
+        let idle_timeout = match reader.is_stream() {
+            true if reader.has_finished() => endpoint.idle_timeout.min(WAIT_FOR_USAGE),
+            true => endpoint.idle_timeout,
+            false => Duration::MAX,
+        };
+        let Some(piece) = timeout(idle_timeout, body.next()).await.map_err(silent)?? else { break };
+        reader.push(&piece)?;
+    }
+    Ok(())
 }

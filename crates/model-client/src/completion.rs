@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::Amount;
+use crate::{Amount, ToolCall};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -26,10 +26,14 @@ pub struct Completion {
     pub searched: bool,
     /// The vendor's id for the response.
     pub id: Option<String>,
+    /// Always whole: a reply that is cut short among its calls is an error.
+    pub tool_calls: Vec<ToolCall>,
+    /// The request's settings that were not sent, since the format lacks them or the provider refused them.
+    pub ignored: Vec<&'static str>,
 }
 
 /// Tokens as the vendor bills them: the totals include their cached and reasoning parts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Usage {
     pub input_tokens: u64,
@@ -65,6 +69,20 @@ impl Usage {
     }
 }
 
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), |sum, usage| Self {
+            input_tokens: sum.input_tokens.saturating_add(usage.input_tokens),
+            cached_input_tokens: sum.cached_input_tokens.saturating_add(usage.cached_input_tokens),
+            output_tokens: sum.output_tokens.saturating_add(usage.output_tokens),
+            reasoning_tokens: sum.reasoning_tokens.saturating_add(usage.reasoning_tokens),
+            cache_write_tokens: sum.cache_write_tokens.saturating_add(usage.cache_write_tokens),
+            searches: sum.searches.saturating_add(usage.searches),
+            billed: None,
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Citation {
@@ -81,6 +99,8 @@ pub struct Citation {
 #[non_exhaustive]
 pub enum Event<'a> {
     Text(&'a str),
+    /// The vendor has begun a background response with this id.
+    Accepted(&'a str),
     SearchStarted,
     /// With what was searched for or opened, if the vendor says.
     Searched(Option<&'a str>),

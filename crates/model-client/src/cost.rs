@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Amount, Completion, Error, Quirks, Request, Usage};
+use crate::{Amount, Completion, Error, Message, Quirks, Request, Tools, Usage};
 
 /// The marks that a chat template puts around one message.
 const TOKENS_AROUND_MESSAGE: u64 = 8;
@@ -10,6 +10,10 @@ const TOKENS_AROUND_MESSAGE: u64 = 8;
 const SHORTEST_CACHED_PROMPT: u64 = 512;
 /// Pages that a search reads are billed as input.
 const TOKENS_PER_SEARCH: u64 = 25_000;
+/// Vendors add instructions of their own to a request that has tools.
+const TOKENS_AROUND_TOOLS: u64 = 600;
+/// And marks around each definition, and around each call and its result.
+const TOKENS_AROUND_TOOL: u64 = 100;
 /// OpenAI's and Anthropic's fee.
 const USUAL_SEARCH_FEE_BILLIONTHS: u64 = 10_000_000;
 
@@ -63,8 +67,15 @@ impl WorstCase {
     /// It takes a token for each byte, which no tokeniser exceeds; digits and encoded data come close.
     pub fn of(request: &Request, quirks: &Quirks) -> Self {
         let schema = request.json.as_ref().map(|json| json.instruction());
-        let texts = request.system.iter().chain(&schema).chain(request.turns.iter().map(|turn| &turn.text));
-        let prompt: u64 = texts.map(|text| text.len() as u64 + TOKENS_AROUND_MESSAGE).sum();
+        let messages = request.conversation();
+        // A caller's schema may be sent twice: in words, and as the format.
+        let again = schema.as_ref().filter(|_| request.json.as_ref().is_some_and(|json| json.is_foreign));
+        let instructions = request.system.iter().chain(&schema).chain(again).map(String::as_str);
+        let texts = instructions.chain(messages.iter().flat_map(Message::texts));
+        let images = messages.iter().flat_map(Message::images).count() as u64;
+        let prompt = texts.map(|text| text.len() as u64 + TOKENS_AROUND_MESSAGE).sum::<u64>()
+            + images * u64::from(quirks.tokens_per_image)
+            + tool_tokens(&request.tools, &messages);
         let searches =
             request.web_search.as_ref().map_or(0, |search| search.max_searches.unwrap_or(u32::MAX));
         let cap = request.max_output_tokens.unwrap_or(u32::MAX).max(crate::formats::LEAST_TOKEN_CAP);
@@ -76,6 +87,28 @@ impl WorstCase {
             searches: searches.into(),
         }
     }
+}
+
+/// False if the provider refused the attempt, or was never reached.
+pub fn may_be_billed(outcome: &Result<Completion, Error>) -> bool {
+    outcome.as_ref().err().is_none_or(|error| error.interrupted || error.usage.is_some())
+}
+
+impl Usage {
+    /// What the provider reported of an attempt, however that ended.
+    pub fn of(outcome: &Result<Completion, Error>) -> Option<Self> {
+        outcome.as_ref().map_or_else(|error| error.usage, |completion| completion.usage)
+    }
+}
+
+fn tool_tokens(tools: &Tools, messages: &[Message]) -> u64 {
+    let definitions =
+        tools.functions.iter().map(|tool| serde_json::to_string(tool).map_or(0, |json| json.len()));
+    let calls = messages.iter().flat_map(Message::calls).map(|call| 2 * (call.id.len() + call.name.len()));
+    let own: u64 = definitions.chain(calls).map(|bytes| bytes as u64 + TOKENS_AROUND_TOOL).sum();
+    let state: usize =
+        messages.iter().filter_map(|message| Some(message.calls().first()?.state.size())).sum();
+    if own == 0 { 0 } else { TOKENS_AROUND_TOOLS + own + state as u64 }
 }
 
 impl Rates {
@@ -120,13 +153,11 @@ impl Price {
 
     /// None if the provider refused the attempt, or was never reached.
     pub fn charge(&self, outcome: &Result<Completion, Error>, worst: WorstCase) -> Option<Charge> {
-        let (usage, may_be_billed) = match outcome {
-            Ok(completion) => (completion.usage, true),
-            Err(error) => (error.usage, error.interrupted),
-        };
-        match usage {
+        match Usage::of(outcome) {
             Some(usage) => Some(Charge { amount: self.of(&usage), is_worst_case: false }),
-            None => may_be_billed.then(|| Charge { amount: self.at_most(worst), is_worst_case: true }),
+            None => {
+                may_be_billed(outcome).then(|| Charge { amount: self.at_most(worst), is_worst_case: true })
+            }
         }
     }
 

@@ -83,6 +83,8 @@ pub struct Quirks {
     pub quota_is_rate_limit: bool,
     /// Reasoning that the provider may bill beyond the token cap. Budgets reserve this many tokens more.
     pub uncapped_reasoning_tokens: u32,
+    /// The most input tokens that one image is billed as. Budgets reserve this many.
+    pub tokens_per_image: u32,
     /// `usage.cost` is the charge in US dollars. It is booked when it is more than the price gives.
     pub reports_cost: bool,
     /// The `anthropic-version` header.
@@ -108,6 +110,7 @@ impl Default for Quirks {
             separate_thinking: true,
             quota_is_rate_limit: false,
             uncapped_reasoning_tokens: 0,
+            tokens_per_image: 16_000,
             reports_cost: false,
             anthropic_version: "2023-06-01".into(),
             extra_body: Map::new(),

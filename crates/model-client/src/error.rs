@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Network,
     ProviderUnavailable,
     Unknown,
+    // The caller stopped it.
+    Cancelled,
 }
 
 impl ErrorKind {
@@ -59,6 +61,7 @@ impl ErrorKind {
             Self::Network => "network",
             Self::ProviderUnavailable => "provider_unavailable",
             Self::Unknown => "unknown",
+            Self::Cancelled => "cancelled",
         }
     }
 }

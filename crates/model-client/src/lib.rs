@@ -15,6 +15,7 @@
 //! ```
 
 mod adapt;
+mod background;
 mod body;
 pub mod catalogue;
 mod classify;
@@ -29,22 +30,28 @@ mod formats;
 mod fuzz;
 mod lookup;
 mod markers;
+mod message;
+mod pricing;
 mod reader;
 mod reasoning;
 mod request;
 mod retry;
 mod sse;
+mod tools;
 mod vendors;
 
 pub use client::Client;
 pub use completion::{Citation, Completion, Event, Usage};
-pub use cost::{Charge, Price, Rates, WorstCase};
+pub use cost::{Charge, Price, Rates, WorstCase, may_be_billed};
 pub use endpoint::{Endpoint, Format, Quirks, TokenCapField};
 pub use error::{Error, ErrorKind};
 #[cfg(fuzzing)]
 pub use fuzz::fuzz;
 pub use lookup::Availability;
+pub use message::{Image, Message, Part};
 pub use money::Amount;
-pub use request::{JsonOutput, Request, Role, Turn, WebSearch};
+pub use pricing::{PriceList, PriceSource, Pricing};
+pub use request::{JsonOutput, Request, Role, Sampling, Turn, WebSearch};
 pub use retry::Retry;
+pub use tools::{Tool, ToolCall, ToolChoice, Tools, VendorState};
 pub use vendors::Vendor;

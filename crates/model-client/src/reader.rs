@@ -11,6 +11,7 @@ use crate::sse::{self, Splitter};
 use crate::{Completion, Endpoint, Error, ErrorKind, Event, Request, Usage, body, formats};
 
 const MAX_TEXT_BYTES: usize = 2 << 20;
+const MAX_CALLS: usize = 256;
 /// Events wrap each few characters in a few hundred bytes.
 const MAX_STREAM_BYTES: usize = 64 << 20;
 
@@ -27,6 +28,13 @@ pub struct Reply<'a> {
     pub early_usage: Option<Usage>,
     /// The text now streaming is commentary, not answer.
     pub in_commentary: bool,
+    /// The turn in the format's own shape, which is sent back with the results of its calls.
+    pub items: Vec<Value>,
+    /// Chat's `index` of each call.
+    pub call_indexes: Vec<Option<u64>>,
+    /// The id of a background response.
+    background: Option<String>,
+    pub request: &'a Request,
     pub endpoint: &'a Endpoint,
     pub listener: &'a mut Listener<'a>,
     thought: LeadingThought,
@@ -55,6 +63,19 @@ impl Reply<'_> {
         self.append(&held);
     }
 
+    pub fn note_background(&mut self, response: &Value) {
+        // It becomes part of a URL.
+        let is_plain =
+            |id: &&str| !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        if let Some(id) = response["id"].as_str().filter(is_plain)
+            && self.request.background
+            && self.background.is_none()
+        {
+            (self.listener)(Event::Accepted(id));
+            self.background = Some(id.into());
+        }
+    }
+
     /// A clean stop that follows a fault does not undo it.
     pub fn finish_with(&mut self, finish: Option<Finish>) {
         self.finish = self.finish.take().max(finish);
@@ -75,7 +96,8 @@ impl Reply<'_> {
 
 pub struct Reader<'a> {
     reply: Reply<'a>,
-    request: &'a Request,
+    /// What the reply's state is bound to.
+    pub prefix: Option<u64>,
     /// None for a plain JSON reply, which is collected in `body`, and until the first bytes say which it is.
     events: Option<Splitter>,
     body: Vec<u8>,
@@ -83,6 +105,8 @@ pub struct Reader<'a> {
     /// All that the provider sent was an error, so the model never began.
     is_only_an_error: bool,
     has_begun: bool,
+    /// Of the last event that was read.
+    pub sequence_number: Option<u64>,
 }
 
 impl<'a> Reader<'a> {
@@ -94,6 +118,10 @@ impl<'a> Reader<'a> {
             refusal: String::new(),
             early_usage: None,
             in_commentary: false,
+            items: Vec::new(),
+            call_indexes: Vec::new(),
+            background: None,
+            request,
             endpoint,
             listener,
             thought: LeadingThought::new(endpoint.quirks.separate_thinking),
@@ -101,12 +129,13 @@ impl<'a> Reader<'a> {
         };
         Self {
             reply,
-            request,
+            prefix: None,
             events: None,
             body: Vec::new(),
             received: 0,
             is_only_an_error: false,
             has_begun: false,
+            sequence_number: None,
         }
     }
 
@@ -121,7 +150,7 @@ impl<'a> Reader<'a> {
 
     /// Until the reply shows what it is, this is what was asked for. Servers answer either way.
     pub fn is_stream(&self) -> bool {
-        let was_asked = self.request.stream || self.reply.endpoint.quirks.stream;
+        let was_asked = self.reply.request.stream || self.reply.endpoint.quirks.stream;
         self.events.is_some() || (was_asked && self.body.trim_ascii_start().len() < sse::LONGEST_START)
     }
 
@@ -142,12 +171,28 @@ impl<'a> Reader<'a> {
             }
         };
         payloads.iter().try_for_each(|payload| self.event(payload))?;
+        let calls = &self.reply.completion.tool_calls;
         if self.received > MAX_STREAM_BYTES
             || self.body.len().max(self.reply.completion.text.len()) > MAX_TEXT_BYTES
+            || calls.len() > MAX_CALLS
+            || calls.iter().map(|call| call.arguments.len()).sum::<usize>() > MAX_TEXT_BYTES
         {
             return Err(Error::new(ErrorKind::Unknown, "The provider's reply is over the limit of 2 MiB."));
         }
         Ok(())
+    }
+
+    /// The id of a background response that has begun and has not ended.
+    pub fn unfinished_response(&self) -> Option<String> {
+        self.reply.background.clone().filter(|_| !self.has_ended() && !self.has_finished())
+    }
+
+    /// Reads what is left of one connection's bytes, so that another's can follow.
+    pub fn end_connection(&mut self, read: Result<(), Error>) -> Result<(), Error> {
+        let read = read.and_then(|()| self.read_rest());
+        self.events = Some(Splitter::default());
+        self.body.clear();
+        read
     }
 
     /// `read` is how reading went. A stream that broke after its finish marker still counts.
@@ -162,7 +207,7 @@ impl<'a> Reader<'a> {
         };
         let mut completion = self.reply.completion;
         // Servers that do not count send zeros, which must not pass for a free call.
-        let has_text = !completion.text.is_empty();
+        let has_text = !completion.text.is_empty() || !completion.tool_calls.is_empty();
         completion.usage.take_if(|usage| usage.input_tokens == 0 || (usage.output_tokens == 0 && has_text));
         // Chat's search models report no count, but bill for the search that their citations show.
         if let Some(usage) =
@@ -171,6 +216,7 @@ impl<'a> Reader<'a> {
             usage.searches = usage.searches.max(completion.searched.into());
         }
         let Err(mut error) = outcome else { return Ok(completion) };
+        completion.tool_calls.clear();
         error.interrupted |= !self.is_only_an_error;
         // Counts from before the end are too low.
         error.usage = completion.usage.filter(|_| self.reply.finish.is_some());
@@ -191,7 +237,15 @@ impl<'a> Reader<'a> {
         self.read(&self.parse(payload)?, true)
     }
 
-    fn read(&mut self, json: &Value, is_event: bool) -> Result<(), Error> {
+    pub fn read(&mut self, json: &Value, is_event: bool) -> Result<(), Error> {
+        // Keep-alive events are numbered apart from the others.
+        if let Some(number) = json["sequence_number"].as_u64().filter(|_| json["type"] != "keepalive") {
+            let is_repeated = self.sequence_number.is_some_and(|last| number <= last);
+            if is_repeated && self.reply.background.is_some() {
+                return Ok(());
+            }
+            self.sequence_number = Some(number);
+        }
         if formats::is_error(json) {
             let has_output = ["usage", "usageMetadata", "choices"].iter().any(|key| !json[key].is_null());
             self.is_only_an_error = !self.has_begun && !has_output;
@@ -227,14 +281,13 @@ impl<'a> Reader<'a> {
 
     fn conclude(&mut self) -> Result<(), Error> {
         let reply = &mut self.reply;
+        let request = reply.request;
         let held = reply.thought.flush();
         reply.append(&held);
         reply.release_open_marker();
         let completion = &mut reply.completion;
-        if let Some(answer) = reply
-            .thought
-            .after_unopened(&completion.text, self.request)
-            .filter(|_| !self.request.text_is_final)
+        if let Some(answer) =
+            reply.thought.after_unopened(&completion.text, request).filter(|_| !request.text_is_final)
         {
             completion.text = answer.to_owned();
             completion.citations.iter_mut().for_each(|citation| citation.span = None);
@@ -247,7 +300,8 @@ impl<'a> Reader<'a> {
             ));
         }
         let fail = |kind, ours: &str, said: &str| Err(Error::quoting(kind, ours, said, reply.endpoint));
-        let is_of_no_use_if_cut = completion.text.trim().is_empty() || self.request.json.is_some();
+        let has_calls = !completion.tool_calls.is_empty();
+        let is_of_no_use_if_cut = completion.text.trim().is_empty() || request.json.is_some() || has_calls;
         match &reply.finish {
             _ if !reply.refusal.is_empty() => {
                 return fail(ErrorKind::ContentBlocked, "The model refused", &reply.refusal);
@@ -282,10 +336,33 @@ impl<'a> Reader<'a> {
             Some(Finish::TokenLimit) => completion.truncated = true,
             Some(Finish::Done) => {}
         }
-        if let Some(json) = &self.request.json {
+        if has_calls {
+            return self.conclude_calls();
+        }
+        if let Some(json) = &request.json {
             let invalid = || Error::new(ErrorKind::Unknown, "The reply is not JSON of the requested shape.");
             completion.text = json.validate(&completion.text).ok_or_else(invalid)?.to_owned();
         }
+        Ok(())
+    }
+
+    fn conclude_calls(&mut self) -> Result<(), Error> {
+        let Reply { completion, items, endpoint, request, .. } = &mut self.reply;
+        for call in &mut completion.tool_calls {
+            if call.name.is_empty() {
+                return Err(Error::new(ErrorKind::Unknown, "The reply calls a tool, and does not name it."));
+            }
+            if ["", "null"].contains(&call.arguments.trim()) {
+                call.arguments = "{}".into();
+            }
+        }
+        crate::tools::adopt(
+            &mut completion.tool_calls,
+            std::mem::take(items),
+            self.prefix,
+            endpoint,
+            &request.model,
+        );
         Ok(())
     }
 }

@@ -105,7 +105,11 @@ impl LeadingThought {
             let (before, after) = text.split_once(close)?;
             let in_sentence = before.ends_with([' ', '"', '\'', '“']) && !after.starts_with('\n');
             let is_in_json = request.json.is_some() && before.trim_start().starts_with(['{', '`']);
-            let is_given = request.turns.iter().any(|turn| turn.text.contains(close));
+            let is_given = request
+                .conversation()
+                .iter()
+                .flat_map(crate::Message::texts)
+                .any(|text| text.contains(close));
             let is_quoted = before.contains(open)
                 || before.matches('`').count() % 2 == 1
                 || in_sentence

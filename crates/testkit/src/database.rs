@@ -1,7 +1,8 @@
 //! A throw-away database: a SQLite file, or a PostgreSQL cluster of its own that a test may restart.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -79,9 +80,17 @@ impl Database {
 
     /// Runs statements behind the product's back, as to move a clock or plant a fault.
     pub async fn execute(&self, statements: &str) {
+        let locks_rows = statements.starts_with("UPDATE dp_") || statements.starts_with("DELETE FROM dp_");
         let statements = AssertSqlSafe(statements.to_owned());
         if self.is_postgres() {
-            PgConnection::connect(&self.url()).await.unwrap().execute(statements).await.unwrap();
+            let mut conn = PgConnection::connect(&self.url()).await.unwrap();
+            // It takes its turn among DecisionPing's writers, or the two could deadlock over those rows.
+            if locks_rows {
+                let turn = "SELECT pg_advisory_lock(hashtext('decisionping'), hashtext(current_schema()))";
+                conn.execute(turn).await.unwrap();
+            }
+            conn.execute(statements).await.unwrap();
+            conn.close().await.unwrap();
         } else {
             let mut conn = SqliteConnection::connect(&format!("{}?mode=rwc", self.url())).await.unwrap();
             conn.execute(statements).await.unwrap();
@@ -145,9 +154,9 @@ impl Database {
         let bytes = if self.is_postgres() {
             self.program("pg_dump").arg(self.url()).output().unwrap().stdout
         } else {
-            std::fs::read_dir(self.dir.path())
+            fs::read_dir(self.dir.path())
                 .unwrap()
-                .flat_map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default())
+                .flat_map(|file| fs::read(file.unwrap().path()).unwrap_or_default())
                 .collect()
         };
         String::from_utf8_lossy(&bytes).into_owned()
@@ -168,11 +177,16 @@ impl Database {
         let port = port.to_string();
         let mut postgres = self.program("postgres");
         postgres.args(["-D", "data", "-h", "127.0.0.1", "-p", &port, "-k", "", "-c", "shared_buffers=16MB"]);
-        *server.lock().unwrap() = Some(postgres.stderr(Stdio::null()).spawn().unwrap());
+        let log = self.folder().join("postgres.log");
+        *server.lock().unwrap() = Some(postgres.stderr(File::create(&log).unwrap()).spawn().unwrap());
         let (started, mut probe) = (Instant::now(), self.program("pg_isready"));
         probe.args(["-h", "127.0.0.1", "-p", &port, "-U", "test"]);
         while !probe.output().unwrap().status.success() {
-            assert!(started.elapsed() < crate::PATIENCE, "PostgreSQL did not start");
+            assert!(
+                started.elapsed() < crate::PATIENCE,
+                "PostgreSQL did not start: {}",
+                fs::read_to_string(&log).unwrap()
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
     }

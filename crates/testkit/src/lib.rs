@@ -5,8 +5,11 @@
 
 mod browser;
 mod database;
+mod locales;
+mod mailpit;
 mod mcp;
 pub mod models;
+mod ntfy;
 pub mod probe;
 mod process;
 pub mod receiver;
@@ -18,11 +21,16 @@ mod watched;
 pub mod workflows;
 mod world;
 
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 pub use browser::{Browser, PageReply};
 pub use database::Database;
+pub use locales::check_locales;
+pub use mailpit::Mailpit;
 pub use mcp::{Api, outcome};
+pub use ntfy::Ntfy;
 pub use process::{Output, Process};
 pub use relay::Relay;
 pub use stdio::StdioClient;
@@ -52,9 +60,19 @@ pub async fn eventually<T>(what: &str, mut probe: impl AsyncFnMut() -> Option<T>
 }
 
 /// A free port below the range that outgoing connections take, so it stays free while its server restarts.
+/// They are given out in turn, so that two tests do not get the same one before either listens.
 pub fn restartable_port() -> u16 {
-    let candidates = std::iter::repeat_with(|| 10_000 + (uuid::Uuid::new_v4().as_u128() % 20_000) as u16);
-    candidates.take(100).find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+    static NEXT: LazyLock<AtomicU32> =
+        LazyLock::new(|| u32::from(uuid::Uuid::new_v4().as_u128() as u16).into());
+    let candidates =
+        std::iter::repeat_with(|| 10_000 + (NEXT.fetch_add(1, Ordering::Relaxed) % 20_000) as u16);
+    // Bound without listening, since a child that another test is starting keeps the socket for a moment.
+    let is_free = |port: &u16| {
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.set_reuseaddr(true).unwrap();
+        socket.bind(([127, 0, 0, 1], *port).into()).is_ok()
+    };
+    candidates.take(100).find(is_free).unwrap()
 }
 
 pub fn http_client() -> reqwest::Client {

@@ -85,7 +85,7 @@ impl Api {
         match Self::send(request).await.1 {
             Value::String(events) => events
                 .lines()
-                .filter_map(|line| line.strip_prefix("data: "))
+                .filter_map(|line| line.strip_prefix("data: ").filter(|data| *data != "[DONE]"))
                 .map(|data| serde_json::from_str(data).unwrap())
                 .collect(),
             message => vec![message],

@@ -65,6 +65,7 @@ pub fn config(fake_url: &str, workflows: Value) -> Value {
     let mut providers = json!({});
     for workflow in workflows.as_object().unwrap().values() {
         let roles = ["judge", "aggregate", "escalate_to"].into_iter().filter_map(|role| workflow.get(role));
+        let roles = roles.chain(workflow["judges"].as_array().into_iter().flatten());
         for seat in workflow["steps"].as_array().unwrap().iter().chain(roles) {
             let (id, model) = (crate::text(&seat["provider"]), crate::text(&seat["model"]));
             let provider = providers.as_object_mut().unwrap().entry(id).or_insert(match id {
@@ -83,6 +84,24 @@ pub fn config(fake_url: &str, workflows: Value) -> Value {
         }
     }
     json!({"version": 1, "providers": providers, "workflows": workflows})
+}
+
+/// The kinds of provider, one for each wire format.
+pub const KINDS: [&str; 4] = ["openai-compatible", "openai-responses", "anthropic", "gemini"];
+
+/// A workflow named after each kind, whose one step is the model `m` at the fake in that format. `step` is laid
+/// over the step.
+pub fn one_of_each_kind(fake_url: &str, step: Value) -> Value {
+    let plain = config(fake_url, json!({"w": one_step("m", json!({}))}));
+    let mut document = json!({"version": 1, "runtime": {"max_concurrency": 16}});
+    for kind in KINDS {
+        let base_url = format!("{fake_url}{}", if kind.starts_with("openai") { "/v1" } else { "" });
+        document["providers"][kind] =
+            patched(plain["providers"]["fake"].clone(), json!({"kind": kind, "base_url": base_url}));
+        let step = patched(patched(self::step("s1", "m"), json!({"provider": kind})), step.clone());
+        document["workflows"][kind] = workflow("waterfall", vec![step], json!({}));
+    }
+    document
 }
 
 /// The `.env` that goes beside a configuration.

@@ -3,31 +3,43 @@
 mod anthropic;
 mod chat;
 mod gemini;
+mod history;
 mod responses;
 
 use serde_json::Value;
 
+use self::history::{Entry, history};
+pub use self::responses::usage as responses_usage;
 use crate::reader::Reply;
-use crate::{Citation, Endpoint, Error, Format, JsonOutput, Request, Usage};
+use crate::{
+    Citation, Endpoint, Error, Format, JsonOutput, Request, Sampling, Tool, ToolChoice, Tools, Usage,
+};
 
 /// The Responses API refuses a lower one.
 pub const LEAST_TOKEN_CAP: u32 = 16;
+
+/// Stands in for a signature of Gemini's that is lost.
+pub const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 /// The URL and the body.
 pub fn write(endpoint: &Endpoint, request: &Request) -> (String, Value) {
     let quirks = &endpoint.quirks;
     let stream = request.stream || quirks.stream;
-    let described = request.json.as_ref().filter(|_| !quirks.json_schema).map(|json| json.instruction());
+    let json = request.json.as_ref();
+    let described = json.filter(|json| !quirks.json_schema || json.is_foreign).map(|json| json.instruction());
     let system = request
         .system
         .clone()
         .into_iter()
         .chain(described)
         .reduce(|first, second| format!("{first}\n\n{second}"));
-    let draft =
-        Draft { request, system, schema: request.json.as_ref().filter(|_| quirks.json_schema), stream };
+    let json = json.filter(|json| json.is_object());
+    let schema = json.filter(|json| quirks.json_schema && !json.is_any_object());
+    let messages = request.conversation();
+    let history = history(&messages, endpoint, &request.model);
+    let draft = Draft { request, system, history, is_json: json.is_some(), schema, stream };
     let version = endpoint.missing_version();
-    let (path, mut body) = match endpoint.format {
+    let (path, body) = match endpoint.format {
         Format::OpenAiChat => ("/chat/completions".into(), chat::write(draft, quirks.token_cap_field)),
         Format::OpenAiResponses => ("/responses".into(), responses::write(draft)),
         Format::Anthropic => (format!("{version}/messages"), anthropic::write(draft)),
@@ -37,8 +49,8 @@ pub fn write(endpoint: &Endpoint, request: &Request) -> (String, Value) {
             (format!("{version}/models/{model}:{method}"), gemini::write(draft))
         }
     };
+    let mut body = without_nulls(body);
     if let Some(fields) = body.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
         for (key, value) in &endpoint.quirks.extra_body {
             fields.entry(key).or_insert_with(|| value.clone());
         }
@@ -50,9 +62,87 @@ pub fn write(endpoint: &Endpoint, request: &Request) -> (String, Value) {
 struct Draft<'r> {
     request: &'r Request,
     system: Option<String>,
+    history: Vec<Entry<'r>>,
+    /// The reply is to be a JSON object.
+    is_json: bool,
     /// If the server is to enforce it.
     schema: Option<&'r JsonOutput>,
     stream: bool,
+}
+
+/// The settings that `request` has and `body` lacks.
+pub fn ignored(format: Format, request: &Request, body: &Value) -> Vec<&'static str> {
+    let Sampling { top_p, presence_penalty, frequency_penalty, seed, stop } = &request.sampling;
+    let (tools, gemini) = (&request.tools, &body["generationConfig"]);
+    let has_tools = !tools.functions.is_empty();
+    let settings: [(_, _, &[&Value]); 8] = [
+        ("temperature", request.temperature.is_some(), &[&gemini["temperature"]]),
+        ("top_p", top_p.is_some(), &[&gemini["topP"]]),
+        ("presence_penalty", presence_penalty.is_some(), &[&gemini["presencePenalty"]]),
+        ("frequency_penalty", frequency_penalty.is_some(), &[&gemini["frequencyPenalty"]]),
+        ("seed", seed.is_some(), &[&gemini["seed"]]),
+        ("stop", !stop.is_empty(), &[&body["stop_sequences"], &gemini["stopSequences"]]),
+        (
+            "reasoning_effort",
+            request.reasoning_effort.is_some(),
+            &[&body["reasoning"], &body["output_config"]["effort"], &gemini["thinkingConfig"]],
+        ),
+        (
+            "parallel_tool_calls",
+            has_tools && tools.one_at_a_time && tools.choice != ToolChoice::None,
+            &[&body["tool_choice"]["disable_parallel_tool_use"]],
+        ),
+    ];
+    let is_lacking = |(name, is_set, elsewhere): &(&str, bool, &[&Value])| {
+        *is_set && body[name].is_null() && elsewhere.iter().all(|value| value.is_null())
+    };
+    let mut ignored: Vec<_> = settings.into_iter().filter(is_lacking).map(|(name, ..)| name).collect();
+    let has_detail = |image: &crate::Image| image.detail.as_deref().is_some_and(|detail| detail != "auto");
+    if matches!(format, Format::Anthropic | Format::Gemini)
+        && request.messages.iter().flat_map(crate::Message::images).any(has_detail)
+    {
+        ignored.push("an image's detail");
+    }
+    if format == Format::Gemini && tools.functions.iter().any(|tool| tool.strict) {
+        ignored.push("a tool's strict");
+    }
+    ignored
+}
+
+/// What the state of the reply to `body` is bound to.
+pub fn prefix(format: Format, body: &Value) -> Option<u64> {
+    (format == Format::Anthropic && body["tools"].is_array()).then(|| anthropic::prefix(body))
+}
+
+/// An object without its null fields.
+fn without_nulls(mut object: Value) -> Value {
+    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    object
+}
+
+/// Null for an empty list, which vendors refuse.
+fn unless_empty(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {
+    let items: Vec<Value> = items.into_iter().map(Into::into).collect();
+    if items.is_empty() { Value::Null } else { items.into() }
+}
+
+/// A function, as both OpenAI formats declare it.
+fn openai_function(tool: &Tool, strict: Option<bool>) -> Value {
+    without_nulls(
+        serde_json::json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters, "strict": strict}),
+    )
+}
+
+/// `tool_choice` and `parallel_tool_calls` in either OpenAI format. `named` spells the choice of one function.
+fn openai_choice(tools: &Tools, named: impl Fn(&str) -> Value) -> (Value, Option<bool>) {
+    let choice = match &tools.choice {
+        _ if tools.functions.is_empty() => return (Value::Null, None),
+        ToolChoice::Auto => Value::Null,
+        ToolChoice::None => "none".into(),
+        ToolChoice::Required => "required".into(),
+        ToolChoice::Named(name) => named(name),
+    };
+    (choice, tools.one_at_a_time.then_some(false))
 }
 
 pub fn is_error(json: &Value) -> bool {
@@ -73,6 +163,14 @@ pub fn read(json: &Value, is_event: bool, reply: &mut Reply<'_>) -> Result<(), E
         (Format::Gemini, _) => gemini::read(json, is_event, reply),
     }
     Ok(())
+}
+
+/// Adds a streamed piece to a string, which may not have begun.
+fn append(text: &mut Value, piece: &Value) {
+    match text {
+        Value::String(text) => *text += piece.as_str().unwrap_or_default(),
+        _ => *text = piece.clone(),
+    }
 }
 
 /// An empty string means absent.

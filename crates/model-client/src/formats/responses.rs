@@ -2,42 +2,98 @@
 
 use serde_json::{Value, json};
 
-use super::{Draft, LEAST_TOKEN_CAP, annotation, items, number, openai_usage, source, word};
+use super::history::{Answer, Entry, Exchange};
+use super::{
+    Draft, LEAST_TOKEN_CAP, annotation, items, number, openai_choice, openai_function, openai_usage, source,
+    unless_empty, without_nulls, word,
+};
 use crate::finish::Finish;
 use crate::reader::Reply;
-use crate::{Citation, Error, Event, Role, Turn, Usage, WebSearch, markers};
+use crate::{Citation, Endpoint, Error, Event, Part, Tool, ToolCall, Usage, WebSearch, markers};
 
-pub(super) fn write(Draft { request, system, schema, stream }: Draft<'_>) -> Value {
-    let turn = |turn: &Turn| match turn.role {
-        Role::User => json!({"role": "user", "content": [{"type": "input_text", "text": turn.text}]}),
-        Role::Assistant => {
-            json!({"type": "message", "role": "assistant", "phase": "final_answer", "content": [{"type": "output_text", "text": turn.text}]})
-        }
+pub(super) fn write(Draft { request, system, history, schema, stream, .. }: Draft<'_>) -> Value {
+    let input = history.iter().flat_map(|entry| match entry {
+        Entry::User(parts) => vec![json!({"role": "user", "content": content(parts)})],
+        Entry::Assistant(answer) => assistant(answer),
+    });
+    let function = |tool: &Tool| {
+        // Left out, `strict` would have the vendor make optional arguments required.
+        let mut function = openai_function(tool, Some(tool.strict));
+        function["type"] = "function".into();
+        function
     };
+    let tools =
+        request.web_search.iter().map(search_tool).chain(request.tools.functions.iter().map(function));
+    let (tool_choice, parallel) =
+        openai_choice(&request.tools, |name| json!({"type": "function", "name": name}));
     let mut text = Value::Null;
     if let Some(verbosity) = &request.verbosity {
         text["verbosity"] = json!(verbosity);
     }
     if let Some(json) = schema {
-        text["format"] =
-            json!({"type": "json_schema", "name": json.name, "strict": true, "schema": json.schema});
+        text["format"] = json!({"type": "json_schema", "name": json.name, "strict": json.is_strict(), "schema": json.schema});
     }
     json!({
         "model": request.model,
         "instructions": system,
-        "input": request.turns.iter().map(turn).collect::<Value>(),
-        "tools": request.web_search.as_ref().map(|search| [search_tool(search)]),
+        "input": input.collect::<Value>(),
+        "tools": unless_empty(tools),
+        "tool_choice": tool_choice,
+        "parallel_tool_calls": parallel,
         "include": request.web_search.as_ref().map(|_| ["web_search_call.action.sources"]),
         "max_tool_calls": request.web_search.as_ref().and_then(|search| search.max_searches),
         "max_output_tokens": request.max_output_tokens.map(|cap| cap.max(LEAST_TOKEN_CAP)),
         "temperature": request.temperature,
+        "top_p": request.sampling.top_p,
         "reasoning": request.reasoning_effort.as_ref().map(|effort| json!({"effort": effort})),
         "text": text,
         // Always sent: left out, it means true.
         "store": request.store,
         "previous_response_id": request.previous_response_id,
         "stream": stream,
+        "background": request.background.then_some(true),
     })
+}
+
+fn content(parts: &[Part]) -> Value {
+    let part = |part: &Part| match part {
+        Part::Text(text) => json!({"type": "input_text", "text": text}),
+        Part::Image(image) => {
+            json!({"type": "input_image", "image_url": image.url, "detail": image.detail.as_deref().unwrap_or("auto")})
+        }
+    };
+    parts.iter().map(part).collect()
+}
+
+/// The turn's items, and the results of its calls.
+fn assistant(answer: &Answer<'_>) -> Vec<Value> {
+    let result = |exchange: &Exchange<'_>| {
+        let output = if exchange.images().next().is_some() {
+            content(exchange.result)
+        } else {
+            Part::joined(exchange.result).into()
+        };
+        json!({"type": "function_call_output", "call_id": exchange.id, "output": output})
+    };
+    let results = answer.calls.iter().map(result);
+    if let Some(original) = answer.original.filter(|original| is_replayable(&original.items)) {
+        return original.items.iter().cloned().map(without_nulls).chain(results).collect();
+    }
+    // These have no item ids, which the vendor would look up, or want the reasoning of.
+    let phase = if answer.calls.is_empty() { "final_answer" } else { "commentary" };
+    let message = (answer.calls.is_empty() || !answer.text.is_empty())
+        .then(|| json!({"type": "message", "role": "assistant", "phase": phase, "content": [{"type": "output_text", "text": answer.text}]}));
+    let call = |Exchange { id, call, .. }: &Exchange<'_>| json!({"type": "function_call", "call_id": id, "name": call.name, "arguments": call.arguments});
+    message.into_iter().chain(answer.calls.iter().map(call)).chain(results).collect()
+}
+
+/// Nothing is stored, so reasoning can be sent back only with its content, and with what followed it.
+fn is_replayable(output: &[Value]) -> bool {
+    let is_whole = |item: &Value| match item["type"].as_str() {
+        Some("reasoning") => word(&item["encrypted_content"]).is_some(),
+        kind => matches!(kind, Some("message" | "function_call")),
+    };
+    output.iter().any(|item| item["type"] == "reasoning") && output.iter().all(is_whole)
 }
 
 fn search_tool(search: &WebSearch) -> Value {
@@ -55,6 +111,9 @@ fn search_tool(search: &WebSearch) -> Value {
 pub fn read_event(event: &Value, reply: &mut Reply<'_>) -> Result<(), Error> {
     let item = &event["item"];
     match event["type"].as_str().unwrap_or_default() {
+        "response.created" | "response.queued" | "response.in_progress" => {
+            reply.note_background(&event["response"])
+        }
         "response.output_item.added" => reply.in_commentary = item["phase"] == "commentary",
         "response.output_text.delta" if !reply.in_commentary => reply.text(&event["delta"]),
         "response.output_text.annotation.added" if !reply.in_commentary => {
@@ -68,8 +127,10 @@ pub fn read_event(event: &Value, reply: &mut Reply<'_>) -> Result<(), Error> {
                 [&action["query"], &action["queries"][0], &action["url"]].into_iter().find_map(word),
             ));
             read_search(item, reply);
+            reply.items.push(item.clone());
         }
-        kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
+        "response.output_item.done" => reply.items.push(item.clone()),
+        kind @ ("response.completed" | "response.incomplete" | "response.failed" | "response.cancelled") => {
             reply.ended = true;
             let mut response = event["response"].clone();
             if response.is_object() && response["status"].is_null() {
@@ -82,8 +143,7 @@ pub fn read_event(event: &Value, reply: &mut Reply<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-/// A plain reply, or the last event of a stream, which holds the whole response again.
-pub fn read_response(response: &Value, reply: &mut Reply<'_>) -> Result<(), Error> {
+pub fn usage(response: &Value, endpoint: &Endpoint) -> Option<Usage> {
     // Opening a page is a call too, but has no fee.
     let is_search = |item: &&Value| {
         item["type"] == "web_search_call"
@@ -91,10 +151,20 @@ pub fn read_response(response: &Value, reply: &mut Reply<'_>) -> Result<(), Erro
     };
     let searches = number(&response["tool_usage"]["web_search"]["num_requests"]);
     let searches = searches.unwrap_or_else(|| items(&response["output"]).filter(is_search).count() as u64);
-    reply.completion.usage = openai_usage(&response["usage"], reply.endpoint)
-        .map(|usage| Usage { searches: searches.max(usage.searches), ..usage });
+    openai_usage(&response["usage"], endpoint)
+        .map(|usage| Usage { searches: searches.max(usage.searches), ..usage })
+}
+
+/// A plain reply, or the last event of a stream, which holds the whole response again.
+pub fn read_response(response: &Value, reply: &mut Reply<'_>) -> Result<(), Error> {
+    if reply.request.background && matches!(word(&response["status"]), Some("queued" | "in_progress")) {
+        reply.note_background(response);
+        return Ok(());
+    }
+    reply.completion.usage = usage(response, reply.endpoint);
     reply.completion.id = word(&response["id"]).map(Into::into);
     read_output(&response["output"], reply);
+    read_calls(&response["output"], reply);
     let reason = word(&response["incomplete_details"]["reason"]).unwrap_or("no reason given");
     reply.finish = match (word(&response["status"]), Finish::named(reason)) {
         (Some("incomplete"), Some(known @ (Finish::Refused(_) | Finish::Failed(_) | Finish::TokenLimit))) => {
@@ -154,6 +224,20 @@ fn read_output(output: &Value, reply: &mut Reply<'_>) {
         reply.refusal = refusal;
     }
     reply.completion.searched |= !reply.completion.citations.is_empty();
+}
+
+/// The items that were streamed one by one are preferred: some servers end with an empty list.
+fn read_calls(output: &Value, reply: &mut Reply<'_>) {
+    let is_call = |item: &&Value| item["type"] == "function_call";
+    if reply.items.iter().filter(is_call).count() < items(output).filter(is_call).count() {
+        reply.items = items(output).cloned().collect();
+    }
+    let call = |item: &Value| {
+        let [id, name, arguments] =
+            ["call_id", "name", "arguments"].map(|field| item[field].as_str().unwrap_or_default());
+        ToolCall::new(id, name, arguments)
+    };
+    reply.completion.tool_calls = reply.items.iter().filter(is_call).map(call).collect();
 }
 
 fn read_search(call: &Value, reply: &mut Reply<'_>) {

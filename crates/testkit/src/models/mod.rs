@@ -1,5 +1,7 @@
 //! A fake provider for all four model formats. It refuses what the real ones refuse, and misbehaves on request.
 
+mod background;
+mod tools;
 mod wire;
 
 use std::collections::{HashMap, VecDeque};
@@ -16,6 +18,7 @@ use futures::StreamExt;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use self::background::Background;
 pub use self::wire::Wire;
 use crate::{Served, Watched};
 
@@ -33,6 +36,8 @@ struct State {
     scripts: HashMap<String, VecDeque<Reply>>,
     calls: Vec<Call>,
     in_flight: usize,
+    /// `resp_0` is the first.
+    background: Vec<Arc<Background>>,
     violations: Vec<String>,
 }
 
@@ -49,7 +54,7 @@ pub struct Call {
 
 #[derive(Clone)]
 pub enum Reply {
-    Answer(Answer),
+    Answer(Box<Answer>),
     Raw {
         status: u16,
         headers: Vec<(&'static str, &'static str)>,
@@ -64,6 +69,10 @@ pub enum Reply {
 #[derive(Clone, Debug, Default)]
 pub struct Answer {
     pub text: String,
+    /// Tools that it calls in place of writing text, each with its arguments.
+    pub calls: Vec<(&'static str, Value)>,
+    /// What must come back with them. The fake fills it in.
+    pub state: String,
     pub ending: Ending,
     /// Replaces the usual counts, in the format's own shape.
     pub usage: Option<Value>,
@@ -75,6 +84,8 @@ pub struct Answer {
     pub sources: Option<Value>,
     /// The end of the reply waits until this is cancelled.
     pub held_until: Option<CancellationToken>,
+    /// In the background only: its stream cannot be resumed, so it must be fetched whole.
+    pub forgets_its_stream: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -105,7 +116,7 @@ impl Answer {
 
 impl From<Answer> for Reply {
     fn from(answer: Answer) -> Self {
-        Self::Answer(answer)
+        Self::Answer(answer.into())
     }
 }
 
@@ -118,6 +129,14 @@ impl std::fmt::Debug for Reply {
 impl Reply {
     pub fn text(text: &str) -> Self {
         Answer::new(text).into()
+    }
+
+    pub fn calls(calls: impl IntoIterator<Item = (&'static str, Value)>) -> Self {
+        Answer { calls: calls.into_iter().collect(), ..Answer::default() }.into()
+    }
+
+    pub fn computed(compute: impl Fn(&Call) -> Self + Send + Sync + 'static) -> Self {
+        Self::Computed(Arc::new(compute))
     }
 
     pub fn raw(status: u16, body: impl ToString) -> Self {
@@ -153,6 +172,12 @@ impl FakeModels {
 
     pub fn calls(&self) -> Vec<Call> {
         self.state.read(|state| state.calls.clone())
+    }
+
+    /// Whether each background response was cancelled.
+    pub fn cancellations(&self) -> Vec<bool> {
+        self.state
+            .read(|state| state.background.iter().map(|response| response.cancelled.is_cancelled()).collect())
     }
 
     pub fn forget_calls(&self) {
@@ -197,6 +222,17 @@ async fn handle(extract::State(state): extract::State<Watched<State>>, request: 
     };
     let body: Value = serde_json::from_slice(&body).unwrap_or_default();
     let (path, is_lookup) = (parts.uri.path_and_query().unwrap().as_str(), parts.method == Method::GET);
+    if let Some(rest) =
+        path.strip_prefix("/v1/responses/resp_").filter(|_| Wire::Responses.has_key(&parts.headers))
+    {
+        let (number, rest) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+        assert_eq!(is_lookup, rest != "/cancel");
+        let response = state.update(|state| {
+            state.in_flight += 1;
+            state.background[number.parse::<usize>().unwrap()].clone()
+        });
+        return response.respond(rest, Open(state));
+    }
     let checked = if is_lookup {
         Ok((Wire::Chat, path.to_owned(), false))
     } else {
@@ -226,10 +262,21 @@ async fn handle(extract::State(state): extract::State<Watched<State>>, request: 
     if let Reply::Computed(compute) = &reply {
         reply = compute(&call);
     }
+    if let Reply::Answer(answer) = &mut reply {
+        answer.state = wire.state(&call.body, call.body["messages"].as_array().map_or(&[], Vec::as_slice));
+    }
     match reply {
         Reply::Hang | Reply::Computed(_) => std::future::pending().await,
         Reply::Raw { status, headers, body } => plain(status, &headers, body),
-        Reply::Answer(answer) if stream => streamed(wire, answer, open),
+        Reply::Answer(answer) if stream && call.body["background"] == true => {
+            let response = open.0.update(|state| {
+                let response = Background::new(format!("resp_{}", state.background.len()), *answer);
+                state.background.push(response.clone());
+                response
+            });
+            response.stream(0, open)
+        }
+        Reply::Answer(answer) if stream => streamed(wire, *answer, open),
         Reply::Answer(answer) => {
             released(&answer).await;
             plain(200, &[("content-type", "application/json")], wire.whole(&answer).to_string())

@@ -27,20 +27,22 @@ impl Wire {
             ("/v1/chat/completions", _) => (
                 Self::Chat,
                 "model messages",
-                "max_tokens max_completion_tokens temperature reasoning_effort response_format stream stream_options enable_thinking",
+                "max_tokens max_completion_tokens temperature reasoning_effort response_format stream stream_options enable_thinking \
+                 tools tool_choice parallel_tool_calls top_p presence_penalty frequency_penalty seed stop",
             ),
             ("/v1/responses", _) => (
                 Self::Responses,
                 "model input",
-                "instructions tools include max_tool_calls max_output_tokens temperature reasoning text store previous_response_id stream",
+                "instructions tools include max_tool_calls max_output_tokens temperature reasoning text store previous_response_id stream background \
+                 tool_choice parallel_tool_calls top_p",
             ),
             ("/v1/messages", _) if headers.contains_key("anthropic-version") => (
                 Self::Anthropic,
                 "model messages max_tokens",
-                "system temperature thinking output_config stream",
+                "system temperature thinking output_config stream tools tool_choice top_p stop_sequences",
             ),
             (_, Some((_, "generateContent" | "streamGenerateContent?alt=sse"))) => {
-                (Self::Gemini, "contents", "systemInstruction generationConfig")
+                (Self::Gemini, "contents", "systemInstruction generationConfig tools toolConfig")
             }
             _ => return Err(format!("no route {path}")),
         };
@@ -53,12 +55,19 @@ impl Wire {
             return Err(format!("{key} is unknown, null or missing in {path}"));
         }
         let (turns, roles) = match wire {
-            Self::Chat => ("messages", "system user assistant"),
+            Self::Chat => ("messages", "system user assistant tool"),
             Self::Anthropic => ("messages", "user assistant"),
             Self::Responses => ("input", "user assistant"),
             Self::Gemini => ("contents", "user model"),
         };
-        let has_role = |turn: &Value| roles.split(' ').any(|role| turn["role"] == role);
+        let is_item = |turn: &Value| {
+            wire == Self::Responses
+                && ["reasoning", "function_call", "function_call_output"]
+                    .iter()
+                    .any(|kind| turn["type"] == *kind)
+        };
+        let has_role = |turn: &Value| is_item(turn) || roles.split(' ').any(|role| turn["role"] == role);
+        wire.check_tools(body).map_err(|violation| format!("{violation}: {body:.2000}"))?;
         let domains = body["tools"][0]["filters"]["allowed_domains"].to_string();
         if !body[turns].as_array().is_some_and(|turns| !turns.is_empty() && turns.iter().all(has_role))
             || domains.contains('/')
@@ -96,12 +105,17 @@ impl Wire {
         answer.finish.unwrap_or(match answer.ending {
             Ending::CutShort => cut_short,
             Ending::Refused => refused,
+            _ if self == Self::Chat && !answer.calls.is_empty() => "tool_calls",
+            _ if self == Self::Anthropic && !answer.calls.is_empty() => "tool_use",
             _ => done,
         })
     }
 
     pub fn whole(self, answer: &Answer) -> Value {
         let mut whole = self.with_usual_usage(answer);
+        if !answer.calls.is_empty() {
+            self.add_calls(answer, &mut whole);
+        }
         if let Some(usage) = &answer.usage {
             whole[if self == Self::Gemini { "usageMetadata" } else { "usage" }] = usage.clone();
         }
@@ -213,6 +227,9 @@ impl Wire {
         events.extend(
             answer.text.chars().collect::<Vec<_>>().chunks(3).map(|piece| delta(piece.iter().collect())),
         );
+        if !answer.calls.is_empty() {
+            events.extend(self.call_events(answer));
+        }
         let ending = match answer.ending {
             Ending::Closed | Ending::Stalled => String::new(),
             Ending::Overloaded => frame(&error),
