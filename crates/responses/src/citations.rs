@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use model_client::Completion;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 const TRACKING_PARAMETERS: [&str; 7] = ["gclid", "fbclid", "msclkid", "yclid", "igshid", "mc_cid", "mc_eid"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Citation {
     /// Or the name of a data feed.

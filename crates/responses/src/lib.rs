@@ -10,22 +10,31 @@
 //! # Ok(()) }
 //! ```
 
+mod answer;
 mod answerer;
+mod attempts;
 mod citations;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod error;
 mod loading;
 mod policy;
 mod query;
+mod request;
+mod service;
 mod settings;
+mod source;
 mod tools;
 
-pub use answerer::{Answer, Answerer, Error};
+pub use answer::Answer;
+pub use answerer::Answerer;
 pub use citations::Citation;
+pub use error::Error;
 pub use loading::Loaded;
 pub use query::{Depth, Query};
+pub use runs::Runs;
+pub use service::Service;
 pub use settings::Settings;
-pub use tools::Service;
 
 /// The domain's name, as a scope and as a section of the configuration.
 pub const NAME: &str = "responses";

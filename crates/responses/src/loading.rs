@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use mcp_core::config::{Config, ConfigError, Issue, KeyRef, Section, expand_home, parse_http_url};
 use serde_json::{Value, json};
 
-use crate::{NAME, Settings, query};
+use crate::{NAME, Runs, Settings, query};
 
 const VARIABLES: [(&str, &str); 8] = [
     ("MODEL_ANSWER", "model_profiles.answer.model"),
@@ -30,6 +30,8 @@ pub struct Loaded {
     pub file: Option<PathBuf>,
     /// The variables that took effect.
     pub variables: Vec<String>,
+    /// The budgets and the record that `ask` uses, if the host sets them.
+    pub runs: Option<Runs>,
 }
 
 impl Settings {
@@ -58,6 +60,7 @@ impl Settings {
         Ok(Loaded {
             settings,
             warnings,
+            runs: None,
             file: section.file().map(Into::into),
             variables: section.override_origins().map(Into::into).collect(),
         })

@@ -13,6 +13,23 @@ pub enum Depth {
     Standard,
     Detailed,
     Quick,
+    /// For many minutes, in the vendor's background mode.
+    Research,
+}
+
+impl Depth {
+    #[cfg(feature = "cli")]
+    pub(crate) const ALL: [Self; 4] = [Self::Standard, Self::Detailed, Self::Quick, Self::Research];
+
+    /// The name of its tool and of its profile.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Standard => "answer",
+            Self::Detailed => "answer_detailed",
+            Self::Quick => "answer_quick",
+            Self::Research => "research",
+        }
+    }
 }
 
 /// What is left unset comes from `search.defaults`.

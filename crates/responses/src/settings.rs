@@ -1,5 +1,6 @@
 //! The settings, with the keys of openai-responses-mcp's file.
 
+use model_client::{Price, PriceList, Pricing, catalogue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,7 @@ pub(crate) struct Profiles {
     pub answer: Profile,
     pub answer_detailed: Profile,
     pub answer_quick: Profile,
+    pub research: Profile,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -46,10 +48,36 @@ pub(crate) struct Profile {
     /// Default: the model of `answer`, which is gpt-5.5.
     #[schemars(length(min = 1))]
     pub model: Option<String>,
-    /// Default: medium for `answer`, high for `answer_detailed`, low for `answer_quick`.
+    /// Default: medium for `answer`, high for `answer_detailed` and `research`, low for `answer_quick`.
     pub reasoning_effort: Option<Effort>,
     /// Default: as for the effort.
     pub verbosity: Option<Verbosity>,
+    /// In US dollars. Default: that of `answer` if the model is the same, else the catalogue's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pricing: Option<Pricing<OwnPrice>>,
+    /// Reasoning included. Unset, there is a cap only under a budget: 8192 for `answer_quick`, 16384 for `answer`, 32768 for `answer_detailed`, 65536 for `research`.
+    #[schemars(range(min = 16))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_output_tokens: Option<u32>,
+    /// Unset, there is a cap only under a budget: 3, 5, 10 and 30, in the same order.
+    #[schemars(range(min = 1, max = 1000))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_searches: Option<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub(crate) struct OwnPrice {
+    /// May be left out. It is taken so that a price can be copied from Bayze's file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    currency: Option<Currency>,
+    #[serde(flatten)]
+    list: PriceList,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+enum Currency {
+    #[serde(rename = "USD")]
+    Usd,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
@@ -85,6 +113,11 @@ pub(crate) struct Requests {
     pub idle_timeout_ms: Option<u64>,
     /// How long a call waits before it returns `running`. Unset, it waits for the answer.
     pub wait_seconds: Option<u32>,
+    /// The deadline of `research`.
+    #[schemars(range(min = 1))]
+    pub research_timeout_ms: u64,
+    /// Use OpenAI's background mode for every answer, as `research` does: a broken stream is resumed and not paid for again, but answers start later.
+    pub background: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -155,7 +188,14 @@ impl Default for OpenAi {
 
 impl Default for Requests {
     fn default() -> Self {
-        Self { timeout_ms: 300_000, max_retries: 3, idle_timeout_ms: None, wait_seconds: None }
+        Self {
+            timeout_ms: 300_000,
+            max_retries: 3,
+            idle_timeout_ms: None,
+            wait_seconds: None,
+            research_timeout_ms: 1_800_000,
+            background: false,
+        }
     }
 }
 
@@ -178,17 +218,32 @@ impl Default for SearchDefaults {
 }
 
 impl Profiles {
-    /// The profile of a depth, with nothing left unset.
+    /// The profile of a depth, with its model, effort and verbosity set.
     pub fn resolved(&self, depth: Depth) -> Profile {
         let (own, effort, verbosity) = match depth {
             Depth::Standard => (&self.answer, Effort::Medium, Verbosity::Medium),
             Depth::Detailed => (&self.answer_detailed, Effort::High, Verbosity::High),
             Depth::Quick => (&self.answer_quick, Effort::Low, Verbosity::Low),
+            Depth::Research => (&self.research, Effort::High, Verbosity::High),
         };
+        let usual_model = self.answer.model.as_deref().unwrap_or("gpt-5.5");
+        let model = own.model.as_deref().unwrap_or(usual_model);
         Profile {
-            model: own.model.clone().or(self.answer.model.clone()).or(Some("gpt-5.5".into())),
+            model: Some(model.into()),
             reasoning_effort: own.reasoning_effort.or(Some(effort)),
             verbosity: own.verbosity.or(Some(verbosity)),
+            pricing: own.pricing.clone().or(self.answer.pricing.clone().filter(|_| model == usual_model)),
+            ..*own
+        }
+    }
+}
+
+impl Settings {
+    /// Of a resolved profile.
+    pub(crate) fn price(&self, profile: &Profile) -> Option<Price> {
+        match &profile.pricing {
+            Some(Pricing::Own(own)) => Some(own.list.in_dollars(None)),
+            _ => catalogue::find(&self.openai.base_url, profile.model.as_ref()?)?.price.clone(),
         }
     }
 }

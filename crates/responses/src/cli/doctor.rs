@@ -32,6 +32,14 @@ pub fn doctor(config: &Config, required: bool) -> Vec<Finding> {
             retirement.map(|retirement| Severity::Warning.of("config", format!("{model} {retirement}"))),
         );
     }
+    let profiles = Depth::ALL.map(|depth| settings.model_profiles.resolved(depth));
+    let unpriced = profiles.iter().filter(|profile| settings.price(profile).is_none());
+    for model in BTreeSet::from_iter(unpriced.flat_map(|profile| &profile.model)) {
+        let warning = format!(
+            "{model} has no known price, so its cost is not counted and a budget refuses it; set its profile's pricing"
+        );
+        findings.push(Severity::Warning.of("config", warning));
+    }
     let system = &settings.policy.system;
     if system.source == Source::File && !expand_home(system.path.as_deref().unwrap_or_default()).is_file() {
         findings.push(
@@ -50,6 +58,5 @@ pub fn models_in_use(config: &Config) -> Vec<(Endpoint, String)> {
 }
 
 fn models(settings: &Settings) -> BTreeSet<String> {
-    let depths = [Depth::Standard, Depth::Detailed, Depth::Quick];
-    depths.into_iter().filter_map(|depth| settings.model_profiles.resolved(depth).model).collect()
+    Depth::ALL.into_iter().filter_map(|depth| settings.model_profiles.resolved(depth).model).collect()
 }

@@ -7,9 +7,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use futures::future::BoxFuture;
 use mcp_core::config::{Config, ConfigError, expand_home};
 use mcp_core::console::{Console, Exit};
-use mcp_core::{CancellationToken, Progress, ToolError};
+use mcp_core::{Caller, CancellationToken, Progress, ToolError};
 use serde_json::{Value, json};
 
 pub use self::doctor::doctor;
@@ -18,7 +19,6 @@ use crate::{Answerer, Depth, Loaded, Query, Settings};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Answer from the web, with citations
 #[derive(Args, Default)]
 pub struct Cli {
     #[command(subcommand)]
@@ -52,6 +52,9 @@ struct Ask {
     /// Use the brief profile
     #[arg(long)]
     quick: bool,
+    /// Research for many minutes
+    #[arg(long, conflicts_with_all = ["quick", "detailed"])]
+    research: bool,
     /// Search only this site
     #[arg(long, value_name = "HOST")]
     domain: Vec<String>,
@@ -111,34 +114,37 @@ impl Cli {
         Ok(loaded)
     }
 
-    pub async fn run(self, loaded: Loaded, console: &Console, cancel: &CancellationToken) -> Next {
-        if self.version {
-            console.print(VERSION);
-            return Next::Exit(Exit::SUCCESS);
-        }
-        if self.show_config || (self.stdio && loaded.settings.server.show_config_on_start) {
-            console.note(format!("{:#}", self.describe(&loaded)));
-        }
-        loaded.warnings.iter().for_each(|warning| console.note(format!("warning: {warning}")));
-        match self.command {
-            Some(Command::Ask(ask)) => Next::Exit(ask.run(loaded.settings, console, cancel).await),
-            None if self.stdio => Next::ServeStdio(loaded.settings.into()),
-            None if self.show_config => Next::Exit(Exit::SUCCESS),
-            None => {
-                console.note("error: nothing to do; give --stdio, --show-config or `ask`");
-                Next::Exit(Exit::FAILURE)
+    pub fn run<'a>(
+        self,
+        loaded: Loaded,
+        console: &'a Console,
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Next> {
+        Box::pin(async move {
+            if self.version {
+                console.print(VERSION);
+                return Next::Exit(Exit::SUCCESS);
             }
-        }
+            if self.show_config || (self.stdio && loaded.settings.server.show_config_on_start) {
+                console.note(format!("{:#}", self.describe(&loaded)));
+            }
+            loaded.warnings.iter().for_each(|warning| console.note(format!("warning: {warning}")));
+            match self.command {
+                Some(Command::Ask(ask)) => Next::Exit(ask.run(loaded, console, cancel).await),
+                None if self.stdio => Next::ServeStdio(loaded.settings.into()),
+                None if self.show_config => Next::Exit(Exit::SUCCESS),
+                None => {
+                    console.note("error: nothing to do; give --stdio, --show-config or `ask`");
+                    Next::Exit(Exit::FAILURE)
+                }
+            }
+        })
     }
 
     fn describe(&self, loaded: &Loaded) -> Value {
         let mut effective = json!(loaded.settings);
-        for (tool, depth) in [
-            ("answer", Depth::Standard),
-            ("answer_detailed", Depth::Detailed),
-            ("answer_quick", Depth::Quick),
-        ] {
-            effective["model_profiles"][tool] = json!(loaded.settings.model_profiles.resolved(depth));
+        for depth in Depth::ALL {
+            effective["model_profiles"][depth.name()] = json!(loaded.settings.model_profiles.resolved(depth));
         }
         let mut sources = json!({"ts_defaults": true, "env": loaded.variables, "cli": Vec::from_iter(self.debug.as_ref().map(|_| "--debug"))});
         if let Some(file) = &loaded.file {
@@ -157,20 +163,30 @@ impl Loaded {
 }
 
 impl Ask {
-    async fn run(self, settings: Settings, console: &Console, cancel: &CancellationToken) -> Exit {
-        let depth = match (self.detailed, self.quick) {
-            (true, _) => Depth::Detailed,
-            (_, true) => Depth::Quick,
+    async fn run(self, loaded: Loaded, console: &Console, cancel: &CancellationToken) -> Exit {
+        let depth = match self {
+            Self { research: true, .. } => Depth::Research,
+            Self { detailed: true, .. } => Depth::Detailed,
+            Self { quick: true, .. } => Depth::Quick,
             _ => Depth::Standard,
         };
         let domains = Some(self.domain).filter(|domains| !domains.is_empty());
         let query =
             Query { domains, recency_days: self.recency_days.map(Into::into), ..Query::new(self.question) };
         let notes = console.clone();
-        let (answerer, progress) =
-            (Answerer::new(settings), Progress::new(move |step| notes.note(format!("… {step}"))));
-        match cancel.run_until_cancelled(answerer.answer_or_part(depth, query, None, &progress)).await {
-            Some(Ok(answer)) => {
+        let progress = Progress::new(move |step| notes.note(format!("… {step}")));
+        let mut answerer = Answerer::new(loaded.settings);
+        answerer.runs = loaded.runs;
+        let answering = async {
+            let question = answerer.question(&Caller::local(), depth, query, None)?;
+            answerer.answer_or_part(question, cancel, &progress).await
+        };
+        let outcome = answering.await;
+        if let Some(runs) = &answerer.runs {
+            runs.close().await;
+        }
+        match outcome {
+            Ok(answer) => {
                 answer.warnings.iter().for_each(|warning| console.note(format!("warning: {warning}")));
                 if self.json {
                     console.print_json(&answer)
@@ -179,14 +195,17 @@ impl Ask {
                 }
                 return Exit::SUCCESS;
             }
-            Some(Err(error)) => {
+            Err(error) => {
                 let ToolError { code, message, details, .. } = error.into();
-                console.note(format!("error ({code}): {message}"));
+                console.note(if cancel.is_cancelled() {
+                    "Cancelled.".into()
+                } else {
+                    format!("error ({code}): {message}")
+                });
                 if let Some(partial) = details.get("partial_answer").and_then(Value::as_str) {
                     console.note(format!("\nWhat had been written:\n{partial}"));
                 }
             }
-            None => console.note("Cancelled."),
         }
         Exit::FAILURE
     }

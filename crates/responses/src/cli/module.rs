@@ -8,15 +8,16 @@ use model_client::{Availability, Client};
 use serde_json::Value;
 
 use super::doctor::{doctor, models_in_use};
-use crate::{Answerer, NAME, Service, Settings};
+use crate::{Answerer, NAME, Runs, Service, Settings};
 
 pub struct Responses;
 
 impl Responses {
     /// [`Module::open`], with settings that have been loaded already.
-    pub fn open_with(settings: Settings) -> Opened {
-        let service = Service::new(Answerer::new(settings));
-        Opened::new(service.domain()).with_background(|stop| service.run(stop))
+    pub fn open_with(settings: Settings, runs: Runs, config: Config) -> Opened {
+        let service = Service::new(Answerer::new(settings).with_runs(runs.clone()));
+        let opened = Opened::new(service.domain()).with_background(|stop| service.run(stop));
+        opened.with_reload(move || runs.clone().reload(config.clone()))
     }
 }
 
@@ -31,13 +32,18 @@ impl Module for Responses {
     }
 
     fn check_settings(&self, config: &Config) -> Result<(), ConfigError> {
+        runs::Settings::load(config)?;
         Settings::load(config).map(drop)
     }
 
     async fn open(&self, host: &Host<'_>) -> Result<Opened, OpenError> {
         let loaded = Settings::load(host.config)?;
         loaded.warnings.iter().for_each(|warning| tracing::warn!("responses: {warning}"));
-        Ok(Self::open_with(loaded.settings))
+        Ok(Self::open_with(
+            loaded.settings,
+            Runs::load(host.config, host.approvers.clone())?,
+            host.config.clone(),
+        ))
     }
 
     async fn doctor(&self, config: &Config, options: DoctorOptions) -> Vec<Finding> {
