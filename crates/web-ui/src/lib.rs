@@ -5,6 +5,9 @@
 //! assert!(page.respond(Ok("<h1>Hello</h1>".to_owned())).status().is_success());
 //! ```
 
+mod markdown;
+mod words;
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use askama::Template;
@@ -12,10 +15,16 @@ use axum::Router;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
+use languages::{Language, Messages, Phrase};
 use mcp_core::http::Site;
+use serde_json::{Map, Value};
+
+pub use self::markdown::markdown;
+use self::words::Words;
+pub use self::words::{browser_language, with_code};
 
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
-    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    connect-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// The frame around a page's content.
 pub struct Page {
@@ -26,10 +35,14 @@ pub struct Page {
     account: String,
     script: Option<&'static str>,
     stylesheet: Option<&'static str>,
+    manifest: Option<String>,
+    language: Language,
+    /// By id.
+    script_words: Map<String, Value>,
 }
 
 struct Link {
-    label: &'static str,
+    label: String,
     href: String,
     current: bool,
 }
@@ -39,6 +52,8 @@ struct Link {
 struct Shell {
     page: Page,
     content: String,
+    words: Words,
+    script_words: Value,
 }
 
 impl Page {
@@ -52,11 +67,34 @@ impl Page {
             account: String::new(),
             script: None,
             stylesheet: None,
+            manifest: None,
+            language: Language::default(),
+            script_words: Map::new(),
         }
     }
 
-    pub fn link(mut self, label: &'static str, href: impl Into<String>, current: bool) -> Self {
-        self.links.push(Link { label, href: href.into(), current });
+    pub fn link(mut self, label: impl Into<String>, href: impl Into<String>, current: bool) -> Self {
+        self.links.push(Link { label: label.into(), href: href.into(), current });
+        self
+    }
+
+    /// English, unless this says otherwise.
+    pub fn language(mut self, language: Language) -> Self {
+        self.language = language;
+        self
+    }
+
+    /// Messages for the page's scripts, in the language that has been set. An argument that a script fills in is
+    /// given as its own name in braces.
+    pub fn script_words<M: Messages>(mut self, phrases: impl IntoIterator<Item = Phrase<M>>) -> Self {
+        let word = |phrase: Phrase<M>| Some((phrase.id()?.to_owned(), phrase.say(self.language).into()));
+        self.script_words.extend(phrases.into_iter().filter_map(word));
+        self
+    }
+
+    /// The address of a web app manifest, by which the app can be added to a home screen.
+    pub fn manifest(mut self, href: String) -> Self {
+        self.manifest = Some(href);
         self
     }
 
@@ -80,7 +118,10 @@ impl Page {
 
     /// `content` is a rendered template, so its text is escaped already.
     pub fn respond(self, content: askama::Result<String>) -> Response {
-        match content.and_then(|content| Shell { page: self, content }.render()) {
+        let mut page = self.script_words(words::for_scripts());
+        let (words, script_words) =
+            (Words::new(page.language), std::mem::take(&mut page.script_words).into());
+        match content.and_then(|content| Shell { page, content, words, script_words }.render()) {
             Ok(html) => Html(html).into_response(),
             Err(error) => {
                 tracing::error!(%error, "cannot render a page");
@@ -95,22 +136,34 @@ pub fn assets<S: Clone + Send + Sync + 'static>(prefix: &str) -> Router<S> {
     Router::new()
         .route(&format!("{prefix}/app.css"), stylesheet(include_str!("../assets/app.css")))
         .route(&format!("{prefix}/app.js"), script(include_str!("../assets/app.js")))
-        .route(&format!("{prefix}/icon.svg"), asset("image/svg+xml", include_str!("../assets/icon.svg")))
+        .route(&format!("{prefix}/words.js"), script(include_str!("../assets/words.js")))
+        .route(
+            &format!("{prefix}/icon.svg"),
+            asset("image/svg+xml; charset=utf-8", include_bytes!("../assets/icon.svg")),
+        )
+        .route(
+            &format!("{prefix}/icon-192.png"),
+            asset("image/png", include_bytes!("../assets/icon-192.png")),
+        )
+        .route(
+            &format!("{prefix}/icon-512.png"),
+            asset("image/png", include_bytes!("../assets/icon-512.png")),
+        )
 }
 
 pub fn script<S: Clone + Send + Sync + 'static>(source: &'static str) -> MethodRouter<S> {
-    asset("text/javascript", source)
+    asset("text/javascript; charset=utf-8", source.as_bytes())
 }
 
 pub fn stylesheet<S: Clone + Send + Sync + 'static>(source: &'static str) -> MethodRouter<S> {
-    asset("text/css", source)
+    asset("text/css; charset=utf-8", source.as_bytes())
 }
 
 /// A browser asks each time whether it has changed, so that an upgrade never pairs new pages with old scripts.
-fn asset<S: Clone + Send + Sync + 'static>(media_type: &str, source: &'static str) -> MethodRouter<S> {
+fn asset<S: Clone + Send + Sync + 'static>(media_type: &str, source: &'static [u8]) -> MethodRouter<S> {
     let tag = format!("\"{:x}\"", BuildHasherDefault::<DefaultHasher>::new().hash_one(source));
     let headers = [
-        (header::CONTENT_TYPE, format!("{media_type}; charset=utf-8")),
+        (header::CONTENT_TYPE, media_type.to_owned()),
         (header::CACHE_CONTROL, "no-cache".into()),
         (header::ETAG, tag.clone()),
     ];
