@@ -28,6 +28,12 @@ pub const MIGRATIONS: &[Migration] = &[
         sqlite: include_str!("../sqlite/0004_evidence.sql"),
         postgres: include_str!("../postgres/0004_evidence.sql"),
     },
+    Migration {
+        version: 5,
+        description: "languages, and tokens that work once",
+        sqlite: include_str!("../sqlite/0005_languages.sql"),
+        postgres: include_str!("../postgres/0005_languages.sql"),
+    },
 ];
 
 /// Every table, each after those that it refers to.
@@ -48,6 +54,7 @@ pub const TABLES: &[&str] = &[
     "dp_attachments",
     "dp_topics",
     "dp_gates",
+    "dp_used_tokens",
     "dp_outbox",
     "dp_messages",
     "dp_leases",

@@ -7,6 +7,7 @@ use mcp_core::text::visible;
 use crate::delivery::{MESSAGE_FILE, Message};
 use crate::model::markup::{self, Block};
 use crate::model::text::{cut, excerpt, overflow, size};
+use crate::words::phrase;
 
 /// How much of a message that has gone as a file is shown too, in UTF-16 units.
 const PREVIEW: usize = 1000;
@@ -45,11 +46,12 @@ impl Body {
             blocks.iter().for_each(|block| whole.push(block));
         }
         if is_folded {
-            whole.paragraph(&format!(
-                "This is only the start. The whole message ({}) is in {MESSAGE_FILE}, sent with {}.",
-                size(text.len() as u64),
-                message.carrier()
-            ));
+            whole.paragraph(&message.words.say(phrase!(
+                "only-the-start",
+                size = size(text.len() as u64),
+                message_file = MESSAGE_FILE,
+                carrier = message.carrier()
+            )));
         }
         whole.paragraph(&content.numbered_choices());
         if overflow(&whole.text, part_size).is_none() {

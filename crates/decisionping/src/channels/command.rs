@@ -2,6 +2,7 @@
 
 use crate::model::Reply;
 use crate::requests::chat_answers::ChatReply;
+use crate::words::{Phrase, lines, phrase};
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
@@ -51,21 +52,20 @@ impl Command {
         Some(reply.map_or(Self::Help, |reply| Self::Answer { code: named, reply }))
     }
 
-    pub fn help(syntax: &Syntax) -> String {
-        [
-            ("start", " CODE: link this chat, with a code from DecisionPing"),
-            ("pending", ": list the open questions"),
-            ("approve", " REF [comment]"),
-            ("reject", " REF [reason]"),
-            ("choose", " REF NUMBER [comment]"),
-            ("answer", " REF TEXT"),
-            ("set", " REF ID=VALUE: change a value"),
-            ("values", " REF: show all the values"),
-            ("comments", " REF: show all that others have written"),
-        ]
-        .map(|(name, rest)| format!("{}{rest}\n", syntax.typed(name)))
-        .concat()
-            + "REF stands in the last line of each question."
+    pub fn help(syntax: &Syntax) -> Phrase {
+        let commands = [
+            ("start", phrase!("help-start")),
+            ("pending", phrase!("help-pending")),
+            ("approve", phrase!("help-approve")),
+            ("reject", phrase!("help-reject")),
+            ("choose", phrase!("help-choose")),
+            ("answer", phrase!("help-answer")),
+            ("set", phrase!("help-set")),
+            ("values", phrase!("help-values")),
+            ("comments", phrase!("help-comments")),
+        ];
+        let commands = commands.map(|(name, line)| line.with("command", syntax.typed(name)));
+        lines(commands.into_iter().chain([phrase!("help-ref")]))
     }
 }
 

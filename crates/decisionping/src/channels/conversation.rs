@@ -12,12 +12,13 @@ use super::editing::Editing;
 use crate::directory::chats::Origin;
 use crate::model::Values;
 use crate::model::text::excerpt;
-use crate::model::{Error, Kind, Reply, Result};
+use crate::model::{Error, Kind, Problem, Reply, Result};
 use crate::outbox::messages::MessageRole;
 use crate::requests::answers::Effect;
 use crate::requests::chat_answers::{Addressed, ChatReply, MAX_PENDING_LISTED};
 use crate::requests::chat_answers::{reference, split_reference};
 use crate::services::Services;
+use crate::words::{Cause, Language, Phrase, Words, lines, phrase};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Incoming {
@@ -29,7 +30,7 @@ pub enum Incoming {
     /// Something that cannot be an answer, such as a voice note.
     Unusable {
         origin: Origin,
-        why: &'static str,
+        why: Phrase,
         /// It replies to the bot, mentions it, or is a command.
         is_for_us: bool,
     },
@@ -48,12 +49,24 @@ pub enum Incoming {
     /// `lost` says why the bot can no longer write there; none, that it can again.
     Membership {
         address: String,
-        lost: Option<&'static str>,
+        lost: Option<Cause>,
     },
     Moved {
         from: String,
         to: String,
     },
+}
+
+impl Incoming {
+    fn origin(&self) -> Option<&Origin> {
+        match self {
+            Self::Text { origin, .. }
+            | Self::Unusable { origin, .. }
+            | Self::Press { origin, .. }
+            | Self::Form { origin, .. } => Some(origin),
+            Self::Membership { .. } | Self::Moved { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,12 +77,12 @@ pub struct RepliedTo {
     pub reference: Option<(String, MessageRole)>,
 }
 
-pub enum Response {
+pub enum Response<Text = String> {
     Nothing,
     /// It was done; the edited message will show it too.
-    Done(String),
+    Done(Text),
     /// The sender must see this.
-    Tell(String),
+    Tell(Text),
     /// Ask the sender for text.
     Prompt(Box<Addressed>, Button),
 }
@@ -77,9 +90,9 @@ pub enum Response {
 #[derive(Clone)]
 pub struct Conversation {
     pub(super) services: Arc<Services>,
-    channel: &'static str,
+    pub(super) channel: &'static str,
     /// What was last reported; the outer `None` until something was.
-    trouble: Arc<Mutex<Option<Option<String>>>>,
+    trouble: Arc<Mutex<Option<Option<Cause>>>>,
 }
 
 impl Conversation {
@@ -87,16 +100,24 @@ impl Conversation {
         Self { services, channel, trouble: Arc::default() }
     }
 
+    /// The language for a response to the update.
+    pub async fn words_for(&self, incoming: &Incoming) -> Words {
+        let Some(origin) = incoming.origin() else { return Words::new(Language::default()) };
+        let language = self.services.directory.language_of_sender(origin).await;
+        Words::new(language.ok().or(origin.language).unwrap_or_default())
+    }
+
     /// Commits whatever the update does. It fails only if it should be tried again; handling an update
     /// twice does no harm.
-    pub async fn handle(&self, incoming: Incoming, syntax: &Syntax) -> Result<Response> {
-        let shown = |text: String| visible(&text).into_owned();
+    pub async fn handle(&self, incoming: Incoming, syntax: &Syntax, words: Words) -> Result<Response> {
+        let shown = |text: Phrase| visible(&words.say(text)).into_owned();
         Ok(match self.act(incoming, syntax).await {
-            Err(error) if error.is_transient() => return Err(error),
-            Err(error) => Response::Tell(shown(error.to_string())),
+            Err(problem) if problem.error.is_transient() => return Err(problem),
+            Err(problem) => Response::Tell(shown(problem.phrase)),
             Ok(Response::Tell(text)) => Response::Tell(shown(text)),
             Ok(Response::Done(text)) => Response::Done(shown(text)),
-            Ok(response) => response,
+            Ok(Response::Prompt(about, button)) => Response::Prompt(about, button),
+            Ok(Response::Nothing) => Response::Nothing,
         })
     }
 
@@ -123,11 +144,11 @@ impl Conversation {
     }
 
     /// Publishes the bot's health if it has changed. Returns whether it was healthy before.
-    pub async fn report(&self, trouble: Option<String>) -> bool {
+    pub async fn report(&self, trouble: Option<Cause>) -> bool {
         let before = lock(&self.trouble).replace(trouble.clone());
         if before.as_ref() != Some(&trouble) {
             if let Some(trouble) = &trouble {
-                tracing::warn!(channel = self.channel, trouble, "cannot listen to the bot; will keep trying");
+                tracing::warn!(channel = self.channel, %trouble, "cannot listen to the bot; will keep trying");
             }
             if self.services.outbox.report_trouble(self.channel, trouble).await.is_err() {
                 *lock(&self.trouble) = None;
@@ -136,13 +157,13 @@ impl Conversation {
         before == Some(None)
     }
 
-    async fn act(&self, incoming: Incoming, syntax: &Syntax) -> Result<Response> {
+    async fn act(&self, incoming: Incoming, syntax: &Syntax) -> Result<Response<Phrase>> {
         let button =
-            |data: &str| Button::parse(data).ok_or_else(|| Error::invalid("This button is not one of mine."));
+            |data: &str| Button::parse(data).ok_or_else(|| Problem::invalid(phrase!("unknown-button")));
         match incoming {
             Incoming::Text { origin, text, replied_to } => self.read(origin, text, replied_to, syntax).await,
             Incoming::Unusable { origin, why, is_for_us } if is_for_us || origin.is_private => {
-                Ok(Response::Tell(format!("That answered nothing: {why}. See {}.", syntax.typed("help"))))
+                Ok(Response::Tell(phrase!("answered-nothing-because", why, command = syntax.typed("help"))))
             }
             Incoming::Unusable { .. } => Ok(Response::Nothing),
             Incoming::Press { origin, data, message_id } => {
@@ -169,7 +190,12 @@ impl Conversation {
         }
     }
 
-    async fn press(&self, origin: Origin, button: Button, message_id: Option<String>) -> Result<Response> {
+    async fn press(
+        &self,
+        origin: Origin,
+        button: Button,
+        message_id: Option<String>,
+    ) -> Result<Response<Phrase>> {
         let reply = match button.action {
             Action::Approve => ChatReply::Plain(Reply::Approve(None)),
             Action::Reject => ChatReply::Plain(Reply::Reject(None)),
@@ -198,7 +224,7 @@ impl Conversation {
         text: String,
         replied_to: Option<RepliedTo>,
         syntax: &Syntax,
-    ) -> Result<Response> {
+    ) -> Result<Response<Phrase>> {
         let is_for_us = origin.is_private || replied_to.as_ref().is_some_and(|message| message.is_ours);
         let about = match replied_to {
             Some(RepliedTo { reference: None, message_id, .. }) => {
@@ -216,11 +242,8 @@ impl Conversation {
             (Some(Command::Comments(Some(code))), _) | (Some(Command::Comments(None)), Some((code, _))) => {
                 let comments =
                     card::comments(&self.services.requests.addressed(&origin, &code).await?.request);
-                return Ok(Response::Tell(if comments.is_empty() {
-                    "Nobody has commented.".into()
-                } else {
-                    comments
-                }));
+                let is_empty = comments.to_string().is_empty();
+                return Ok(Response::Tell(if is_empty { phrase!("no-comments") } else { comments }));
             }
             (Some(Command::Values { code: Some(code), changes }), _)
             | (Some(Command::Values { code: None, changes }), Some((code, _))) => {
@@ -240,10 +263,7 @@ impl Conversation {
             }
             (None, Some((code, _))) => return self.write(origin, code, text, syntax).await,
             (None, None) if is_for_us => {
-                let hint = format!(
-                    "That answered nothing. Reply to the question's own message, or see {}.",
-                    syntax.typed("pending")
-                );
+                let hint = phrase!("answered-nothing", command = syntax.typed("pending"));
                 return Ok(Response::Tell(hint));
             }
             (None, None) => return Ok(Response::Nothing),
@@ -260,20 +280,26 @@ impl Conversation {
     }
 
     /// Words in reply to a question. Where they cannot be its answer, they may be meant as a comment.
-    async fn write(&self, origin: Origin, code: String, text: String, syntax: &Syntax) -> Result<Response> {
+    async fn write(
+        &self,
+        origin: Origin,
+        code: String,
+        text: String,
+        syntax: &Syntax,
+    ) -> Result<Response<Phrase>> {
         let request = self.services.requests.addressed(&origin, &code).await?.request;
         if request.is_pending() && !request.content.details.fields.is_empty() {
             return Editing { conversation: self, origin, request, syntax, reference: code }.set(&text).await;
         }
         let command = match request.content.kind {
-            Kind::Confirmation => format!("{} {code}", syntax.typed("approve")),
-            _ => format!("{} {code} NUMBER", syntax.typed("choose")),
+            Kind::Confirmation => format!("{} {code}", syntax.typed("approve")).into(),
+            _ => phrase!("choose-number", command = syntax.typed("choose"), code),
         };
         match self.answer(origin, code, ChatReply::Plain(Reply::Write(text)), None).await {
-            Err(Error::Invalid(cause)) if request.is_pending() && !request.takes_text() => {
-                Ok(Response::Tell(format!(
-                    "{cause} Your words were not passed on. To send them with your answer: {command} YOUR WORDS"
-                )))
+            Err(Problem { error: Error::Invalid(_), phrase: cause })
+                if request.is_pending() && !request.takes_text() =>
+            {
+                Ok(Response::Tell(phrase!("words-not-passed-on", cause, command)))
             }
             outcome => outcome,
         }
@@ -285,7 +311,7 @@ impl Conversation {
         code: String,
         reply: ChatReply,
         pressed: Option<String>,
-    ) -> Result<Response> {
+    ) -> Result<Response<Phrase>> {
         let answered = self.services.requests.answer_in_chat(origin, code, reply, pressed).await?;
         Ok(match answered.effect {
             Effect::Settled | Effect::Counted => Response::Done(answered.describe()),
@@ -295,19 +321,16 @@ impl Conversation {
         })
     }
 
-    async fn list_pending(&self, origin: &Origin, syntax: &Syntax) -> Result<String> {
+    async fn list_pending(&self, origin: &Origin, syntax: &Syntax) -> Result<Phrase> {
         let pending = self.services.requests.pending_in_chat(origin).await?;
         if pending.is_empty() {
-            return Ok("Nothing is pending.".into());
+            return Ok(phrase!("nothing-pending"));
         }
-        let lines = pending.iter().take(MAX_PENDING_LISTED).map(|(code, title, workspace, project)| {
-            format!("{code}: {} ({}/{})\n", excerpt(title, 80), excerpt(workspace, 30), excerpt(project, 40))
+        let listed = pending.iter().take(MAX_PENDING_LISTED).map(|(code, title, workspace, project)| {
+            format!("{code}: {} ({}/{})", excerpt(title, 80), excerpt(workspace, 30), excerpt(project, 40))
+                .into()
         });
-        let more = if pending.len() > MAX_PENDING_LISTED { "More are in the web inbox.\n" } else { "" };
-        Ok(format!(
-            "Pending:\n{}{more}\nAnswer at each message, or see {}.",
-            lines.collect::<String>(),
-            syntax.typed("help")
-        ))
+        let more = (pending.len() > MAX_PENDING_LISTED).then(|| phrase!("more-in-the-inbox"));
+        Ok(phrase!("pending-list", requests = lines(listed.chain(more)), command = syntax.typed("help")))
     }
 }

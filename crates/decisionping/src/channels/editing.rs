@@ -5,10 +5,11 @@ use super::conversation::{Conversation, Response};
 use super::{card, setting};
 use crate::directory::chats::Origin;
 use crate::model::text::excerpt;
-use crate::model::{Error, Reply, Result};
+use crate::model::{Error, Problem, Reply, Result};
 use crate::requests::answers::Effect;
 use crate::requests::chat_answers::{ChatReply, reference, split_reference};
 use crate::requests::record::RequestRow;
+use crate::words::{Phrase, lines, phrase};
 
 pub struct Editing<'c> {
     pub conversation: &'c Conversation,
@@ -21,7 +22,7 @@ pub struct Editing<'c> {
 
 impl Editing<'_> {
     /// Makes the changes that `text` names, if any, and lists the values.
-    pub async fn set(mut self, text: &str) -> Result<Response> {
+    pub async fn set(mut self, text: &str) -> Result<Response<Phrase>> {
         let fields = &self.request.content.details.fields;
         let values = match (setting::parse(text, fields), fields.first()) {
             (Some(values), _) if !values.is_empty() => values,
@@ -31,13 +32,17 @@ impl Editing<'_> {
                     400,
                 );
                 let (approve, values) = (self.syntax.typed("approve"), self.syntax.typed("values"));
-                return Ok(Response::Tell(format!(
-                    "Nothing was changed or approved, and your words were not passed on. Write each change alone on a line, \
-                     like {}=VALUE. The fields are: {ids}. To see their values: {values} {1}\nTo approve with a comment: {approve} {1} YOUR WORDS",
-                    field.id, self.reference
-                )));
+                let advice = phrase!(
+                    "how-to-change-values",
+                    id = field.id,
+                    ids,
+                    approve,
+                    values,
+                    code = self.reference
+                );
+                return Ok(Response::Tell(advice));
             }
-            _ => return Ok(self.list("")),
+            _ => return Ok(self.list(None)),
         };
         let (requests, edit) = (&self.conversation.services.requests, ChatReply::Plain(Reply::Edit(values)));
         let answered =
@@ -46,10 +51,10 @@ impl Editing<'_> {
             return Ok(Response::Tell(answered.describe()));
         }
         self.request = answered.record.row;
-        Ok(self.list("Not approved yet. The values are now:\n"))
+        Ok(self.list(Some(phrase!("values-are-now"))))
     }
 
-    pub async fn approve(self, comment: Option<String>) -> Result<Response> {
+    pub async fn approve(self, comment: Option<String>) -> Result<Response<Phrase>> {
         // Taken as a comment, `replicas=5` would approve 50.
         let is_change = |line: &str| {
             setting::parse(line, &self.request.content.details.fields)
@@ -59,35 +64,28 @@ impl Editing<'_> {
             return self.set(changes).await;
         }
         if !card::has_short_values(&self.request) && self.code() == self.reference {
-            return Ok(self.list("Not approved yet. These are the values in full:\n"));
+            return Ok(self.list(Some(phrase!("values-in-full"))));
         }
         let approval = ChatReply::Plain(Reply::Approve(comment));
         match self.conversation.answer(self.origin.clone(), self.reference.clone(), approval, None).await {
-            Err(Error::Conflict { .. }) => {
-                Ok(self.list("Not approved: the values have been changed. They are now:\n"))
+            Err(Problem { error: Error::Conflict { .. }, .. }) => {
+                Ok(self.list(Some(phrase!("values-have-changed"))))
             }
             outcome => outcome,
         }
     }
 
-    fn list(&self, heading: &str) -> Response {
-        let is_open = self.request.is_pending() && !self.request.content.details.fields.is_empty();
-        let missing = self
-            .request
-            .missing_value()
-            .map(|field| format!("\nFirst give a value, like {}=VALUE", field.id))
-            .unwrap_or_default();
-        let approve = format!(
-            "{missing}\n{}{} {}",
-            card::VALUES_MARK,
-            self.syntax.typed("approve"),
-            reference(self.code(), &self.request)
-        );
-        Response::Tell(format!(
-            "{heading}{}{}",
-            setting::list(&self.request),
-            if is_open { &approve } else { "" }
-        ))
+    fn list(&self, heading: Option<Phrase>) -> Response<Phrase> {
+        let mut list: Vec<_> = heading.into_iter().chain([setting::list(&self.request)]).collect();
+        if self.request.is_pending() && !self.request.content.details.fields.is_empty() {
+            list.extend(
+                self.request.missing_value().map(|field| phrase!("first-give-a-value", id = field.id)),
+            );
+            let command =
+                format!("{} {}", self.syntax.typed("approve"), reference(self.code(), &self.request));
+            list.push(phrase!("marked", mark = phrase!("approve-mark"), rest = command));
+        }
+        Response::Tell(lines(list))
     }
 
     fn code(&self) -> &str {

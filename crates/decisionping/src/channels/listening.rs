@@ -52,7 +52,7 @@ async fn listen(services: &Arc<Services>, channel: &Channel, shutdown: &Cancella
     let conversation = Conversation::new(services.clone(), channel.name());
     let mut backoff = Duration::ZERO;
     while let Err(failure) = listener.listen(&conversation, shutdown).await {
-        let was_healthy = conversation.report(Some(failure.to_string())).await;
+        let was_healthy = conversation.report(Some(failure.cause())).await;
         let shortest = Duration::from_millis(500);
         backoff = if was_healthy { shortest } else { (backoff * 2).clamp(shortest, LONGEST_BACKOFF) };
         let pause = failure.retry_after().unwrap_or_default().max(backoff);

@@ -1,7 +1,8 @@
 //! The services that reach people.
 //!
-//! Each has a [`Sender`]. A bot, which also takes answers, has a [`Listener`] too. Both only speak the service's
-//! protocol: what an update means is decided by [`Conversation`], and what follows a failure by `delivery`.
+//! Each has a [`Sender`], and a way to link a person's chat: it is a [`Bot`], or it takes [`Addresses`]. One that
+//! hears answers has a [`Listener`] too. They only speak the service's protocol: what an update means is decided by
+//! [`Conversation`], and what follows a failure by `delivery`.
 
 mod body;
 mod button;
@@ -9,24 +10,30 @@ mod card;
 mod command;
 mod conversation;
 mod editing;
+pub mod email;
+mod encoded_word;
 #[cfg(fuzzing)]
 pub mod fuzz;
+pub mod linking;
 pub mod listening;
+pub mod ntfy;
+mod presses;
 mod setting;
 mod slack;
 mod telegram;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use mcp_core::CancellationToken;
 
 pub use self::card::Card;
 pub use self::conversation::Conversation;
+pub use self::linking::{Addresses, Bot, LinkHelp, Linking};
 #[cfg(feature = "cli")]
 pub use self::telegram::{Dialect, Telegram};
 use crate::delivery::{DeliveryError, Sender};
+use crate::directory::chats::Chat;
 use crate::model::Result;
 use crate::settings::Settings;
 
@@ -36,6 +43,8 @@ pub fn configured(settings: &Settings) -> Result<Vec<Channel>> {
         telegram::configured(telegram::Dialect::Telegram, settings)?,
         telegram::configured(telegram::Dialect::WwChat, settings)?,
         slack::configured(settings)?,
+        email::configured(settings)?,
+        ntfy::configured(settings)?,
     ];
     Ok(channels.into_iter().flatten().collect())
 }
@@ -43,72 +52,54 @@ pub fn configured(settings: &Settings) -> Result<Vec<Channel>> {
 #[derive(Clone)]
 pub struct Channel {
     pub sender: Arc<dyn Sender>,
+    pub linking: Linking,
     /// None for a channel that only sends.
     pub listener: Option<Arc<dyn Listener>>,
+    /// For invitations and password resets.
+    pub mailer: Option<Arc<email::Mailer>>,
 }
 
 impl Channel {
+    /// An embedder's, whose addresses only the operator gives out.
     pub fn send_only(sender: impl Sender) -> Self {
-        Self { sender: Arc::new(sender), listener: None }
+        let linking = Linking::Address(Arc::new(linking::AnyAddress));
+        Self { sender: Arc::new(sender), linking, listener: None, mailer: None }
     }
 
-    pub fn bot(bot: impl Sender + Listener) -> Self {
+    pub fn bot(bot: impl Sender + Bot + Listener + 'static) -> Self {
         let bot = Arc::new(bot);
-        Self { sender: bot.clone(), listener: Some(bot) }
+        Self { sender: bot.clone(), linking: Linking::Code(bot.clone()), listener: Some(bot), mailer: None }
+    }
+
+    pub fn addressed(service: Arc<impl Sender + Addresses>) -> Self {
+        Self { sender: service.clone(), linking: Linking::Address(service), listener: None, mailer: None }
     }
 
     pub fn name(&self) -> &'static str {
         self.sender.channel()
     }
-}
 
-/// The side of a bot that hears people.
-#[async_trait]
-pub trait Listener: Send + Sync {
-    /// The variables that turn the bot on.
-    fn token_variables(&self) -> Vec<&'static str>;
-
-    /// The bot's name, which also shows that its token works.
-    async fn bot_name(&self) -> Result<String, DeliveryError>;
-
-    /// The bot's name, if nothing at the service keeps it from hearing answers.
-    async fn check(&self) -> Result<String, DeliveryError> {
-        self.bot_name().await
+    pub fn as_bot(&self) -> Option<&Arc<dyn Bot>> {
+        if let Linking::Code(bot) = &self.linking { Some(bot) } else { None }
     }
 
-    /// How to use a link code with the bot of that name.
-    fn link_help(&self, bot_name: &str, code: &str) -> LinkHelp;
+    /// How the person of `chat` subscribes to it, if they have to.
+    pub fn subscription(&self, chat: &Chat) -> Option<linking::Subscription> {
+        self.addresses().filter(|_| chat.channel == self.name())?.subscription(&chat.address)
+    }
 
+    pub fn addresses(&self) -> Option<&Arc<dyn Addresses>> {
+        if let Linking::Address(addresses) = &self.linking { Some(addresses) } else { None }
+    }
+}
+
+/// The side of a channel that hears people.
+#[async_trait]
+pub trait Listener: Send + Sync {
     /// Hands updates to `conversation` until `stop`, or until the connection fails.
     async fn listen(
         &self,
         conversation: &Conversation,
         stop: &CancellationToken,
     ) -> Result<(), DeliveryError>;
-}
-
-pub struct LinkHelp {
-    /// What to send to the bot.
-    pub command: String,
-    /// What to send in a group, where that differs.
-    pub in_group: Option<String>,
-    /// Deep links that send it, for a private chat and for a group.
-    pub links: Option<(String, String)>,
-}
-
-pub struct WayToLink {
-    pub channel: &'static str,
-    /// Empty if the service did not tell it in time.
-    pub bot: String,
-    pub help: LinkHelp,
-}
-
-pub async fn ways_to_link(channels: &[Channel], code: &str) -> Vec<WayToLink> {
-    let bots = channels.iter().filter_map(|channel| Some((channel.name(), channel.listener.clone()?)));
-    let ways = bots.map(|(channel, listener)| async move {
-        let bot = tokio::time::timeout(Duration::from_secs(3), listener.bot_name()).await;
-        let bot = bot.ok().and_then(|name| name.ok()).unwrap_or_default();
-        WayToLink { channel, help: listener.link_help(&bot, code), bot }
-    });
-    futures::future::join_all(ways.collect::<Vec<_>>()).await
 }

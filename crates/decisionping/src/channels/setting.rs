@@ -4,6 +4,8 @@ use crate::directory::names::folded;
 use crate::model::text::excerpt;
 use crate::model::{Field, FieldKind, Values};
 use crate::requests::record::RequestRow;
+use crate::requests::values::Entry;
+use crate::words::{Phrase, lines, phrase};
 
 /// None unless every line names a field, by its id or its label.
 pub fn parse(text: &str, fields: &[Field]) -> Option<Values> {
@@ -22,14 +24,17 @@ pub fn parse(text: &str, fields: &[Field]) -> Option<Values> {
 }
 
 /// Every value in full, with what its field takes.
-pub fn list(request: &RequestRow) -> String {
-    let lines = request.entries().into_iter().map(|entry| match entry.field.kind {
-        FieldKind::Select => {
-            format!("{}\n  one of: {}", entry.line(), excerpt(&entry.field.options.join(", "), 200))
-        }
+pub fn list(request: &RequestRow) -> Phrase {
+    let entries = request.entries();
+    let line = |entry: &Entry<'_>| match entry.field.kind {
+        FieldKind::Select => phrase!(
+            "value-with-options",
+            value = entry.line(),
+            options = excerpt(&entry.field.options.join(", "), 200)
+        ),
         _ => entry.line(),
-    });
-    lines.reduce(|above, line| format!("{above}\n{line}")).unwrap_or("This request has no values.".into())
+    };
+    if entries.is_empty() { phrase!("no-values") } else { lines(entries.iter().map(line)) }
 }
 
 #[cfg(test)]

@@ -6,18 +6,20 @@ use storage::Json;
 use storage::{Tx, sql};
 
 use super::claiming::{Claim, Target};
+use super::digests::Digest;
 use super::{Deliveries, reachability, webhooks};
 use crate::audit::{self, Action, Actor};
 use crate::db::{after, milliseconds, transact};
 use crate::delivery::DeliveryError;
-use crate::model::{DeliveryStatus, Result, text};
+use crate::model::{DeliveryStatus, Result};
 use crate::outbox::jobs::SentFiles;
 use crate::outbox::jobs::{self, IS_QUEUED, Purpose};
-use crate::outbox::leases;
 use crate::outbox::messages::{self, MessageRole};
 use crate::outbox::queues::Lane;
 use crate::outbox::topics;
+use crate::outbox::{digests, leases};
 use crate::requests::record::RequestRow;
+use crate::words::{Phrase, phrase};
 
 /// Seconds until each further attempt: about two hours for a chat, three days for a webhook.
 const CHAT_RETRIES: &[u64] = &[1, 2, 5, 15, 60, 300, 900, 1800, 3600];
@@ -25,6 +27,7 @@ const WEBHOOK_RETRIES: &[u64] = &[5, 300, 1800, 7200, 18_000, 36_000, 50_400, 72
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(86_400);
 
 /// What came of one attempt.
+#[derive(Clone)]
 pub enum Attempt {
     /// A message went out; `last` unless more parts follow.
     Posted {
@@ -35,15 +38,25 @@ pub enum Attempt {
     Enclosed {
         message_id: Option<String>,
         files: SentFiles,
-        failure: Option<String>,
+        failure: Option<Phrase>,
     },
     Done,
+    /// The outcome went out as a message of its own, which must not be repeated.
+    Concluded,
+    /// The channel does not show this change.
+    NotNeeded,
     Failed(DeliveryError),
 }
 
 impl Deliveries {
     /// Records the attempt, and frees the destination after `pace`.
-    pub async fn finish_job(&self, claim: Claim, attempt: Attempt, pace: Duration) -> Result<()> {
+    pub async fn finish_job(
+        &self,
+        claim: Claim,
+        digest: Digest,
+        attempt: Attempt,
+        pace: Duration,
+    ) -> Result<()> {
         transact!(self.db, self.recording, |tx| {
             let failure = if let Attempt::Failed(failure) = &attempt { Some(failure) } else { None };
             let asked_for =
@@ -51,27 +64,37 @@ impl Deliveries {
             leases::rest(tx, &claim.job.destination, &claim.holder, pace.max(asked_for)).await?;
             // A chat that is gone or has moved says nothing about its service.
             if let Target::Chat(chat) = &claim.target
-                && !matches!(attempt, Attempt::Enclosed { failure: Some(_), .. })
+                && !matches!(attempt, Attempt::Enclosed { failure: Some(_), .. } | Attempt::NotNeeded)
                 && !matches!(failure, Some(DeliveryError::Gone(_) | DeliveryError::Moved(_)))
             {
                 leases::count_send(tx, &chat.channel, failure.is_none()).await?;
             }
-            // The request may have been settled, or even pruned, while the attempt was under way.
-            let current = RequestRow::select().and("WHERE r.id = ?", &claim.job.request_id).first(tx).await?;
-            match (attempt, current) {
-                (_, None) => Ok(()),
-                (Attempt::Done, Some(row)) => mark_sent(tx, &claim, &row).await,
-                (Attempt::Posted { message_id, last }, Some(row)) => {
-                    record_post(tx, &claim, &row, message_id, last).await
-                }
-                (Attempt::Enclosed { message_id, files, failure }, Some(row)) => {
-                    record_enclosure(tx, &claim, &row, message_id, files, failure).await
-                }
-                (Attempt::Failed(failure), Some(row)) => {
-                    record_failure(tx, &claim, &row, failure, asked_for).await
-                }
+            if let Some(longest) = digest.interval.filter(|_| failure.is_none()) {
+                digests::pause(tx, &claim.job.destination, longest).await?;
             }
+            for other in &digest.others {
+                record(tx, other, attempt.clone(), asked_for).await?;
+            }
+            record(tx, &claim, attempt, asked_for).await
         })
+    }
+}
+
+async fn record(tx: &mut Tx, claim: &Claim, attempt: Attempt, asked_for: Duration) -> Result<()> {
+    // The request may have been settled, or even pruned, while the attempt was under way.
+    let current = RequestRow::select().and("WHERE r.id = ?", &claim.job.request_id).first(tx).await?;
+    let Some(row) = &current else { return Ok(()) };
+    match attempt {
+        Attempt::Done | Attempt::NotNeeded => mark_sent(tx, claim, row).await,
+        Attempt::Concluded => {
+            messages::close(tx, claim.job.destination.parse()?, row.id).await?;
+            mark_sent(tx, claim, row).await
+        }
+        Attempt::Posted { message_id, last } => record_post(tx, claim, row, message_id, last).await,
+        Attempt::Enclosed { message_id, files, failure } => {
+            record_enclosure(tx, claim, row, message_id, files, failure).await
+        }
+        Attempt::Failed(failure) => record_failure(tx, claim, row, failure, asked_for).await,
     }
 }
 
@@ -81,14 +104,14 @@ async fn record_enclosure(
     row: &RequestRow,
     message_id: Option<String>,
     files: SentFiles,
-    failure: Option<String>,
+    failure: Option<Phrase>,
 ) -> Result<()> {
     if let Some((message_id, code)) = message_id.zip(job.code.as_deref()) {
         messages::remember(tx, job.destination.parse()?, &message_id, row.id, code, MessageRole::Part)
             .await?;
     }
     if let Some(failure) = &failure {
-        let detail = format!("{} did not get the file {}", target.describe(), text::excerpt(failure, 300));
+        let detail = phrase!("event-file-not-sent", chat = target.describe(), failure);
         audit::record(tx, row.ids(), Action::DeliveryFailed, &Actor::system(), Some(detail)).await?;
     }
     // The message follows at once, or people would take another request's file for its own.
@@ -161,12 +184,17 @@ async fn record_failure(
     asked_for: Duration,
 ) -> Result<()> {
     let Claim { job, target, .. } = claim;
-    let cause = text::excerpt(&failure.to_string(), 300);
+    let cause = failure.cause();
     if let DeliveryError::Throttled { .. } = failure {
         // It keeps its place, since the whole chat rests.
-        return Ok(sql!("UPDATE dp_outbox SET error = $2 WHERE id = $1 AND {IS_QUEUED}", job.id, cause)
-            .run(tx)
-            .await?);
+        return Ok(sql!(
+            "UPDATE dp_outbox SET error = $2, error_phrase = $3 WHERE id = $1 AND {IS_QUEUED}",
+            job.id,
+            cause.english,
+            cause.data()
+        )
+        .run(tx)
+        .await?);
     }
     // The trouble was the chat's and not the files', so they get another try with the message.
     if let Some(mut files) = job.files.clone().filter(|_| claim.is_unbegun()) {
@@ -188,12 +216,12 @@ async fn record_failure(
     let status = if retry_in.is_some() { DeliveryStatus::Queued } else { DeliveryStatus::Failed };
     let was_queued = sql!(
         "UPDATE dp_outbox SET status = $2, attempts = attempts + 1, error = $3, due_at = $4, finished_at = $5,
-         wait_ms = $6 WHERE id = $1 AND {IS_QUEUED} RETURNING id",
+         wait_ms = $6, error_phrase = $7 WHERE id = $1 AND {IS_QUEUED} RETURNING id",
         job.id,
         status,
-        cause,
+        cause.english,
         after(tx.now, retry_in.unwrap_or_default()),
-        retry_in.is_none().then_some(tx.now), milliseconds(retry_in.unwrap_or_default())
+        retry_in.is_none().then_some(tx.now), milliseconds(retry_in.unwrap_or_default()), cause.data()
     );
     if was_queued.has_rows(tx).await? && retry_in.is_none() && job.purpose != Purpose::Refresh {
         audit::record(
@@ -201,7 +229,7 @@ async fn record_failure(
             row.ids(),
             Action::DeliveryFailed,
             &Actor::system(),
-            Some(format!("{}: {cause}", target.describe())),
+            Some(phrase!("event-with", event = target.describe(), more = cause)),
         )
         .await?;
     }

@@ -18,6 +18,7 @@ use crate::outbox::{leases, queues};
 use crate::requests::record::Record;
 use crate::requests::{record, settling};
 use crate::telemetry;
+use crate::words::{Cause, Phrase, phrase};
 
 /// A job that this process may now attempt.
 #[derive(Clone)]
@@ -42,10 +43,10 @@ impl Claim {
 }
 
 impl Target {
-    pub fn describe(&self) -> String {
+    pub fn describe(&self) -> Phrase {
         match self {
-            Self::Chat(chat) => chat.describe(),
-            Self::Webhook(webhook) => format!("webhook at {}", webhook.host()),
+            Self::Chat(chat) => chat.describe().into(),
+            Self::Webhook(webhook) => phrase!("event-webhook-at", host = webhook.host()),
         }
     }
 }
@@ -138,12 +139,19 @@ async fn targets(tx: &mut Tx, jobs: &[Job]) -> Result<HashMap<String, Target>> {
 }
 
 async fn leave_to_a_newer_build(tx: &mut Tx, jobs: &[JobId]) -> Result<()> {
-    const CAUSE: &str = "this server cannot read the request; a newer release may have written it";
+    let cause = Cause::from(phrase!("delivery-needs-newer-release"));
     let left: Vec<RequestId> = sql!(
-        "UPDATE dp_outbox SET error = $2, due_at = $3, wait_ms = $4 WHERE id IN each($1) RETURNING request_id",
-        Json(jobs), CAUSE, after(tx.now, LEFT_FOR), milliseconds(LEFT_FOR)
-    ).all(tx).await?;
+        "UPDATE dp_outbox SET error = $2, due_at = $3, wait_ms = $4, error_phrase = $5
+         WHERE id IN each($1) RETURNING request_id",
+        Json(jobs),
+        cause.english,
+        after(tx.now, LEFT_FOR),
+        milliseconds(LEFT_FOR),
+        cause.data()
+    )
+    .all(tx)
+    .await?;
     left.into_iter()
-        .for_each(|request| tracing::warn!(parent: &telemetry::span(request), "not sent: {CAUSE}"));
+        .for_each(|request| tracing::warn!(parent: &telemetry::span(request), "not sent: {cause}"));
     Ok(())
 }

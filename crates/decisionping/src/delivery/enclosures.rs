@@ -10,6 +10,7 @@ use super::{Deliveries, DeliveryError, Message, Sent};
 use crate::files::File;
 use crate::model::{Result, text};
 use crate::outbox::jobs::SentFiles;
+use crate::words::phrase;
 
 pub const MESSAGE_FILE: &str = "message.txt";
 /// A longer message would be three or more in a chat, so it goes as a file. In UTF-16 units.
@@ -66,7 +67,10 @@ impl Enclosure {
                 return Err(failure);
             }
             // If the chat is gone, the message finds that out.
-            Err(failure) => (None, Some(format!("{}: {failure}", self.file.description().name))),
+            Err(failure) => (
+                None,
+                Some(phrase!("event-with", event = self.file.description().name, more = failure.cause())),
+            ),
         };
         let mut files = message.files.clone();
         match self.index {

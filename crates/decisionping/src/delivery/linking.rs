@@ -11,8 +11,9 @@ use crate::directory::people::Member;
 use crate::directory::roles::Permission;
 use crate::directory::tokens::{self, Purpose};
 use crate::directory::workspaces::Workspace;
-use crate::model::{ChatId, DeliveryStatus, Error, PersonId, Result, WorkspaceId, text};
-use crate::outbox::jobs;
+use crate::model::{ChatId, DeliveryStatus, PersonId, Problem, Result, WorkspaceId, text};
+use crate::outbox::{CAUSE, jobs};
+use crate::words::{Cause, Language, Phrase, phrase};
 
 /// A chat, as its admins see it.
 pub struct ChatStatus {
@@ -20,37 +21,35 @@ pub struct ChatStatus {
     /// Who can answer there.
     pub people: Vec<String>,
     /// Why it is disabled, or why its latest message failed.
-    pub trouble: Option<String>,
+    pub trouble: Option<Cause>,
 }
 
 impl Deliveries {
     /// Binds the sender to the code's person and connects the chat. Returns what to tell them.
-    pub async fn link_chat(&self, origin: Origin, code: &str) -> Result<String> {
+    pub async fn link_chat(&self, origin: Origin, code: &str) -> Result<Phrase> {
         let code = code.to_lowercase();
         transact!(self.db, |tx| {
-            let dead = || Error::NotFound("This code is wrong, used or expired. Ask for a new one.".into());
+            let dead = || Problem::not_found(phrase!("dead-code"));
             let grant = tokens::redeem(tx, Purpose::ChatLink, &code).await?.ok_or_else(dead)?;
             let member = Member::load(tx, grant.workspace, grant.person.ok_or_else(dead)?).await?;
             let neighbours = Chat::at(tx, origin.channel, &origin.address).await?;
             let may_add_groups = grant.issued_by.is_none() || member.role.permits(Permission::ManageChats);
             if !origin.is_private && neighbours.iter().any(|chat| chat.workspace_id != grant.workspace) {
-                return Err(Error::conflict("This group belongs to another workspace."));
+                return Err(Problem::conflict(phrase!("group-is-anothers")));
             }
             if !origin.is_private && neighbours.is_empty() && !may_add_groups {
-                return Err(Error::Forbidden(
-                    "Only an admin's code can connect a new group. Send yours to me in private.".into(),
-                ));
+                return Err(Problem::forbidden(phrase!("group-needs-admin")));
             }
             chats::bind_sender(tx, &origin, &member).await?;
             let actor = member.actor();
             let subject = if origin.is_private || may_add_groups {
-                connect(tx, &origin, &member).await?.describe()
+                connect(tx, &origin, &member).await?.describe().into()
             } else {
-                format!("an account on {}", origin.channel)
+                phrase!("event-account-on", channel = origin.channel)
             };
             audit::record_admin(tx, grant.workspace, Action::ChatLinked, &actor, &subject).await?;
             let workspace = Workspace::load(tx, grant.workspace).await?.name;
-            Ok(format!("Linked. You answer as {} in the workspace {workspace}.", member.name))
+            Ok(phrase!("linked", name = member.name, workspace))
         })
     }
 
@@ -66,11 +65,11 @@ impl Deliveries {
         let mut statuses = Vec::new();
         for chat in Chat::linked(conn, workspace).await? {
             let latest = sql!(
-                "SELECT error FROM dp_outbox WHERE destination = $1 AND purpose = 'deliver' ORDER BY id DESC LIMIT 1",
+                "SELECT {CAUSE} FROM dp_outbox WHERE destination = $1 AND purpose = 'deliver' ORDER BY id DESC LIMIT 1",
                 chat.id
             );
             let trouble =
-                chat.disabled_reason.clone().or(latest.first::<Option<String>>(conn).await?.flatten());
+                chat.disabled_reason.clone().or(latest.first::<Option<Cause>>(conn).await?.flatten());
             let people = bound.iter().filter(|(channel, id, _)| {
                 *channel == chat.channel && chat.person_id.is_none_or(|own| own == *id)
             });
@@ -88,9 +87,9 @@ impl Deliveries {
 pub async fn connect(tx: &mut Tx, origin: &Origin, member: &Member) -> Result<Chat> {
     let title = text::excerpt(if origin.title.trim().is_empty() { &member.name } else { &origin.title }, 100);
     let id = sql!(
-        "INSERT INTO dp_chats (id, workspace_id, channel, address, thread, title, person_id, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (channel, address, thread, workspace_id)
-         DO UPDATE SET title = $6, person_id = $7, disabled_reason = NULL, unlinked_at = NULL RETURNING id",
+        "INSERT INTO dp_chats (id, workspace_id, channel, address, thread, title, person_id, created_at, language)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (channel, address, thread, workspace_id)
+         DO UPDATE SET title = $6, person_id = $7, language = $9, disabled_reason = NULL, unlinked_at = NULL RETURNING id",
         ChatId::generate(),
         member.workspace_id,
         origin.channel,
@@ -98,7 +97,8 @@ pub async fn connect(tx: &mut Tx, origin: &Origin, member: &Member) -> Result<Ch
         origin.thread,
         title,
         origin.is_private.then_some(member.id),
-        tx.now
+        tx.now,
+        origin.language.filter(|_| origin.is_private).map(Language::tag)
     );
     let id = id.one(tx, "chat").await?;
     let chat = Chat::load(tx, id).await?;
@@ -118,7 +118,8 @@ pub async fn unlink(tx: &mut Tx, chat: &Chat, actor: &Actor) -> Result<bool> {
     )
     .has_rows(tx)
     .await?;
-    jobs::abandon(tx, &chat.id.to_string(), DeliveryStatus::Skipped, "the chat was unlinked").await?;
+    jobs::abandon(tx, &chat.id.to_string(), DeliveryStatus::Skipped, &phrase!("delivery-unlinked").into())
+        .await?;
     audit::record_admin(tx, chat.workspace_id, Action::ChatUnlinked, actor, &chat.describe()).await?;
     Ok(had_accounts)
 }

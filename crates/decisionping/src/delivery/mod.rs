@@ -7,6 +7,7 @@
 mod attempts;
 pub mod backlog;
 mod claiming;
+mod digests;
 mod enclosures;
 pub mod linking;
 mod reachability;
@@ -29,6 +30,8 @@ pub struct Deliveries {
     db: Db,
     files: Files,
     public_url: Option<Url>,
+    /// The public URL, or else the address that the server listens on.
+    pub site_url: Option<Url>,
     /// The turns of claiming jobs and of recording attempts.
     claiming: Turn,
     recording: Turn,
@@ -41,9 +44,15 @@ impl Deliveries {
             db,
             files,
             public_url: settings.public_url.clone(),
+            site_url: settings.public_url.clone().or(settings.local_url.clone()),
             claiming: Turn::apart(),
             recording: Turn::apart(),
             webhook_client: WebhookClient::new(&settings.webhooks),
         }
     }
+}
+
+/// `path` on `site`, which may have a path of its own.
+pub fn link(site: &Option<Url>, path: &str) -> Option<String> {
+    Some(site.as_ref()?.as_str().trim_end_matches('/').to_owned() + path)
 }

@@ -9,6 +9,7 @@ use crate::directory::chats::Chat;
 use crate::model::{DeliveryStatus, Result};
 use crate::outbox::jobs;
 use crate::outbox::queues::Lane;
+use crate::words::{Cause, phrase};
 
 impl Deliveries {
     /// The bot was blocked or removed (`Some(reason)`), or let back in.
@@ -16,11 +17,11 @@ impl Deliveries {
         &self,
         channel: &'static str,
         address: String,
-        lost: Option<&'static str>,
+        lost: Option<Cause>,
     ) -> Result<()> {
         transact!(self.db, |tx| {
             for chat in Chat::at(tx, channel, &address).await? {
-                match lost {
+                match &lost {
                     Some(reason) => disable(tx, &chat, reason).await?,
                     None => enable(tx, &chat).await?,
                 }
@@ -48,10 +49,17 @@ pub(super) async fn enable(tx: &mut Tx, chat: &Chat) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn disable(tx: &mut Tx, chat: &Chat, reason: &str) -> Result<()> {
-    sql!("UPDATE dp_chats SET disabled_reason = $2 WHERE id = $1", chat.id, reason).run(tx).await?;
+pub(super) async fn disable(tx: &mut Tx, chat: &Chat, reason: &Cause) -> Result<()> {
+    sql!(
+        "UPDATE dp_chats SET disabled_reason = $2, disabled_phrase = $3 WHERE id = $1",
+        chat.id,
+        reason.english,
+        reason.data()
+    )
+    .run(tx)
+    .await?;
     jobs::abandon(tx, &chat.id.to_string(), DeliveryStatus::Failed, reason).await?;
-    let subject = format!("{}: {reason}", chat.describe());
+    let subject = phrase!("event-with", event = chat.describe(), more = reason);
     audit::record_admin(tx, chat.workspace_id, Action::ChatDisabled, &Actor::system(), &subject).await
 }
 

@@ -8,10 +8,11 @@ use mcp_core::text::visible;
 use crate::directory::chats::Chat;
 use crate::files::{Exhibit, File};
 use crate::model::Request;
-use crate::model::text::{cut, size};
+use crate::model::text::{cut, excerpt, size};
 use crate::outbox::jobs::SentFiles;
 use crate::requests::record::Record;
 use crate::requests::values::Entry;
+use crate::words::{Cause, Phrase, Words, lines, listed, phrase};
 
 /// A way to reach people. It sends and classifies errors; the outbox does the ordering, retries and reminders.
 ///
@@ -26,6 +27,27 @@ pub trait Sender: Send + Sync + 'static {
     /// Has a message that was [sent with an id](Sent::with_id) show where its request now stands.
     async fn edit(&self, _message: &Message, _message_id: &str) -> Result<(), DeliveryError> {
         Ok(())
+    }
+
+    /// How long an attempt may take before it is dropped and repeated. A file gets more, by its size.
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(10)
+    }
+
+    /// Whether [`edit`](Self::edit) changes a message. If it has to send another, it is called only once, with the
+    /// outcome.
+    fn edits_in_place(&self) -> bool {
+        true
+    }
+
+    /// The longest that notifications may gather for a [digest](Self::send_digest). By default there is none.
+    fn digest_interval(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Sends two or more notifications to one chat as one message.
+    async fn send_digest(&self, _messages: &[Message]) -> Result<(), DeliveryError> {
+        Err(DeliveryError::Permanent("this channel takes no digests".into()))
     }
 
     /// Puts a notification in the place of the message that had its topic before. By default it is sent anew.
@@ -60,6 +82,9 @@ pub struct Message {
     pub(crate) is_reminder: bool,
     pub(crate) files: SentFiles,
     pub(crate) page_url: Option<String>,
+    /// The page at the public URL, or else at the address that the server listens on.
+    pub(crate) link: Option<String>,
+    pub(crate) words: Words,
 }
 
 impl Message {
@@ -77,45 +102,44 @@ impl Message {
     /// [`title`](Self::title) is.
     pub fn text(&self) -> String {
         let request = &self.record.row;
-        let values: Vec<_> = request.entries().iter().map(Entry::line).collect();
+        let values = self.words.say(lines(request.entries().iter().map(Entry::line)));
         let (message, files) =
             (request.content.message.clone().unwrap_or_default(), self.file_list(usize::MAX));
         let link = self.page_url.clone().filter(|_| !files.is_empty()).unwrap_or_default();
-        let sections = [
-            request.content.title.clone(),
-            message,
-            request.content.numbered_choices(),
-            values.join("\n"),
-            files,
-            link,
-        ];
+        let sections =
+            [request.content.title.clone(), message, request.content.numbered_choices(), values, files, link];
         let sections: Vec<_> = sections.into_iter().filter(|section| !section.is_empty()).collect();
         visible(&sections.join("\n\n")).into_owned()
     }
 
+    /// The BCP 47 tag of the language that its reader gets: `en`, `ru` or `zh-CN`.
+    pub fn language(&self) -> &'static str {
+        self.words.language.tag()
+    }
+
     /// The message that the files came with.
-    pub(crate) fn carrier(&self) -> &'static str {
-        if self.is_reminder { "the first message" } else { "this" }
+    pub(crate) fn carrier(&self) -> Phrase {
+        if self.is_reminder { phrase!("with-first-message") } else { phrase!("with-this-message") }
     }
 
     /// Which files have been sent here and which have not, in names of at most `name_size` UTF-16 units.
     pub(crate) fn file_list(&self, name_size: usize) -> String {
-        let list = |heading: &str, were_sent: bool| {
+        let list = |heading: Phrase, were_sent: bool| {
             let files = self.record.row.content.details.attachments.iter().enumerate();
             let files =
                 files.filter(|(index, _)| (self.files.attachments.get(index) == Some(&true)) == were_sent);
             let names: Vec<_> = files
                 .map(|(_, Exhibit { file, .. })| {
-                    format!("{} ({})", cut(&file.name, name_size), size(file.size))
+                    phrase!("file-and-size", name = cut(&file.name, name_size), size = size(file.size))
                 })
                 .collect();
-            (!names.is_empty()).then(|| format!("{heading}: {}", names.join(", ")))
+            (!names.is_empty()).then(|| heading.with("files", listed(names)))
         };
         let lists = [
-            list(&format!("Sent with {}", self.carrier()), true),
-            list("Could not be sent here, so open the request's page to see", false),
+            list(phrase!("files-sent", carrier = self.carrier()), true),
+            list(phrase!("files-not-sent"), false),
         ];
-        lists.into_iter().flatten().collect::<Vec<_>>().join("\n")
+        self.words.say(lines(lists.into_iter().flatten()))
     }
 
     /// The path of the request's page in the web app, where a person can sign in and answer.
@@ -153,28 +177,41 @@ impl Sent {
     }
 }
 
-/// Why an attempt failed. Agents and admins read the text, so it must hold no secret.
-#[derive(Debug, thiserror::Error)]
+/// Why an attempt failed.
+#[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum DeliveryError {
     /// It may work later, and is tried again on a schedule.
     #[error("{cause}")]
-    Transient { cause: String, retry_after: Option<Duration> },
+    Transient { cause: Cause, retry_after: Option<Duration> },
     /// The service has asked us to slow down, as with a 429. The chat rests, and no attempt is used up.
     #[error("{cause}")]
-    Throttled { cause: String, retry_after: Option<Duration> },
+    Throttled { cause: Cause, retry_after: Option<Duration> },
     /// Sending the same again cannot help.
     #[error("{0}")]
-    Permanent(String),
+    Permanent(Cause),
     /// The destination takes nothing any more, and is disabled.
     #[error("{0}")]
-    Gone(String),
+    Gone(Cause),
     /// The chat is now at this address.
     #[error("the chat has a new address")]
     Moved(String),
 }
 
 impl DeliveryError {
+    /// Foreign text in it is cut to one short line.
+    pub(crate) fn cause(&self) -> Cause {
+        let cause = match self {
+            Self::Transient { cause, .. }
+            | Self::Throttled { cause, .. }
+            | Self::Permanent(cause)
+            | Self::Gone(cause) => cause.clone(),
+            Self::Moved(_) => phrase!("delivery-chat-moved").into(),
+        };
+        let english = excerpt(&cause.english, 300);
+        if cause.phrase.is_text() || english != cause.english { english.into() } else { cause }
+    }
+
     /// The pause that the service has asked for.
     pub(crate) fn retry_after(&self) -> Option<Duration> {
         match self {
@@ -186,7 +223,7 @@ impl DeliveryError {
         }
     }
 
-    pub fn transient(cause: impl Into<String>) -> Self {
+    pub fn transient(cause: impl Into<Cause>) -> Self {
         Self::Transient { cause: cause.into(), retry_after: None }
     }
 }

@@ -19,12 +19,13 @@ use super::claiming::Claim;
 use crate::directory::webhooks::Event;
 use crate::directory::webhooks::{SECRET_PREFIX, Webhook};
 use crate::http::{self, LazyClient};
-use crate::model::Error;
+use crate::model::Problem;
 use crate::settings::WebhookSettings;
+use crate::words::phrase;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
-const PRIVATE: &str =
-    "the address is private or loopback; decisionping.webhooks.allow_private would allow it";
+/// How the resolver says that it has refused a name.
+const PRIVATE: &str = "private address";
 
 pub struct WebhookClient {
     allow_private: bool,
@@ -37,22 +38,22 @@ impl WebhookClient {
     }
 
     /// Refuses what can be seen to be private without resolving it. Names are vetted at each connection.
-    pub fn vet(&self, url: &str) -> Result<Url, Error> {
-        let url = parse_http_url(url).map_err(|reason| Error::invalid(format!("The address {reason}.")))?;
+    pub fn vet(&self, url: &str) -> Result<Url, Problem> {
+        let url = parse_http_url(url).map_err(|_| Problem::invalid(phrase!("bad-webhook-address")))?;
         let is_private = match url.host() {
             Some(Host::Ipv4(address)) => !is_public(address.into()),
             Some(Host::Ipv6(address)) => !is_public(address.into()),
             _ => false,
         };
         if is_private && !self.allow_private {
-            Err(Error::invalid(format!("Refused: {PRIVATE}.")))
+            Err(Problem::invalid(phrase!("refused-because", cause = phrase!("delivery-private-address"))))
         } else {
             Ok(url)
         }
     }
 
     pub async fn send(&self, webhook: &Webhook, claim: &Claim) -> Result<Attempt, DeliveryError> {
-        let url = self.vet(&webhook.url).map_err(|error| DeliveryError::Permanent(error.to_string()))?;
+        let url = self.vet(&webhook.url).map_err(|error| DeliveryError::Permanent(error.phrase.into()))?;
         let is_creation = claim.job.event == Some(Event::Created);
         let request = if is_creation { claim.record.clone().at_creation() } else { claim.record.clone() }
             .into_request();
@@ -62,7 +63,7 @@ impl WebhookClient {
         let (id, now, body) =
             (format!("msg_{}", claim.job.id), Timestamp::now().as_second(), body.to_string());
         let signature = sign(&webhook.secret, &id, now, &body)
-            .ok_or(DeliveryError::Permanent("the secret is damaged".into()))?;
+            .ok_or(DeliveryError::Permanent(phrase!("delivery-damaged-secret").into()))?;
         // A proxy would do the resolving, out of the guard's sight.
         let client = self
             .client
@@ -77,10 +78,10 @@ impl WebhookClient {
             .header("webhook-timestamp", now)
             .header("webhook-signature", signature);
         let response = post.body(body).send().await.map_err(|error| match http::describe(error) {
-            cause if cause == PRIVATE => DeliveryError::Permanent(cause),
+            cause if cause == PRIVATE => DeliveryError::Permanent(phrase!("delivery-private-address").into()),
             cause => DeliveryError::transient(cause),
         })?;
-        let cause = format!("the receiver answered {}", response.status());
+        let cause = phrase!("delivery-receiver-answered", status = response.status().to_string()).into();
         match response.status().as_u16() {
             200..300 => Ok(Attempt::Done),
             410 => Err(DeliveryError::Gone(cause)),

@@ -11,20 +11,23 @@ use tokio::time::{sleep, timeout};
 
 use super::attempts::{Attempt, LONGEST_PAUSE};
 use super::claiming::{Claim, Target};
+use super::digests::Digest;
 use super::rota::Rota;
-use super::{Deliveries, DeliveryError, Message, Sender, Sent};
+use super::{Deliveries, DeliveryError, Message, Sender, Sent, link};
 use crate::directory::chats::Chat;
-use crate::model::Error;
+use crate::directory::languages;
+use crate::model::Problem;
 use crate::outbox::Outbox;
 use crate::outbox::jobs::{Purpose, WEBHOOK_CHANNEL};
 use crate::outbox::topics;
 use crate::supervision::Pulse;
 use crate::telemetry::{self, Meters};
+use crate::words::{Words, phrase};
 
 /// Destinations served at once.
 const MAX_IN_FLIGHT: usize = 256;
-const CHAT_TIMEOUT: Duration = Duration::from_secs(10);
-/// Longer than any attempt but a file's, which renews it. So only a dead process loses its lease.
+const LONGEST_ATTEMPT: Duration = Duration::from_secs(600);
+/// An attempt that takes longer renews it, so only a dead process loses its lease.
 const LEASE: Duration = Duration::from_secs(18);
 /// Finds retries that have come due, and leases that have run out.
 const TICK: Duration = Duration::from_secs(1);
@@ -47,7 +50,7 @@ pub async fn run(
         let draining = shutdown.is_cancelled();
         let mut is_anything_due = false;
         let claiming = async {
-            let heads = outbox.due_heads(&channels).await?;
+            let heads = outbox.due_heads(&channels, draining).await?;
             is_anything_due = !heads.is_empty();
             let chosen = rota.choose(heads, MAX_IN_FLIGHT - attempts.len(), Instant::now());
             deliveries.claim(chosen.iter().map(|head| head.id).collect(), LEASE).await
@@ -76,11 +79,12 @@ pub async fn run(
 
 /// Returns how long the destination now rests.
 async fn attempt(deliveries: Arc<Deliveries>, senders: Arc<[Arc<dyn Sender>]>, claim: Claim) -> Duration {
+    let mut digest = Digest::default();
     let (outcome, pause) = match &claim.target {
         Target::Webhook(webhook) => (deliveries.webhook_client.send(webhook, &claim).await, Duration::ZERO),
         Target::Chat(chat) => match senders.iter().find(|sender| sender.channel() == chat.channel) {
-            None => (Err(DeliveryError::transient("the bot's token is not set")), Duration::ZERO),
-            Some(sender) => send(&deliveries, &**sender, chat, &claim).await,
+            None => (Err(DeliveryError::transient(phrase!("delivery-no-token"))), Duration::ZERO),
+            Some(sender) => send(&deliveries, &**sender, chat, &claim, &mut digest).await,
         },
     };
     let (span, purpose, to) =
@@ -90,6 +94,7 @@ async fn attempt(deliveries: Arc<Deliveries>, senders: Arc<[Arc<dyn Sender>]>, c
         Ok(Attempt::Enclosed { failure: Some(_), .. }) => {
             tracing::warn!(parent: &span, channel, to, "gave up on a file")
         }
+        Ok(Attempt::NotNeeded) => {}
         Ok(Attempt::Enclosed { .. }) => tracing::info!(parent: &span, channel, to, "sent a file"),
         Ok(_) => tracing::info!(parent: &span, channel, to, %purpose, "delivered"),
         Err(failure) => {
@@ -98,7 +103,9 @@ async fn attempt(deliveries: Arc<Deliveries>, senders: Arc<[Arc<dyn Sender>]>, c
     }
     let has_failed = matches!(outcome, Err(_) | Ok(Attempt::Enclosed { failure: Some(_), .. }));
     deliveries.db.companion::<Meters>().attempts.add(if has_failed { "failed" } else { "sent" });
-    if let Err(error) = deliveries.finish_job(claim, outcome.unwrap_or_else(Attempt::Failed), pause).await {
+    if let Err(error) =
+        deliveries.finish_job(claim, digest, outcome.unwrap_or_else(Attempt::Failed), pause).await
+    {
         tracing::warn!(parent: &span, %error, "cannot record an attempt, so it will be repeated");
     }
     pause
@@ -109,46 +116,53 @@ async fn send(
     sender: &dyn Sender,
     chat: &Chat,
     claim: &Claim,
+    digest: &mut Digest,
 ) -> (Result<Attempt, DeliveryError>, Duration) {
-    let Claim { job, record, .. } = claim;
-    let mut message = Message {
-        chat: chat.clone(),
-        record: record.clone(),
-        code: job.code.clone().unwrap_or_default(),
-        parts_sent: job.parts_sent as usize,
-        is_reminder: job.purpose == Purpose::Remind,
-        files: job.files.clone().unwrap_or_default().0,
-        page_url: None,
-    };
-    message.page_url = deliveries
-        .public_url
-        .as_ref()
-        .map(|url| url.as_str().trim_end_matches('/').to_owned() + &message.page_path());
-    let mut pause = Duration::ZERO;
+    let (job, limit, mut pause) = (&claim.job, sender.timeout().min(LONGEST_ATTEMPT), Duration::ZERO);
+    let unavailable = |problem: Problem| DeliveryError::transient(problem.phrase);
     let sending = async {
+        let language = async { languages::of_chat(&mut deliveries.db.read().await?, chat.id).await };
+        let words = Words::new(language.await.map_err(unavailable)?);
+        let message = deliveries.message(claim, chat, words);
         pause = sender.pause_after(&message).min(LONGEST_PAUSE);
         if let Some(message_id) = &job.message_id {
-            return in_time(CHAT_TIMEOUT, sender.edit(&message, message_id)).await.map(|()| Attempt::Done);
+            let done = match (sender.edits_in_place(), claim.record.row.is_pending()) {
+                (true, _) => Attempt::Done,
+                (false, true) => return Ok(Attempt::NotNeeded),
+                (false, false) => Attempt::Concluded,
+            };
+            return in_time(limit, sender.edit(&message, message_id)).await.map(|()| done);
         }
-        let unavailable = |error: Error| DeliveryError::transient(error.to_string());
+        *digest = deliveries.digest_with(claim, sender).await.map_err(unavailable)?;
+        if !digest.others.is_empty() {
+            let others = digest.others.iter().map(|other| deliveries.message(other, chat, words));
+            let mut messages: Vec<_> = others.chain([deliveries.message(claim, chat, words)]).collect();
+            messages.sort_by_key(|message| message.record.row.id);
+            match in_time(limit, sender.send_digest(&messages)).await {
+                // Another of them may be what is refused, so this one goes alone and the rest stay queued.
+                Err(DeliveryError::Permanent(_)) => *digest = Digest::default(),
+                sent => return sent.map(|()| Attempt::Done),
+            }
+        }
         if sender.takes_files()
             && let Some(enclosure) =
                 deliveries.next_enclosure(claim, &message.files).await.map_err(unavailable)?
         {
-            let sent = tokio::select! {
-                sent = in_time(CHAT_TIMEOUT + enclosure.extra_time(), sender.send_file(&message, &enclosure.file)) => sent,
-                never = deliveries.keep(claim, LEASE) => match never {},
-            };
+            let sent =
+                in_time(limit + enclosure.extra_time(), sender.send_file(&message, &enclosure.file)).await;
             return enclosure.conclude(sent, &message, job.attempts);
         }
         let posting = match deliveries.replaced_by(&message).await.map_err(unavailable)? {
-            Some(earlier) => in_time(CHAT_TIMEOUT, sender.replace(&message, &earlier)).await,
-            None => in_time(CHAT_TIMEOUT, sender.send(&message)).await,
+            Some(earlier) => in_time(limit, sender.replace(&message, &earlier)).await,
+            None => in_time(limit, sender.send(&message)).await,
         };
         posting.map(|Sent { message_id, more_follows }| Attempt::Posted { message_id, last: !more_follows })
     };
-    let outcome = AssertUnwindSafe(sending).catch_unwind().await;
-    (outcome.unwrap_or_else(|_| Err(DeliveryError::transient("the sender failed unexpectedly"))), pause)
+    let outcome = tokio::select! {
+        outcome = AssertUnwindSafe(sending).catch_unwind() => outcome,
+        never = deliveries.keep(claim, LEASE) => match never {},
+    };
+    (outcome.unwrap_or_else(|_| Err(DeliveryError::transient(phrase!("delivery-sender-failed")))), pause)
 }
 
 async fn in_time<T>(
@@ -157,12 +171,29 @@ async fn in_time<T>(
 ) -> Result<T, DeliveryError> {
     timeout(limit, call)
         .await
-        .unwrap_or_else(|_| Err(DeliveryError::transient("the chat service did not answer")))
+        .unwrap_or_else(|_| Err(DeliveryError::transient(phrase!("delivery-no-answer"))))
 }
 
 impl Deliveries {
+    fn message(&self, Claim { job, record, .. }: &Claim, chat: &Chat, words: Words) -> Message {
+        let mut message = Message {
+            chat: chat.clone(),
+            record: record.clone(),
+            code: job.code.clone().unwrap_or_default(),
+            parts_sent: job.parts_sent as usize,
+            is_reminder: job.purpose == Purpose::Remind,
+            files: job.files.clone().unwrap_or_default().0,
+            page_url: None,
+            link: None,
+            words,
+        };
+        message.page_url = link(&self.public_url, &message.page_path());
+        message.link = link(&self.site_url, &message.page_path());
+        message
+    }
+
     /// The id of the message that had this one's topic before.
-    async fn replaced_by(&self, message: &Message) -> Result<Option<String>, Error> {
+    async fn replaced_by(&self, message: &Message) -> Result<Option<String>, Problem> {
         let request = &message.record.row;
         match &request.content.details.topic {
             Some(topic) if message.parts_sent == 0 => {

@@ -15,6 +15,7 @@ use crate::directory::webhooks::Event;
 use crate::directory::webhooks::Webhook;
 use crate::model::ids::named;
 use crate::model::{ChatId, Delivery, DeliveryStatus, JobId, RequestId, Result};
+use crate::words::{Cause, phrase};
 
 /// The channel of webhook jobs.
 pub const WEBHOOK_CHANNEL: &str = "webhook";
@@ -40,7 +41,7 @@ pub struct NewJob {
     event: Option<Event>,
     topic: Option<String>,
     /// Why it has failed from the start.
-    error: Option<String>,
+    error: Option<Cause>,
 }
 
 impl NewJob {
@@ -61,8 +62,7 @@ impl NewJob {
     ) -> Self {
         let mut job = Self { topic, ..Self::deliver(request, chat, lane) };
         if job.error.is_none() && !lengths.admit(chat.id, lane) {
-            job.error =
-                Some(format!("this project already has {MAX_QUEUED} such messages waiting for this chat"));
+            job.error = Some(phrase!("delivery-queue-full", max_queued = MAX_QUEUED).into());
         }
         job
     }
@@ -82,7 +82,7 @@ impl NewJob {
             error: webhook
                 .disabled_reason
                 .as_ref()
-                .map(|reason| format!("the webhook is disabled, because {reason}")),
+                .map(|reason| phrase!("delivery-webhook-disabled", reason).into()),
         }
     }
 
@@ -107,7 +107,8 @@ impl NewJob {
             channel: self.channel.clone(),
             chat: chat.title.clone(),
             status: self.status(),
-            error: self.error.clone(),
+            error: self.error.as_ref().map(Cause::to_string),
+            cause: self.error.clone(),
         }
     }
 
@@ -139,6 +140,7 @@ row! {
         request_id: RequestId = "request_id",
         destination: String = "destination",
         purpose: Purpose = "purpose",
+        lane: i64 = "lane",
         code: Option<String> = "code",
         message_id: Option<String> = "message_id",
         attempts: u32 = "attempts",
@@ -168,7 +170,8 @@ pub async fn enqueue(tx: &mut Tx, jobs: Vec<NewJob>) -> Result<()> {
                 ("event", job.event.to_cell()),
                 ("topic", job.topic.to_cell()),
                 ("status", job.status().to_cell()),
-                ("error", job.error.to_cell()),
+                ("error", job.error.as_ref().map(|cause| &cause.english).to_cell()),
+                ("error_phrase", job.error.as_ref().and_then(Cause::data).to_cell()),
                 ("due_at", now.to_cell()),
             ]
         });
@@ -194,13 +197,15 @@ pub async fn skip_unsent(tx: &mut Tx, requests: &[RequestId]) -> Result<()> {
 }
 
 /// Ends all that is queued for a destination.
-pub async fn abandon(tx: &mut Tx, destination: &str, status: DeliveryStatus, cause: &str) -> Result<()> {
+pub async fn abandon(tx: &mut Tx, destination: &str, status: DeliveryStatus, cause: &Cause) -> Result<()> {
     Ok(sql!(
-        "UPDATE dp_outbox SET status = $2, error = $3, finished_at = $4 WHERE destination = $1 AND status = 'queued'",
+        "UPDATE dp_outbox SET status = $2, error = $3, error_phrase = $5, finished_at = $4
+         WHERE destination = $1 AND status = 'queued'",
         destination,
         status,
-        cause,
-        tx.now
+        cause.english,
+        tx.now,
+        cause.data()
     )
     .run(tx)
     .await?)

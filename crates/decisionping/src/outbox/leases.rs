@@ -7,6 +7,7 @@ use storage::{Json, NOW, Tx, sql};
 use super::Outbox;
 use crate::db::{after, milliseconds, transact};
 use crate::model::Result;
+use crate::words::Cause;
 
 /// A channel is down after this many failed sends in a row.
 const FAILURES_TOLERATED: u32 = 2;
@@ -66,7 +67,7 @@ pub async fn count_send(tx: &mut Tx, channel: &str, has_worked: bool) -> Result<
 /// A channel's lease that somebody holds.
 pub struct Held {
     /// What its holder last reported as wrong.
-    pub trouble: Option<String>,
+    pub trouble: Option<Cause>,
     pub can_send: bool,
 }
 
@@ -75,15 +76,24 @@ impl Outbox {
         transact!(self.db, |tx| Ok(!hold(tx, &[name], &holder, term).await?.is_empty()))
     }
 
-    pub async fn report_trouble(&self, name: &'static str, trouble: Option<String>) -> Result<()> {
-        transact!(self.db, |tx| Ok(sql!("UPDATE dp_leases SET trouble = $2 WHERE name = $1", name, trouble)
-            .run(tx)
-            .await?))
+    pub async fn report_trouble(&self, name: &'static str, trouble: Option<Cause>) -> Result<()> {
+        let (english, data) =
+            (trouble.as_ref().map(|cause| &cause.english), trouble.as_ref().and_then(Cause::data));
+        let report = sql!(
+            "UPDATE dp_leases SET trouble = $2, trouble_phrase = $3 WHERE name = $1",
+            name,
+            english,
+            data
+        );
+        transact!(self.db, |tx| Ok(report.run(tx).await?))
     }
 
     pub async fn lease(&self, name: &str) -> Result<Option<Held>> {
         let held = is_held();
-        let found = sql!("SELECT trouble, failures FROM dp_leases WHERE name = $1 AND {held}", name);
+        let found = sql!(
+            "SELECT COALESCE(trouble_phrase, '') || '\n' || trouble, failures FROM dp_leases WHERE name = $1 AND {held}",
+            name
+        );
         let found: Option<(_, u32)> = found.first(&mut self.db.read().await?).await?;
         Ok(found.map(|(trouble, failures)| Held { trouble, can_send: failures <= FAILURES_TOLERATED }))
     }

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use storage::{row, sql};
 
-use super::{Outbox, leases};
+use super::{CAUSE, Outbox, leases};
 use crate::directory::webhooks::Webhook;
 use crate::model::{DeliveryStatus, JobId, RequestId, Result, WebhookId};
+use crate::words::Cause;
 
 row! {
     pub struct LogEntry {
@@ -13,7 +14,7 @@ row! {
         request_id: RequestId = "request_id",
         status: DeliveryStatus = "status",
         attempts: u32 = "attempts",
-        error: Option<String> = "error",
+        error: Option<Cause> = "COALESCE(error_phrase, '') || '\n' || error",
         /// When it finished, or when it is next tried.
         at: Timestamp = "COALESCE(finished_at, due_at)",
     }
@@ -39,12 +40,12 @@ impl Outbox {
     }
 
     /// Why the webhook is disabled, or why its latest attempt failed.
-    pub async fn webhook_trouble(&self, webhook: &Webhook) -> Result<Option<String>> {
+    pub async fn webhook_trouble(&self, webhook: &Webhook) -> Result<Option<Cause>> {
         let latest = sql!(
-            "SELECT error FROM dp_outbox WHERE destination = $1 AND attempts > 0 ORDER BY id DESC LIMIT 1",
+            "SELECT {CAUSE} FROM dp_outbox WHERE destination = $1 AND attempts > 0 ORDER BY id DESC LIMIT 1",
             webhook.id
         );
-        let error: Option<Option<String>> = latest.first(&mut self.db.read().await?).await?;
+        let error: Option<Option<Cause>> = latest.first(&mut self.db.read().await?).await?;
         Ok(webhook.disabled_reason.clone().or(error.flatten()))
     }
 

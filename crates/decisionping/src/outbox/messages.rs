@@ -43,3 +43,14 @@ pub async fn remember(
     .run(tx)
     .await?)
 }
+
+/// Keeps a message from being refreshed again.
+pub async fn close(tx: &mut Tx, chat: ChatId, request: RequestId) -> Result<()> {
+    let close = sql!(
+        "UPDATE dp_messages SET role = $3 WHERE request_id = $1 AND chat_id = $2",
+        request,
+        chat,
+        MessageRole::Part
+    );
+    Ok(close.run(tx).await?)
+}

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use storage::{Cell, Conn, Json, ToCell, row, sql};
 
 use super::jobs::Purpose;
-use super::{Outbox, leases};
+use super::{Outbox, digests, leases};
 use crate::model::{ChatId, JobId, ProjectId, Result};
 
 /// How many questions, and how many notifications, a project may have queued for one chat.
@@ -55,8 +55,10 @@ pub fn is_early() -> String {
 
 impl Outbox {
     /// The heads that are due on these channels, each with whether its destination is leased or resting.
-    pub async fn due_heads(&self, channels: &[&'static str]) -> Result<Vec<(bool, Head)>> {
+    /// With `flushes`, notifications do not wait for their digest.
+    pub async fn due_heads(&self, channels: &[&'static str], flushes: bool) -> Result<Vec<(bool, Head)>> {
         let (columns, early, held) = (Head::COLUMNS, is_early(), leases::is_held());
+        let gathering = if flushes { "1 = 0".into() } else { digests::is_gathering() };
         // A purpose that this build does not know is left to the newer one that queued it.
         let purposes = Purpose::NAMES.join("', '");
         let first = format!("SELECT id FROM dp_outbox WHERE status = 'queued' AND purpose IN ('{purposes}')");
@@ -71,7 +73,7 @@ impl Outbox {
                     AND (destination, project_id, lane) >= (h.destination || '', h.project_id || '', h.lane + 1) {order})
              )
              SELECT (SELECT COUNT(*) FROM dp_leases WHERE name = destination AND {held}), {columns}
-             FROM heads WHERE NOT {early} AND channel IN each($1)",
+             FROM heads WHERE NOT {early} AND NOT {gathering} AND channel IN each($1)",
             Json(channels)
         ).readable(&mut self.db.read().await?).await?)
     }

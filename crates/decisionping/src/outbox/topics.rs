@@ -5,13 +5,15 @@ use storage::{Conn, Json, Tx, sql};
 use super::queues::Lane;
 use crate::audit::RequestIds;
 use crate::model::{ChatId, Result};
+use crate::words::{Cause, phrase};
 
 /// Skips the topic's earlier notifications that still wait for these chats.
 pub async fn supersede(tx: &mut Tx, latest: RequestIds, topic: &str, chats: &[ChatId]) -> Result<()> {
+    let cause = Cause::from(phrase!("delivery-superseded"));
     Ok(sql!(
-        "UPDATE dp_outbox SET status = 'skipped', error = 'a later notification has replaced it', finished_at = $6
+        "UPDATE dp_outbox SET status = 'skipped', error = $7, error_phrase = $8, finished_at = $6
          WHERE status = 'queued' AND destination IN each($1) AND project_id = $2 AND lane = $3 AND topic = $4 AND request_id <> $5",
-        Json(chats), latest.project, Lane::Notification, topic, latest.request, tx.now
+        Json(chats), latest.project, Lane::Notification, topic, latest.request, tx.now, cause.english, cause.data()
     ).run(tx).await?)
 }
 

@@ -12,6 +12,7 @@ use crate::model::markup::{self, Block, Span};
 use crate::model::text::excerpt;
 use crate::requests::chat_answers::Addressed;
 use crate::requests::values::Entry;
+use crate::words::{Words, phrase};
 
 pub const MAX_SECTION: usize = 3000;
 pub const LAYOUT: Layout = Layout { part_size: MAX_SECTION, shows_code: true };
@@ -31,13 +32,15 @@ pub fn message(channel: &str, card: &Card) -> Value {
     blocks.extend(card.link.as_ref().map(|link| {
         rich_text(vec![json!({"type": "rich_text_section", "elements": [{"type": "link", "url": link}]})])
     }));
-    let edit = card
-        .first_field
-        .as_ref()
-        .map(|_| ("Change values…".to_owned(), Button { action: Action::Edit, code: card.code.clone() }));
-    let write = card
-        .takes_text
-        .then(|| ("Write an answer…".to_owned(), Button { action: Action::Write, code: card.code.clone() }));
+    let edit = card.first_field.as_ref().map(|_| {
+        (card.words.t("change-values").to_string(), Button { action: Action::Edit, code: card.code.clone() })
+    });
+    let write = card.takes_text.then(|| {
+        (
+            card.words.t("write-an-answer").to_string(),
+            Button { action: Action::Write, code: card.code.clone() },
+        )
+    });
     let buttons: Vec<_> = card
         .buttons
         .iter()
@@ -82,12 +85,13 @@ fn rich_text(parts: Vec<Value>) -> Value {
 }
 
 /// The form that asks for a reason, an answer or values. It carries its chat, which a submission does not name.
-pub fn form(about: &Addressed, button: &Button) -> Value {
+pub fn form(about: &Addressed, button: &Button, words: Words) -> Value {
     let (title, label) = match button.action {
-        Action::Write => ("Answer", "Your answer"),
-        Action::Edit => ("Approve", "Comment"),
-        _ => ("Reject", "Your reason"),
+        Action::Write => (phrase!("form-answer"), phrase!("your-answer")),
+        Action::Edit => (phrase!("approve"), phrase!("comment")),
+        _ => (phrase!("reject"), phrase!("your-reason")),
     };
+    let (title, label) = (&words.say(title), &words.say(label));
     let input =
         json!({"type": "plain_text_input", "action_id": FIELD, "multiline": true, "max_length": MAX_INPUT});
     let mut blocks = vec![section(&visible(&about.request.content.title))];

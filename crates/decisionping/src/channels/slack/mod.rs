@@ -8,19 +8,20 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use mcp_core::CancellationToken;
-use reqwest::RequestBuilder;
+use reqwest::{RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
 use super::command::Syntax;
-use super::{Card, Channel, Conversation, LinkHelp, Listener};
+use super::{Bot, Card, Channel, Conversation, LinkHelp, Listener};
 use crate::delivery::{DeliveryError, Message, Sender, Sent};
 use crate::files::File;
 use crate::http::{self, LazyClient};
 use crate::model::AttachedFile;
-use crate::model::Error;
+use crate::model::Problem;
 use crate::model::text::excerpt;
 use crate::settings::Settings;
+use crate::words::{Cause, Phrase, phrase};
 
 const NAME: &str = "slack";
 const BOT_TOKEN_VARIABLE: &str = "DECISIONPING_SLACK_BOT_TOKEN";
@@ -39,7 +40,7 @@ pub struct Slack {
 }
 
 /// The app, if it has its tokens.
-pub fn configured(Settings { slack: settings, secrets, .. }: &Settings) -> Result<Option<Channel>, Error> {
+pub fn configured(Settings { slack: settings, secrets, .. }: &Settings) -> Result<Option<Channel>, Problem> {
     let bot_token = settings.token.clone().or_else(|| secrets.get(BOT_TOKEN_VARIABLE));
     let app_token = settings.app_token.clone().or_else(|| secrets.get(APP_TOKEN_VARIABLE));
     match (bot_token, app_token) {
@@ -57,8 +58,14 @@ pub fn configured(Settings { slack: settings, secrets, .. }: &Settings) -> Resul
             client: LazyClient::default(),
             socket_client: LazyClient::default(),
         }))),
-        _ => Err(Error::invalid(format!("Slack needs both {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}."))),
+        _ => {
+            Err(Problem::invalid(format!("Slack needs both {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}.")))
+        }
     }
+}
+
+fn answered(status: StatusCode) -> Phrase {
+    phrase!("delivery-service-answered", service = "Slack", status = status.to_string())
 }
 
 impl Slack {
@@ -93,19 +100,21 @@ impl Slack {
             return Ok(reply);
         }
         // Slack's failures come inside replies with status 200.
-        let cause = reply["error"].as_str().map_or_else(|| format!("Slack answered {status}"), Into::into);
-        Err(match cause.as_str() {
+        let error = reply["error"].as_str();
+        let cause = error.map_or_else(|| answered(status).into(), Cause::from);
+        Err(match error.unwrap_or_default() {
             "channel_not_found" | "not_in_channel" | "is_archived" => {
-                DeliveryError::Gone(format!("{cause}: invite the app to the channel, then link it again"))
+                DeliveryError::Gone(phrase!("delivery-invite-app", cause).into())
             }
             "invalid_auth" | "not_authed" | "token_revoked" | "token_expired" | "account_inactive" => {
-                DeliveryError::transient(format!(
-                    "{cause}: check {BOT_TOKEN_VARIABLE} and {APP_TOKEN_VARIABLE}"
+                DeliveryError::transient(phrase!(
+                    "delivery-check-tokens",
+                    cause,
+                    first = BOT_TOKEN_VARIABLE,
+                    second = APP_TOKEN_VARIABLE
                 ))
             }
-            "missing_scope" => DeliveryError::Permanent(format!(
-                "{cause}: give the app the scopes in its manifest, and install it again"
-            )),
+            "missing_scope" => DeliveryError::Permanent(phrase!("delivery-missing-scope", cause).into()),
             "ratelimited" | "rate_limited" => DeliveryError::Throttled { cause, retry_after },
             _ if status == 429 => DeliveryError::Throttled { cause, retry_after },
             "internal_error" | "fatal_error" | "service_unavailable" | "request_timeout" => {
@@ -163,12 +172,15 @@ impl Sender for Slack {
         let uploaded = upload.body(reqwest::Body::wrap_stream(file.content())).send().await;
         let status = uploaded.map_err(|error| DeliveryError::transient(http::describe(error)))?.status();
         if !status.is_success() {
-            return Err(DeliveryError::transient(format!("Slack answered {status}")));
+            return Err(DeliveryError::transient(answered(status)));
         }
         // A comment is markup, so it has no word of the agent's.
-        let comment = format!("File for ref {}", outgoing.code);
-        let title =
-            blocks::escape(&format!("{}, for: {}", excerpt(name, 60), excerpt(&outgoing.title(), 100)));
+        let comment = outgoing.words.say(phrase!("file-for-ref", code = outgoing.code));
+        let title = blocks::escape(&outgoing.words.say(phrase!(
+            "file-for-title",
+            name = excerpt(name, 60),
+            title = excerpt(&outgoing.title(), 100)
+        )));
         let files = json!([{"id": place["file_id"], "title": title}]).to_string();
         let share =
             [("files", files.as_str()), ("channel_id", outgoing.address()), ("initial_comment", &comment)];
@@ -181,7 +193,7 @@ impl Sender for Slack {
 }
 
 #[async_trait]
-impl Listener for Slack {
+impl Bot for Slack {
     fn token_variables(&self) -> Vec<&'static str> {
         vec![BOT_TOKEN_VARIABLE, APP_TOKEN_VARIABLE]
     }
@@ -193,7 +205,10 @@ impl Listener for Slack {
     fn link_help(&self, _: &str, code: &str) -> LinkHelp {
         LinkHelp { command: format!("{} {code}", SYNTAX.typed("start")), in_group: None, links: None }
     }
+}
 
+#[async_trait]
+impl Listener for Slack {
     async fn listen(
         &self,
         conversation: &Conversation,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::sync::{OnceCell, mpsc};
 use tokio::time::timeout;
 
 use super::blocks::VALUE;
@@ -16,6 +16,7 @@ use crate::channels::conversation::{Incoming, Response};
 use crate::delivery::DeliveryError;
 use crate::directory::chats::Origin;
 use crate::model::text::cut;
+use crate::words::{Words, phrase};
 
 /// Slack wants an acknowledgement within three seconds, even if the commit takes longer.
 pub const ACKNOWLEDGE_BY: Duration = Duration::from_secs(2);
@@ -33,7 +34,11 @@ pub async fn handle(
     };
     let (is_command, is_form) =
         (matches!(incoming, Incoming::Text { .. }), matches!(incoming, Incoming::Form { .. }));
-    let mut handled = std::pin::pin!(act(slack, conversation, incoming));
+    let words = OnceCell::new();
+    let mut handled = std::pin::pin!(async {
+        let words = *words.get_or_init(|| conversation.words_for(&incoming)).await;
+        act(slack, conversation, incoming, words).await
+    });
     let mut response = timeout(ACKNOWLEDGE_BY, &mut handled).await.ok();
     let reply = match &response {
         // This reaches the sender even in a channel that the app is not in.
@@ -60,9 +65,11 @@ pub async fn handle(
         Response::Nothing | Response::Done(_) => return,
         Response::Tell(text) => text,
         Response::Prompt(about, button) => {
-            let view = json!({"trigger_id": payload["trigger_id"], "view": blocks::form(&about, &button)});
+            let Some(&words) = words.get() else { return };
+            let view =
+                json!({"trigger_id": payload["trigger_id"], "view": blocks::form(&about, &button, words)});
             let Err(failure) = slack.call("views.open", view).await else { return };
-            format!("The form did not open ({failure}). Press again, or see {}.", SYNTAX.typed("help"))
+            words.say(phrase!("form-did-not-open", cause = failure.cause(), command = SYNTAX.typed("help")))
         }
     };
     for part in body::split(&text, blocks::MAX_SECTION) {
@@ -79,7 +86,9 @@ pub async fn handle(
 /// An error about a value starts with its field's label.
 fn block_at_fault<'v>(view: &'v Value, error: &str) -> &'v str {
     let is_named = |block: &&Value| {
-        block["label"]["text"].as_str().is_some_and(|label| error.starts_with(&format!("{label}: ")))
+        block["label"]["text"]
+            .as_str()
+            .is_some_and(|label| error.strip_prefix(label).is_some_and(|rest| rest.starts_with([':', '：'])))
     };
     view["blocks"]
         .as_array()
@@ -90,22 +99,22 @@ fn block_at_fault<'v>(view: &'v Value, error: &str) -> &'v str {
         .unwrap_or(FIELD)
 }
 
-async fn act(slack: &Slack, conversation: &Conversation, mut incoming: Incoming) -> Response {
+async fn act(slack: &Slack, conversation: &Conversation, mut incoming: Incoming, words: Words) -> Response {
     if let Incoming::Text { origin, text, .. } = &mut incoming
         && origin.is_private
         && conversation.would_link(text).await
-        && let Err(failure) = move_to_own_channel(slack, origin).await
+        && let Err(failure) = move_to_own_channel(slack, origin, words).await
     {
-        return Response::Tell(format!("I cannot write to you ({failure}), so nothing was linked."));
+        return Response::Tell(words.say(phrase!("cannot-write-to-you", cause = failure.cause())));
     }
     // Slack does not deliver a press again, so the person is told to.
-    let retry = |_| Response::Tell("That could not be saved. Please try again.".into());
-    conversation.handle(incoming, &SYNTAX).await.unwrap_or_else(retry)
+    let retry = |_| Response::Tell(words.say(phrase!("not-saved-try-again")));
+    conversation.handle(incoming, &SYNTAX, words).await.unwrap_or_else(retry)
 }
 
 /// A command can be typed in any direct conversation, but the app can write only in its own.
-async fn move_to_own_channel(slack: &Slack, origin: &mut Origin) -> Result<(), DeliveryError> {
-    let greeting = json!({"channel": origin.sender, "text": "Once you are linked, questions arrive here."});
+async fn move_to_own_channel(slack: &Slack, origin: &mut Origin, words: Words) -> Result<(), DeliveryError> {
+    let greeting = json!({"channel": origin.sender, "text": words.say(phrase!("greeting"))});
     let posted = slack.call("chat.postMessage", greeting).await?;
     if let Some(own) = posted["channel"].as_str().filter(|channel| is_direct(channel)) {
         own.clone_into(&mut origin.address);
@@ -131,6 +140,7 @@ pub fn parse(envelope: &Value) -> Option<(Incoming, Origin)> {
             title: title.unwrap_or_default(),
             is_private,
             sender: text(user),
+            language: None,
         }
     };
     match (envelope["type"].as_str()?, payload["type"].as_str()) {
@@ -174,7 +184,7 @@ pub fn parse(envelope: &Value) -> Option<(Incoming, Origin)> {
             let is_written = event["bot_id"].is_null()
                 && event["subtype"].as_str().is_none_or(|kind| kind == "file_share");
             let origin = origin(text(&event["channel"]).filter(|_| is_written)?, &event["user"]);
-            let why = "here I take only the buttons of a question, and commands";
+            let why = phrase!("because-only-buttons");
             Some((
                 Incoming::Unusable { origin: origin.clone(), why, is_for_us: event["type"] == "app_mention" },
                 origin,

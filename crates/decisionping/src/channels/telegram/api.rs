@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::Dialect;
 use crate::delivery::DeliveryError;
 use crate::http::{self, LazyClient};
+use crate::words::{Cause, phrase};
 
 /// A burst of this many and as many a second stay within Telegram's 30.
 const MESSAGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(25).unwrap();
@@ -95,12 +96,18 @@ impl Api {
             return DeliveryError::Moved(address);
         }
         let retry_after = parameters["retry_after"].as_u64().map(Duration::from_secs).or(retry_after);
+        let is_gone = GONE.iter().any(|sign| cause.to_lowercase().contains(sign));
+        let cause = Cause::from(cause);
         match code {
             // Only the service's own word disables a chat, not a proxy's page.
             403 if reply["ok"] == false => DeliveryError::Gone(cause),
-            400 if GONE.iter().any(|sign| cause.to_lowercase().contains(sign)) => DeliveryError::Gone(cause),
+            400 if is_gone => DeliveryError::Gone(cause),
             // The token may be mended before the retries run out.
-            401 => DeliveryError::transient(format!("{cause}: check {}", self.dialect.token_variable())),
+            401 => DeliveryError::transient(phrase!(
+                "delivery-check-token",
+                cause,
+                variable = self.dialect.token_variable()
+            )),
             400 | 404 | 405 | 413 => DeliveryError::Permanent(cause),
             429 => DeliveryError::Throttled { cause, retry_after },
             _ => DeliveryError::Transient { cause, retry_after },

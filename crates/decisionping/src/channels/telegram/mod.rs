@@ -20,12 +20,13 @@ use self::updates::Me;
 use super::body::{Body, Layout};
 use super::button::Action;
 use super::command::Syntax;
-use super::{Card, Channel, Conversation, LinkHelp, Listener};
+use super::{Bot, Card, Channel, Conversation, LinkHelp, Listener};
 use crate::delivery::{DeliveryError, Message, Sender, Sent};
 use crate::directory::chats::Chat;
 use crate::files::{File, Viewer};
-use crate::model::Error;
+use crate::model::Problem;
 use crate::settings::{BotSettings, Settings};
+use crate::words::phrase;
 
 /// Leaves room, in 4,096 units, for the status and the footer.
 const PART_SIZE: usize = 2900;
@@ -91,7 +92,7 @@ impl Dialect {
 }
 
 /// The bot, if it has a token.
-pub fn configured(dialect: Dialect, settings: &Settings) -> Result<Option<Channel>, Error> {
+pub fn configured(dialect: Dialect, settings: &Settings) -> Result<Option<Channel>, Problem> {
     let token =
         dialect.settings(settings).token.clone().or_else(|| settings.secrets.get(dialect.token_variable()));
     token.map(|token| Telegram::new(dialect, token, settings).map(Channel::bot)).transpose()
@@ -104,10 +105,10 @@ pub struct Telegram {
 }
 
 impl Telegram {
-    pub fn new(dialect: Dialect, token: SecretString, settings: &Settings) -> Result<Self, Error> {
+    pub fn new(dialect: Dialect, token: SecretString, settings: &Settings) -> Result<Self, Problem> {
         // The token becomes part of a URL's path.
         if !token.expose_secret().chars().all(|c| c.is_ascii_alphanumeric() || ":_-.=+~".contains(c)) {
-            return Err(Error::invalid(format!(
+            return Err(Problem::invalid(format!(
                 "{} holds characters that no bot token has.",
                 dialect.token_variable()
             )));
@@ -145,24 +146,24 @@ impl Telegram {
         let first = card.buttons.first().filter(|(_, button)| button.action != Action::Reject);
         let by_command = first.map(|(_, button)| match button.action {
             Action::Approve => {
-                format!(
-                    "Or send {} {code} or {} {code}, with any comment after it",
-                    syntax.typed("approve"),
-                    syntax.typed("reject")
+                phrase!(
+                    "or-send-approve-or-reject",
+                    approve = syntax.typed("approve"),
+                    code,
+                    reject = syntax.typed("reject")
                 )
             }
-            _ => format!("Or send {} {code} NUMBER", syntax.typed("choose")),
+            _ => phrase!("or-send-number", command = syntax.typed("choose"), code),
         });
-        let in_words = format!(
-            "Reply to this message to answer in words, or send {} {code} TEXT",
-            syntax.typed("answer")
-        );
-        let by_reply = card
-            .first_field
-            .as_ref()
-            .map(|id| format!("To change a value, reply to this message like {id}=VALUE"));
+        let in_words = phrase!("reply-to-answer", command = syntax.typed("answer"), code);
+        let by_reply = card.first_field.as_ref().map(|id| phrase!("reply-to-change", id));
         let (mut hints, mut room) = (card.omissions(&syntax), MAX_MESSAGE - 2);
-        hints.extend([by_reply, by_command, card.takes_text.then_some(in_words)].into_iter().flatten());
+        hints.extend(
+            [by_reply, by_command, card.takes_text.then_some(in_words)]
+                .into_iter()
+                .flatten()
+                .map(|hint| card.words.say(hint)),
+        );
         let mut fits = |line: &String| {
             let left = room.checked_sub(line.encode_utf16().count() + 1);
             room = left.unwrap_or(room);
@@ -201,7 +202,7 @@ impl Telegram {
         edit["message_id"] = self.api.dialect.id(message_id);
         edit["reply_markup"] = keyboard(card);
         match self.api.call("editMessageText", edit).await {
-            Err(DeliveryError::Permanent(cause)) if cause.contains("not modified") => Ok(()),
+            Err(DeliveryError::Permanent(cause)) if cause.english.contains("not modified") => Ok(()),
             edited => edited.map(drop),
         }
     }
@@ -298,7 +299,7 @@ impl Sender for Telegram {
 }
 
 #[async_trait]
-impl Listener for Telegram {
+impl Bot for Telegram {
     fn token_variables(&self) -> Vec<&'static str> {
         vec![self.api.dialect.token_variable()]
     }
@@ -315,7 +316,7 @@ impl Listener for Telegram {
             if webhook["url"].as_str().is_some_and(|url| !url.is_empty()) {
                 return Err(DeliveryError::Permanent(format!(
                     "@{bot} has a webhook set, so its answers go to another program. Remove it with the Bot API's deleteWebhook, or use another bot"
-                )));
+                ).into()));
             }
         }
         Ok(bot)
@@ -329,7 +330,10 @@ impl Listener for Telegram {
             links.is_some().then(|| format!("{} {code}", self.api.dialect.syntax(bot, false).typed("start")));
         LinkHelp { command: format!("/start {code}"), in_group, links }
     }
+}
 
+#[async_trait]
+impl Listener for Telegram {
     async fn listen(
         &self,
         conversation: &Conversation,

@@ -16,6 +16,7 @@ use crate::channels::conversation::Response;
 use crate::channels::{Card, Conversation};
 use crate::delivery::DeliveryError;
 use crate::model::text::excerpt;
+use crate::words::{Words, phrase};
 
 const POLL_SECONDS: u64 = 25;
 /// Keeps a server that ignores `timeout` from being polled in a tight loop.
@@ -62,13 +63,14 @@ async fn poll(
         *offset = None;
         for update in fetched.as_array().into_iter().flatten() {
             if let Some((incoming, back)) = updates::parse(update, me) {
+                let words = conversation.words_for(&incoming).await;
                 let response = conversation
-                    .handle(incoming, &api.dialect.syntax(&me.username, back.is_private))
+                    .handle(incoming, &api.dialect.syntax(&me.username, back.is_private), words)
                     .await
                     .map_err(|e| DeliveryError::transient(e.to_string()))?;
                 while responses.try_join_next().is_some() {}
                 if responses.len() < MAX_RESPONSES {
-                    responses.spawn(respond(api.clone(), conversation.clone(), response, back));
+                    responses.spawn(respond(api.clone(), conversation.clone(), response, back, words));
                 }
             }
             let id = updates::id(&update["update_id"]).and_then(|id| id.parse::<i64>().ok());
@@ -92,7 +94,13 @@ async fn fetch(api: &Api, offset: Option<i64>, seconds: u64) -> Result<Value, De
     api.call("getUpdates", params).await
 }
 
-async fn respond(api: Arc<Api>, conversation: Conversation, response: Response, back: ReturnAddress) {
+async fn respond(
+    api: Arc<Api>,
+    conversation: Conversation,
+    response: Response,
+    back: ReturnAddress,
+    words: Words,
+) {
     let message =
         |text: &str| api.dialect.message(&back.address, &back.thread, text, back.message_id.as_deref());
     let acknowledge = async |text: &str, alert: bool| {
@@ -112,15 +120,16 @@ async fn respond(api: Arc<Api>, conversation: Conversation, response: Response, 
             }
         }
         Response::Prompt(about, button) => {
-            acknowledge("Reply with your reason.", false).await;
-            let mut text = Card::reason_prompt(&about.request.content.title, &button.code);
+            acknowledge(&words.t("reply-with-reason").to_string(), false).await;
+            let mut text = Card::reason_prompt(&about.request.content.title, &button.code, words);
             if api.dialect == Dialect::WwChat {
-                text = format!("You can also send /reject {} REASON\n{text}", button.code);
+                text = format!("{}\n{text}", words.say(phrase!("or-send-reason", code = button.code)));
             }
             let mut prompt = message(&text);
             // In a group it would open everyone's reply box.
             if api.dialect == Dialect::Telegram && about.chat.person_id.is_some() {
-                prompt["reply_markup"] = json!({"force_reply": true, "input_field_placeholder": "Reason"});
+                prompt["reply_markup"] =
+                    json!({"force_reply": true, "input_field_placeholder": words.t("reason").to_string()});
             }
             if let Some(message_id) = send(&api, prompt).await {
                 conversation.remember_prompt(&about, button, message_id).await;

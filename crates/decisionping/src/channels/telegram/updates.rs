@@ -6,6 +6,7 @@ use crate::channels::Card;
 use crate::channels::command::Command;
 use crate::channels::conversation::{Incoming, RepliedTo};
 use crate::directory::chats::Origin;
+use crate::words::phrase;
 
 /// What a person can send in place of text. Other messages without text are the service's own news.
 const MEDIA: [&str; 17] = [
@@ -68,7 +69,7 @@ pub fn parse(update: &Value, me: &Me) -> Option<(Incoming, ReturnAddress)> {
     };
     if let Some(press) = update.get("callback_query").filter(|press| press.is_object()) {
         let message = if press["message"].is_object() { &press["message"] } else { press };
-        let origin = origin(message, id(&press["from"]["id"]), me)?;
+        let origin = origin(message, &press["from"], me)?;
         let (data, message_id) =
             (press["data"].as_str()?.to_owned(), message_id(&press["message"]).or(id(&press["message_id"])));
         let back = ReturnAddress { message_id: message_id.clone(), ..back(&origin, message) };
@@ -76,7 +77,7 @@ pub fn parse(update: &Value, me: &Me) -> Option<(Incoming, ReturnAddress)> {
     }
     if let Some(change) = update.get("my_chat_member").filter(|change| change.is_object()) {
         let lost = match change["new_chat_member"]["status"].as_str()? {
-            "kicked" | "left" => Some("the bot was blocked or removed"),
+            "kicked" | "left" => Some(phrase!("delivery-bot-removed").into()),
             _ => None,
         };
         return Some((
@@ -88,7 +89,7 @@ pub fn parse(update: &Value, me: &Me) -> Option<(Incoming, ReturnAddress)> {
     let message = &update[if is_edit { "edited_message" } else { "message" }];
     // An anonymous admin or a channel comes with a placeholder for a sender.
     let is_person = message["sender_chat"].is_null() && message["from"]["is_bot"] != true;
-    let origin = origin(message, id(&message["from"]["id"]).filter(|_| is_person), me)?;
+    let origin = origin(message, if is_person { &message["from"] } else { &Value::Null }, me)?;
     if let Some(to) = id(&message["migrate_to_chat_id"]) {
         return Some((Incoming::Moved { from: origin.address, to }, ReturnAddress::default()));
     }
@@ -100,21 +101,22 @@ pub fn parse(update: &Value, me: &Me) -> Option<(Incoming, ReturnAddress)> {
     let is_for_us = replied_to.as_ref().is_some_and(|message| message.is_ours)
         || text.as_deref().and_then(Command::parse).is_some();
     let why = match text {
-        Some(_) if is_edit => "editing a message changes no answer, so send a new one",
+        Some(_) if is_edit => phrase!("because-edited"),
         Some(_) if !message["forward_origin"].is_null() => {
-            "forwarded words are someone else's, so write your own"
+            phrase!("because-forwarded")
         }
         Some(text) => return Some((Incoming::Text { origin, text, replied_to }, back)),
         None if !is_edit && MEDIA.iter().any(|kind| !message[kind].is_null()) => {
-            "I can read only text, so use the buttons or reply in writing"
+            phrase!("because-not-text")
         }
         None => return None,
     };
     Some((Incoming::Unusable { origin, why, is_for_us }, back))
 }
 
-fn origin(message: &Value, sender: Option<String>, me: &Me) -> Option<Origin> {
-    let chat = &message["chat"];
+fn origin(message: &Value, from: &Value, me: &Me) -> Option<Origin> {
+    let (chat, sender) = (&message["chat"], id(&from["id"]));
+    let language = from["language_code"].as_str().and_then(|tag| tag.parse().ok());
     let address = id(&chat["id"]).or_else(|| id(&message["chat_id"]))?;
     // A plain reply thread has a thread id too, but cannot be posted to.
     let thread =
@@ -126,7 +128,7 @@ fn origin(message: &Value, sender: Option<String>, me: &Me) -> Option<Origin> {
     let title = if thread.is_empty() { name.to_owned() } else { format!("{name}, topic {thread}") };
     let is_private =
         chat["type"].as_str().map_or(sender.as_ref() == Some(&address), |kind| kind == "private");
-    Some(Origin { channel: me.channel, address, thread, title, is_private, sender })
+    Some(Origin { channel: me.channel, address, thread, title, is_private, sender, language })
 }
 
 /// Drops `@our_bot` from a command; a command for another bot is not for us.
