@@ -3,6 +3,7 @@
 
 import { call } from "./live.js";
 import { Values } from "./values.js";
+import { t } from "./words.js";
 
 // Longer than the gap of a double click.
 const ARMING = 700;
@@ -68,7 +69,7 @@ export class Card {
   // `fresh` is the card as the server shows it now; null if it shows it no more.
   update(fresh) {
     if (!fresh) {
-      this.#note("You can no longer see or answer this request.", "bad");
+      this.#note(t("script-no-longer-visible"), "bad");
       return this.#setClosed(true);
     }
     const isSettled = "settled" in fresh.dataset;
@@ -92,7 +93,7 @@ export class Card {
       // It may be our own answer, whose reply was lost or which another tab sent.
       const isThere = this.element.querySelector(".standing").textContent.includes(this.#text.value.trim());
       if (isThere) this.#drafts.set(this.id, "");
-      else this.#note("Your text was not sent.", "warn");
+      else this.#note(t("script-text-not-sent"), "warn");
     }
     this.element.toggleAttribute("data-settled", isSettled);
     this.isFinal = isSettled;
@@ -119,14 +120,14 @@ export class Card {
       if (isArmed && this.#hasUnseenValues && event.submitter.value === "approve") this.#showChangedValues();
       else if (isArmed) this.#send(event.submitter);
       // The second half of a double press needs no explanation.
-      else if (!this.#hasSent) this.#note("Not sent: this had only just appeared or moved. Press again.", "warn early");
+      else if (!this.#hasSent) this.#note(t("script-pressed-too-soon"), "warn early");
     });
   }
 
   // The box that changed may be far out of view.
   #showChangedValues() {
     this.#hasUnseenValues = false;
-    this.#note("Not sent: a value was changed. Check, then press again.", "warn early");
+    this.#note(t("script-value-changed"), "warn early");
     this.element.querySelector(".status").scrollIntoView({ block: "center" });
     this.arm();
   }
@@ -140,15 +141,15 @@ export class Card {
     this.#isSending = true;
     this.#hasSent = true;
     this.#showReadiness(false);
-    this.#note("Sending…");
+    this.#note(t("script-sending"));
     try {
       const response = await call(this.#form.action, { method: "POST", body: fields });
-      if (!response) this.#note("Not sent: your sign-in has ended. Your text is kept.", "bad");
+      if (!response) this.#note(t("script-signed-out-not-sent"), "bad");
       else if (response.ok) this.#accept(await response.json(), sent);
-      else if (response.status < 500) this.#note(`Not sent. ${await response.text()}`, "bad");
+      else if (response.status < 500) this.#note(t("script-not-sent", { cause: await response.text() }), "bad");
       else throw new Error(response.statusText);
     } catch {
-      this.#note("No reply came, so this may not have been sent. It is safe to press again.", "bad unsure");
+      this.#note(t("script-no-reply"), "bad unsure");
     }
     this.#isSending = false;
     this.arm();
@@ -162,7 +163,7 @@ export class Card {
     }
     // Until the next look brings the same news in full.
     if (isTaken) this.#note(this.isFinal ? "" : message, "interim");
-    else this.#note("Too late: your answer was not sent.", "bad");
+    else this.#note(t("script-too-late"), "bad");
     if (isSettled) {
       this.element.dataset.settled = "";
       this.#setClosed(true);
@@ -173,8 +174,8 @@ export class Card {
     const draft = this.#drafts.get(this.id);
     if (!draft) return;
     const make = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
-    const discard = make("button", "small", "Discard");
-    const parts = [make("p", "muted", "This text of yours was not sent:"), make("pre", "unsent", draft), discard];
+    const discard = make("button", "small", t("script-discard"));
+    const parts = [make("p", "muted", t("your-unsent-text")), make("pre", "unsent", draft), discard];
     discard.addEventListener("click", () => {
       this.#drafts.set(this.id, "");
       for (const part of parts) part.style.visibility = "hidden";

@@ -5,6 +5,7 @@ import { Card } from "./card.js";
 import { Drafts } from "./drafts.js";
 import { call, watch } from "./live.js";
 import "./viewer.js";
+import { t } from "./words.js";
 
 // The ids of the open cards go into one URL.
 const MAX_OPEN = 100;
@@ -33,7 +34,7 @@ async function look() {
   const unsent = drafts.requests().filter((id) => !cards.has(id)).slice(0, MAX_DRAFTS);
   try {
     const response = await call(`${source}&shown=${[...asked.map((card) => card.id), ...unsent]}`);
-    if (!response) return warn("Your sign-in has ended. What you typed is kept. ", signInLink());
+    if (!response) return warn(`${t("script-signed-out")} `, signInLink());
     if ([403, 404].includes(response.status)) {
       for (const card of asked) card.update(null);
       return warn(await response.text());
@@ -42,7 +43,7 @@ async function look() {
     merge(new DOMParser().parseFromString(await response.text(), "text/html"), asked);
     return true;
   } catch {
-    return warn("The connection is lost, so this page may be out of date. Trying again…");
+    return warn(t("script-connection-lost"));
   }
 }
 
@@ -90,7 +91,7 @@ function warn(text, ...more) {
 
 function signInLink() {
   const next = new URLSearchParams({ next: source.slice(site.length) });
-  return Object.assign(document.createElement("a"), { href: `${site}/login?${next}`, textContent: "Sign in" });
+  return Object.assign(document.createElement("a"), { href: `${site}/login?${next}`, textContent: t("sign-in") });
 }
 
 document.body.append(banner);

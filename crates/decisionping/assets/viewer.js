@@ -1,11 +1,12 @@
 // Reads a long file into its box, a part at a time, as the person opens and scrolls it.
 
 import { call } from "./live.js";
+import { t } from "./words.js";
 
 async function readOn(link) {
   if (!link || link.ariaBusy) return;
   link.ariaBusy = "true";
-  link.textContent = "Loading…";
+  link.textContent = t("script-loading");
   try {
     const response = await call(link.href);
     if (!response?.ok) throw new Error("refused");
@@ -13,7 +14,7 @@ async function readOn(link) {
   } catch {
     link.ariaBusy = null;
     link.dataset.failed = "";
-    link.textContent = "There is more, but it could not be loaded. Try again";
+    link.textContent = t("script-not-loaded");
   }
 }
 

@@ -16,11 +16,10 @@ use url::Url;
 
 use crate::http::{self, LazyClient};
 use crate::model::attachment::{self, Source, off_thread};
+use crate::model::error::Result;
 use crate::model::project::MAX_WAIT;
 use crate::model::{Attachment, Upload};
-use crate::model::{
-    Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Result, Status,
-};
+use crate::model::{Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Status};
 use crate::settings::{API_KEY_VARIABLE, Settings, URL_VARIABLE};
 
 /// Carries the asking program's name, percent-encoded. A header, since an older server refuses new fields.
@@ -56,6 +55,11 @@ impl Client {
             ))),
             None => Ok(None),
         }
+    }
+
+    /// The server's address, fit to be shown to people.
+    pub(crate) fn site(&self) -> String {
+        self.base.origin().ascii_serialization() + self.base.path().trim_end_matches('/')
     }
 
     fn with_key(url: &str, key: Option<SecretString>, settings: &Settings) -> Result<Self> {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::client::Client;
 use crate::decisions::Decisions;
 use crate::local_project::{Identity, LocalProject};
-use crate::model::{Error, Project, Result};
+use crate::model::error::Result;
+use crate::model::{Error, Project};
 use crate::settings::{API_KEY_VARIABLE, Settings};
 
 /// The project that the environment describes: on the server at `DECISIONPING_URL`, else in the local
@@ -23,17 +24,21 @@ impl Connection {
         if let Some(client) = Client::from_env(settings)? {
             return Ok(Self { project: Arc::new(client), local: None });
         }
-        // The default project may have a laxer policy than the one that the missing key stands for.
-        if settings.secrets.is_blank(API_KEY_VARIABLE) {
-            return Err(Error::invalid(format!(
-                "{API_KEY_VARIABLE} is set but empty. Give it a project's key, or unset it to ask as the project default."
-            )));
-        }
+        let identity = identity_from_env(settings)?;
         let decisions = Decisions::open(settings).await?;
-        let identity = settings.secrets.get(API_KEY_VARIABLE).map_or(Identity::Default, Identity::Key);
         Ok(Self {
             project: Arc::new(LocalProject::new(&decisions.services, identity)),
             local: Some(decisions),
         })
     }
+}
+
+pub(crate) fn identity_from_env(settings: &Settings) -> Result<Identity> {
+    // The default project may have a laxer policy than the one that the missing key stands for.
+    if settings.secrets.is_blank(API_KEY_VARIABLE) {
+        return Err(Error::invalid(format!(
+            "{API_KEY_VARIABLE} is set but empty. Give it a project's key, or unset it to ask as the project default."
+        )));
+    }
+    Ok(settings.secrets.get(API_KEY_VARIABLE).map_or(Identity::Default, Identity::Key))
 }

@@ -5,8 +5,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use storage::{Db, Location, Schema, Turn};
 
-use crate::model::{Error, NAME, ProjectId, Result};
+use crate::model::{NAME, Problem, ProjectId, Result};
 use crate::settings::Settings;
+use crate::words::phrase;
 
 static SCHEMA: Schema = Schema {
     name: NAME,
@@ -34,25 +35,24 @@ macro_rules! transact {
         transact!($db, storage::Turn::Person, |$tx| $work)
     };
     ($db:expr, $turn:expr, |$tx:ident| $work:expr) => {
-        $db.write::<_, crate::model::Error>($turn, move |$tx| Box::pin(async move { $work })).await
+        $db.write::<_, crate::model::Problem>($turn, move |$tx| Box::pin(async move { $work })).await
     };
 }
 pub(crate) use transact;
 
-impl From<storage::Error> for Error {
+impl From<storage::Error> for Problem {
     fn from(error: storage::Error) -> Self {
-        let message = error.to_string();
         match error {
-            storage::Error::Invalid(_) => Self::Invalid(message),
-            storage::Error::NoRow(_) => Self::NotFound(message),
+            storage::Error::Invalid(_) => Self::invalid(error.to_string()),
+            storage::Error::NoRow(thing) => Self::no_such(thing),
             storage::Error::Timeout | storage::Error::Locked | storage::Error::Unavailable(_) => {
-                Self::Unavailable(message)
+                Self::unavailable(phrase!("database-trouble", cause = error.to_string()))
             }
         }
     }
 }
 
-impl From<storage::DriverError> for Error {
+impl From<storage::DriverError> for Problem {
     fn from(error: storage::DriverError) -> Self {
         storage::Error::from(error).into()
     }

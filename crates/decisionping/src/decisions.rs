@@ -11,9 +11,11 @@ use crate::background;
 use crate::channels::{self, Channel};
 use crate::delivery::Sender;
 use crate::directory::authentication;
+use crate::directory::chats::Chat;
 use crate::files::File;
 use crate::local_project::{Identity, LocalProject};
-use crate::model::{Choice, Error, Project, Reply, Request, RequestId, Responder, Result};
+use crate::model::error::Result;
+use crate::model::{Choice, Error, Project, Reply, Request, RequestId, Responder};
 use crate::model::{Field, Values};
 use crate::outbox::jobs::WEBHOOK_CHANNEL;
 use crate::requests::inbox::Inbox;
@@ -160,7 +162,7 @@ impl Decisions {
     /// The file at `index` of the request's `attachments`. Show it only to someone who may see that request.
     pub async fn attachment(&self, id: RequestId, index: usize) -> Result<File> {
         let request = self.services.requests.record(id).await?.row;
-        self.services.files.attached(id, &request.content.details.attachments, index).await
+        Ok(self.services.files.attached(id, &request.content.details.attachments, index).await?)
     }
 
     /// Up to 100 of a workspace's pending requests, oldest first, from `after` on.
@@ -204,7 +206,8 @@ impl Decisions {
     /// Adds an approver who has no sign-in, unless the workspace has someone of that name. Call it when they
     /// sign up, not at each start: it would bring back whoever an admin has removed.
     pub async fn add_person(&self, workspace: &str, name: &str) -> Result<()> {
-        Principal::operator_in(&self.services, workspace).await?.add_person(name).await.map(drop)
+        Principal::operator_in(&self.services, workspace).await?.add_person(name).await?;
+        Ok(())
     }
 
     /// Sends `person` their requests at `address`, on a channel that only sends. Someone new is added as an
@@ -212,22 +215,21 @@ impl Decisions {
     ///
     /// Call it when someone signs up, not at each start: it would bring back whoever an admin has removed.
     pub async fn add_chat(&self, workspace: &str, person: &str, channel: &str, address: &str) -> Result<()> {
-        let channel = self.send_only_channel(channel)?;
-        Principal::operator_in(&self.services, workspace)
-            .await?
-            .add_chat(person, channel, address)
-            .await
-            .map(drop)
+        let operator = Principal::operator_in(&self.services, workspace).await?;
+        operator.add_chat(person, self.channel(channel)?, Some(address)).await?;
+        Ok(())
     }
 
-    pub(crate) fn send_only_channel(&self, name: &str) -> Result<&'static str> {
-        match self.channels.iter().find(|known| known.name() == name) {
-            Some(known) if known.listener.is_none() => Ok(known.name()),
-            Some(_) => Err(Error::invalid(format!(
-                "A chat on {name} is linked by a code that its person sends to the bot."
-            ))),
-            None => Err(Error::NotFound(format!("There is no channel named {name}, or it is not set up."))),
-        }
+    pub(crate) fn channel(&self, name: &str) -> Result<&Channel> {
+        let known = self.channels.iter().find(|known| known.name() == name);
+        known
+            .ok_or_else(|| Error::NotFound(format!("There is no channel named {name}, or it is not set up.")))
+    }
+
+    /// A topic is a secret. On a channel that is not set up here, any address may be one.
+    pub(crate) fn may_show_address(&self, chat: &Chat) -> bool {
+        self.channel(&chat.channel)
+            .is_ok_and(|channel| channel.addresses().is_some() && channel.subscription(chat).is_none())
     }
 
     /// The path and query of a one-time set-up page, unless the owner can sign in already.

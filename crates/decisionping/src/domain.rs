@@ -3,12 +3,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use mcp_core::config::Config;
 use mcp_core::http::{AuthUnavailable, Authenticator};
-use mcp_core::lifecycle::OpenError;
-use mcp_core::{ApprovalRoute, Approver, ApproverSource, Caller, Domain};
+use mcp_core::{Caller, Domain};
 
-use crate::approver::approver;
 use crate::decisions::Decisions;
 use crate::local_project::LocalProject;
 use crate::telemetry::Meters;
@@ -45,19 +42,5 @@ impl Authenticator for Decisions {
 
     fn explain_refusal(&self, credential: &str) -> Option<String> {
         self.services.directory.why_refused(credential)
-    }
-}
-
-#[async_trait]
-impl ApproverSource for Decisions {
-    async fn approver(
-        &self,
-        _: &Config,
-        route: &ApprovalRoute,
-    ) -> Result<Option<Arc<dyn Approver>>, OpenError> {
-        let project = self.project(&route.workspace, &route.project).await;
-        let project = project
-            .map_err(|error| OpenError::Failed(format!("{}: approval.project: {error}", route.agent)))?;
-        Ok(Some(approver(project, route)))
     }
 }

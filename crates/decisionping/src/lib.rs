@@ -16,8 +16,15 @@
 //! }
 //! # Ok(()) }
 //! ```
+#![cfg_attr(
+    all(feature = "server", not(feature = "cli")),
+    expect(dead_code, reason = "only the command line uses it")
+)]
 
 // Each module imports only those above it, which `cargo xtask layers` checks.
+#[cfg(feature = "server")]
+mod words;
+
 mod model;
 
 mod http;
@@ -31,6 +38,8 @@ mod tools;
 #[cfg(feature = "server")]
 mod db;
 
+#[cfg(feature = "server")]
+mod qr;
 #[cfg(feature = "server")]
 mod spreadsheet;
 
@@ -79,6 +88,9 @@ mod decisions;
 mod connection;
 
 #[cfg(feature = "server")]
+mod local_approvers;
+
+#[cfg(feature = "server")]
 mod file_response;
 #[cfg(feature = "server")]
 mod rest;
@@ -104,7 +116,10 @@ pub use model::{
     FieldKind, FileId, Gate, GateQuestion, GateState, Kind, NAME, Notification, Project, Question,
     QuestionKind, Quorum, Request, RequestId, Responder, Status, Upload, Values,
 };
-pub use settings::{API_KEY_VARIABLE, BotSettings, FileSettings, Settings, URL_VARIABLE, WebhookSettings};
+pub use settings::{
+    API_KEY_VARIABLE, BotSettings, EmailSettings, FileSettings, NtfySettings, Settings, URL_VARIABLE,
+    WebhookSettings,
+};
 pub use tools::{TOOL_NAMES, tools};
 #[cfg(feature = "server")]
 pub use {
@@ -112,5 +127,7 @@ pub use {
     decisions::{Decisions, Pending, PendingPage},
     delivery::{DeliveryError, Message, Sender, Sent},
     files::File,
+    local_approvers::ConfiguredApprovers,
     model::Reply,
+    words::Cause,
 };

@@ -11,9 +11,8 @@ use crate::directory::authentication::Asker;
 use crate::files;
 use crate::model::Upload;
 use crate::model::attachment::with_sha256;
-use crate::model::{
-    DEFAULT, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId, Result,
-};
+use crate::model::error::Result;
+use crate::model::{DEFAULT, Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId};
 use crate::requests::draft::Draft;
 use crate::services::Services;
 use crate::settings::API_KEY_VARIABLE;
@@ -66,17 +65,13 @@ pub fn refused_key(services: &Arc<Services>, key: &SecretString) -> Error {
 #[async_trait]
 impl Project for LocalProject {
     async fn ask(&self, question: Question) -> Result<Request> {
-        self.services
-            .requests
-            .create(Draft::question(&self.services.files, self.asker().await?, question).await?)
-            .await
+        let draft = Draft::question(&self.services.files, self.asker().await?, question).await?;
+        Ok(self.services.requests.create(draft).await?)
     }
 
     async fn notify(&self, notification: Notification) -> Result<Request> {
-        self.services
-            .requests
-            .create(Draft::notification(&self.services.files, self.asker().await?, notification).await?)
-            .await
+        let draft = Draft::notification(&self.services.files, self.asker().await?, notification).await?;
+        Ok(self.services.requests.create(draft).await?)
     }
 
     async fn get(&self, id: RequestId) -> Result<Request> {
@@ -88,11 +83,11 @@ impl Project for LocalProject {
     }
 
     async fn wait(&self, id: RequestId, timeout: Duration) -> Result<Request> {
-        self.services.requests.wait(self.asker().await?, id, timeout).await
+        Ok(self.services.requests.wait(self.asker().await?, id, timeout).await?)
     }
 
     async fn cancel(&self, id: RequestId, reason: Option<String>) -> Result<Request> {
-        self.services.requests.cancel(self.asker().await?.project, id, reason).await
+        Ok(self.services.requests.cancel(self.asker().await?.project, id, reason).await?)
     }
 
     async fn upload(&self, name: &str, content: Vec<u8>) -> Result<Upload> {
@@ -104,10 +99,10 @@ impl Project for LocalProject {
             size: Some(content.len() as u64),
             sha256: Some(sha256),
         };
-        self.services.files.upload(incoming, files::whole(content)).await
+        Ok(self.services.files.upload(incoming, files::whole(content)).await?)
     }
 
     async fn gate(&self, question: GateQuestion) -> Result<Gate> {
-        self.services.requests.gate(self.asker().await?, question).await
+        Ok(self.services.requests.gate(self.asker().await?, question).await?)
     }
 }

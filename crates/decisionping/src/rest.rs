@@ -26,7 +26,7 @@ use crate::files::Incoming;
 use crate::local_project::LocalProject;
 use crate::model::Upload;
 use crate::model::project::{MAX_WAIT, wait_until_closing};
-use crate::model::{Error, Gate, GateQuestion, Notification, Project, Question, Request, RequestId};
+use crate::model::{Error, Gate, GateQuestion, Notification, Problem, Project, Question, Request, RequestId};
 use crate::requests::history::{Filter, Page, Scope};
 use crate::requests::record::Record;
 
@@ -174,7 +174,7 @@ async fn list(
         }
         Some(external_id) => {
             let found = match decisions.services.requests.find(project, &external_id).await {
-                Err(Error::NotFound(_)) => None,
+                Err(Problem { error: Error::NotFound(_), .. }) => None,
                 found => Some(found?),
             };
             let fits = |record: &Record| status.is_none_or(|status| status == record.row.status);
@@ -211,9 +211,9 @@ type ApiResult<T> = Result<T, ApiError>;
 
 pub struct ApiError(ToolError);
 
-impl From<Error> for ApiError {
-    fn from(error: Error) -> Self {
-        Self(error.into())
+impl<E: Into<Problem>> From<E> for ApiError {
+    fn from(error: E) -> Self {
+        Self(error.into().into())
     }
 }
 

@@ -8,7 +8,7 @@ use futures::FutureExt;
 use mcp_core::lock;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::model::Error;
+use crate::model::Problem;
 
 /// A loop whose round is this late is stuck. One silent connection costs less.
 const GRACE: Duration = Duration::from_secs(15);
@@ -70,7 +70,7 @@ impl Pulse {
         }
     }
 
-    pub fn failed(&self, error: &Error) {
+    pub fn failed(&self, error: &Problem) {
         let mut state = lock(&self.state);
         state.restart_at = Instant::now() + RESTART_AFTER;
         if !std::mem::replace(&mut state.is_failing, true) {

@@ -7,9 +7,10 @@ use mcp_core::{Call, Caller, Domain, Effect, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::model::error::Result;
 use crate::model::project::wait_until_closing;
 use crate::model::question::{MAX_ANSWER_TEXT, MAX_EXTERNAL_ID};
-use crate::model::{Error, NAME, Notification, Project, Question, Request, Result};
+use crate::model::{Error, NAME, Notification, Project, Question, Request};
 
 const INSTRUCTIONS: &str = "DecisionPing puts a question to a person and stores their answer. Ask once with \
 ask_user, with an externalId so that a retry cannot ask twice, and keep the requestId. Then call \

@@ -1,15 +1,24 @@
 //! Linking, testing and unlinking chats.
 
+use std::sync::Arc;
+
+use storage::Tx;
+
 use super::Principal;
-use crate::audit::{self, Action};
+use crate::audit::{self, Action, Actor};
+use crate::channels::{Addresses, Channel};
 use crate::delivery::linking::{self, ChatStatus};
 use crate::directory::chats::{Chat, Origin};
+use crate::directory::people::Member;
 use crate::directory::roles::Permission;
-use crate::directory::{link_codes, people};
-use crate::model::{ChatId, Error, ProjectId, RequestId, Result, text};
+use crate::directory::{languages, link_codes, people};
+use crate::model::{ChatId, Problem, ProjectId, RequestId, Result, text};
 use crate::requests::draft::Draft;
+use crate::words::{Language, Phrase, phrase};
 
 const MAX_ADDRESS: usize = 500;
+/// On one channel.
+const MAX_CHATS_OF_A_PERSON: usize = 5;
 
 impl Principal {
     /// The groups, and the private chats that this principal may manage.
@@ -40,35 +49,32 @@ impl Principal {
         })
     }
 
-    /// Gives a person, who is made an approver if new, a private chat on a channel that only sends.
-    pub async fn add_chat(&self, person: &str, channel: &'static str, address: &str) -> Result<Chat> {
+    /// Gives a person, who is made an approver if new, a private chat on a channel that takes addresses.
+    pub async fn add_chat(&self, person: &str, channel: &Channel, address: Option<&str>) -> Result<Chat> {
         self.must_be_operator()?;
-        let (person, address) = (person.to_owned(), address.trim().to_owned());
-        text::required("address", &address, MAX_ADDRESS)?;
+        let (person, new) = (person.to_owned(), NewChat::on(channel, address, None)?);
         change!(self, Permission::ManageChats, |tx, me| {
             let member = people::find_or_add(tx, me.workspace(), &person, &me.actor()).await?;
-            let mut known = Chat::at(tx, channel, &address).await?;
-            known.retain(|chat| chat.workspace_id == me.workspace());
-            if let Some(taken) = known.iter().find(|chat| chat.person_id != Some(member.id)) {
-                return Err(Error::conflict(format!(
-                    "This address is that of {}. Unlink that chat first.",
-                    taken.title
-                )));
-            }
-            if let Some(chat) = known.pop().filter(|chat| chat.disabled_reason.is_none()) {
-                return Ok(chat);
-            }
-            let (thread, title) = (String::new(), member.name.clone());
-            let origin = Origin { channel, address, thread, title, is_private: true, sender: None };
-            let chat = linking::connect(tx, &origin, &member).await?;
-            audit::record_admin(tx, me.workspace(), Action::ChatLinked, &me.actor(), &chat.describe())
-                .await?;
-            Ok(chat)
+            new.add(tx, &member, &me.actor()).await
         })
     }
 
+    /// The same for this principal, on a channel that offers it. `language` is their browser's.
+    pub async fn add_own_chat(
+        &self,
+        channel: &Channel,
+        address: Option<&str>,
+        language: Option<Language>,
+    ) -> Result<Chat> {
+        let new = NewChat::on(channel, address, language)?;
+        new.addresses.offer().ok_or_else(|| Problem::no_such("channel"))?;
+        // Nothing proves that an address is theirs, and it would get every pending question at once.
+        let permission = if new.given.is_some() { Permission::ManageChats } else { Permission::Answer };
+        change!(self, permission, |tx, me| new.add(tx, &me.member, &me.actor()).await)
+    }
+
     /// Returns the chat, and what follows from unlinking it, in sentences.
-    pub async fn unlink_chat(&self, id: ChatId) -> Result<(Chat, Vec<String>)> {
+    pub async fn unlink_chat(&self, id: ChatId) -> Result<(Chat, Vec<Phrase>)> {
         let directory = &self.services.directory;
         let chat = self.managed_chat(id).await?;
         let earlier_warnings = directory.rule_warnings(self.workspace()).await?;
@@ -79,10 +85,7 @@ impl Principal {
         consequences.retain(|warning| !earlier_warnings.contains(warning));
         if let Some(person) = chat.person_id.filter(|_| had_accounts) {
             let name = directory.member(self.workspace(), person).await?.name;
-            consequences.push(format!(
-                "Until they link again, {name} cannot answer in groups on {} either.",
-                chat.channel
-            ));
+            consequences.push(phrase!("cannot-answer-in-groups", name, channel = chat.channel));
         }
         Ok((chat, consequences))
     }
@@ -97,9 +100,13 @@ impl Principal {
     pub async fn send_test_message(&self, id: ChatId) -> Result<RequestId> {
         let chat = self.managed_chat(id).await?;
         let project = self.test_project().await?;
-        let project =
-            project.ok_or(Error::conflict("A test message belongs to a project, and you have none."))?;
-        let test = Draft::test_message(project, chat.id, &self.member.name)?;
+        let project = project.ok_or(Problem::conflict(phrase!("test-needs-project")))?;
+        let language = languages::of_chat(&mut self.services.db.read().await?, chat.id).await?;
+        let test = Draft::test_message(
+            project,
+            chat.id,
+            Phrase::say(&phrase!("test-message", sender = self.member.name), language),
+        )?;
         Ok(self.services.requests.create(test).await?.request_id)
     }
 
@@ -111,8 +118,53 @@ impl Principal {
         let chat = self.services.directory.linked_chat(id).await?;
         self.must_own(chat.workspace_id, "chat")?;
         if !self.may_manage(&chat) {
-            return Err(Error::Forbidden("Only an admin can do this to a chat that is not your own.".into()));
+            return Err(Problem::forbidden(phrase!("not-your-chat")));
         }
+        Ok(chat)
+    }
+}
+
+struct NewChat {
+    channel: &'static str,
+    addresses: Arc<dyn Addresses>,
+    given: Option<String>,
+    language: Option<Language>,
+}
+
+impl NewChat {
+    fn on(channel: &Channel, address: Option<&str>, language: Option<Language>) -> Result<Self> {
+        let name = channel.name();
+        let by_code = || {
+            Problem::invalid(format!(
+                "A chat on {name} is linked by a code that its person sends to the bot."
+            ))
+        };
+        let addresses = channel.addresses().ok_or_else(by_code)?.clone();
+        let given = text::optional("address", address.map(|address| address.trim().into()), MAX_ADDRESS)?;
+        Ok(Self { channel: name, addresses, given, language })
+    }
+
+    async fn add(self, tx: &mut Tx, member: &Member, actor: &Actor) -> Result<Chat> {
+        let Self { channel, addresses, given, language } = self;
+        let mut on_channel = Chat::linked(tx, member.workspace_id).await?;
+        on_channel.retain(|chat| chat.channel == channel);
+        let own: Vec<_> = on_channel.iter().filter(|chat| chat.person_id == Some(member.id)).collect();
+        let address =
+            addresses.address_for(member, given.as_deref(), own.first().map(|chat| chat.address.as_str()))?;
+        match on_channel.iter().find(|chat| chat.address == address) {
+            Some(taken) if taken.person_id != Some(member.id) => {
+                return Err(Problem::conflict(phrase!("address-taken", name = taken.title)));
+            }
+            Some(chat) if chat.disabled_reason.is_none() => return Ok(chat.clone()),
+            None if own.len() >= MAX_CHATS_OF_A_PERSON => {
+                return Err(Problem::conflict(phrase!("too-many-addresses", limit = MAX_CHATS_OF_A_PERSON)));
+            }
+            _ => {}
+        }
+        let (thread, title) = (String::new(), member.name.clone());
+        let origin = Origin { channel, address, thread, title, is_private: true, sender: None, language };
+        let chat = linking::connect(tx, &origin, member).await?;
+        audit::record_admin(tx, member.workspace_id, Action::ChatLinked, actor, &chat.describe()).await?;
         Ok(chat)
     }
 }

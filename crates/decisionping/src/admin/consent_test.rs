@@ -125,7 +125,15 @@ impl<'a> Run<'a> {
 
     fn origin(&self, account: usize, channel: &'static str) -> Origin {
         let (address, sender) = (self.group.clone(), Some(account.to_string()));
-        Origin { channel, address, thread: String::new(), title: "Group".into(), is_private: false, sender }
+        Origin {
+            channel,
+            address,
+            thread: String::new(),
+            title: "Group".into(),
+            is_private: false,
+            sender,
+            language: None,
+        }
     }
 
     fn may_answer(&self, human: usize) -> bool {

@@ -11,8 +11,9 @@ use crate::directory::people::{self, Member};
 use crate::directory::roles::Role;
 use crate::directory::tokens::{self, Grant, Purpose};
 use crate::directory::workspaces::Workspace;
-use crate::model::{Error, PersonId, Result, WorkspaceId, text};
+use crate::model::{PersonId, Problem, Result, WorkspaceId, text};
 use crate::services::Services;
+use crate::words::{Language, Phrase, phrase, stored_language};
 
 /// What its holder is offered.
 pub struct Invitation {
@@ -22,6 +23,15 @@ pub struct Invitation {
     pub inviter: Option<String>,
     /// The chat-only person that it is for.
     pub person: Option<String>,
+    /// That person's, or else the workspace's.
+    pub language: Option<Language>,
+}
+
+impl Invitation {
+    pub fn text(&self) -> Phrase {
+        let inviter = self.inviter.clone().map_or(phrase!("the-operator"), Phrase::from);
+        phrase!("invitation-text", inviter, workspace = self.workspace, role = self.role)
+    }
 }
 
 impl Principal {
@@ -29,29 +39,21 @@ impl Principal {
     pub async fn invite(&self, role: Role, person: Option<PersonId>) -> Result<String> {
         change!(self, Permission::ManagePeople, |tx, me| {
             let workspace = me.workspace();
-            let (mut role, mut whom) = (role, String::new());
+            let (mut role, mut whom) = (role, phrase!("event-anyone-as-role", role));
             if let Some(person) = person {
                 let member = Member::load(tx, workspace, person).await?;
                 if member.email.is_some() {
-                    return Err(Error::conflict(format!("{} can sign in already.", member.name)));
+                    return Err(Problem::conflict(phrase!("can-sign-in-already", name = member.name)));
                 }
                 if member.role == Role::Owner {
-                    return Err(Error::Forbidden(
-                        "The owner gets a sign-in from the set-up link, or from `init`.".into(),
-                    ));
+                    return Err(Problem::forbidden(phrase!("owner-needs-setup")));
                 }
                 super::people::must_belong_here_alone_to_get_a_sign_in(tx, &member).await?;
-                (role, whom) = (role.max(member.role), format!("{} ", member.name));
+                role = role.max(member.role);
+                whom = phrase!("event-as-role", name = member.name, role);
             }
             me.must_outrank(role)?;
-            audit::record_admin(
-                tx,
-                workspace,
-                Action::PersonInvited,
-                &me.actor(),
-                &format!("{whom}as {role}"),
-            )
-            .await?;
+            audit::record_admin(tx, workspace, Action::PersonInvited, &me.actor(), whom).await?;
             let grant = Grant { workspace, person, role: Some(role), issued_by: me.issuer() };
             tokens::issue(tx, Purpose::Invitation, grant).await
         })
@@ -65,7 +67,14 @@ impl Principal {
     pub async fn revoke_invitations(&self) -> Result<()> {
         change!(self, Permission::ManagePeople, |tx, me| {
             tokens::revoke_all(tx, me.workspace(), Purpose::Invitation).await?;
-            audit::record_admin(tx, me.workspace(), Action::InvitationsRevoked, &me.actor(), "all").await
+            audit::record_admin(
+                tx,
+                me.workspace(),
+                Action::InvitationsRevoked,
+                &me.actor(),
+                phrase!("event-all"),
+            )
+            .await
         })
     }
 }
@@ -75,8 +84,11 @@ pub async fn describe(services: &Services, token: &str) -> Result<Invitation> {
     let conn = &mut services.db.read().await?;
     let grant = tokens::peek(conn, Purpose::Invitation, token).await?.ok_or_else(dead_link)?;
     let name = |person: Option<PersonId>| sql!("SELECT name FROM dp_people WHERE id = $1", person);
+    let workspace = Workspace::load(conn, grant.workspace).await?;
+    let own = sql!("SELECT language FROM dp_people WHERE id = $1", grant.person).first(conn).await?.flatten();
     Ok(Invitation {
-        workspace: Workspace::load(conn, grant.workspace).await?.name,
+        workspace: workspace.name,
+        language: stored_language(own).or(stored_language(workspace.language)),
         role: grant.role.unwrap_or(Role::Approver),
         inviter: name(grant.issued_by).first(conn).await?,
         person: name(grant.person).first(conn).await?,
@@ -111,14 +123,8 @@ pub async fn accept(services: &Services, token: String, sign_up: SignUp<'_>) -> 
             (None, None) => join(tx, grant.workspace, person, role).await,
             (None, Some(chat_only)) => take_over(tx, grant.workspace, person, chat_only, role).await,
             (Some(member), None) if role > member.role => promote(tx, member, role).await,
-            (Some(member), None) => Err(Error::conflict(format!(
-                "You are in this workspace already, as an {}, so the invitation is still unused. Just sign in.",
-                member.role
-            ))),
-            (Some(_), Some(_)) => Err(Error::conflict(
-                "This link gives a sign-in to someone who has none, and you have one here. If you are both, \
-                     ask an admin to merge the two on the People page.",
-            )),
+            (Some(member), None) => Err(Problem::conflict(phrase!("member-already", role = member.role))),
+            (Some(_), Some(_)) => Err(Problem::conflict(phrase!("has-sign-in-already"))),
         }
     })
 }
@@ -158,7 +164,7 @@ async fn promote(tx: &mut Tx, member: Member, role: Role) -> Result<Member> {
         return Ok(member);
     }
     people::store_role(tx, member.workspace_id, member.id, role).await?;
-    let subject = format!("{} as {role}, by invitation", member.name);
+    let subject = phrase!("event-as-role-by-invitation", name = member.name, role);
     audit::record_admin(tx, member.workspace_id, Action::RoleSet, &Actor::system(), &subject).await?;
     Ok(Member { role, ..member })
 }

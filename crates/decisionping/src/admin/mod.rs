@@ -15,8 +15,10 @@ mod chats;
 mod consent_test;
 pub mod invitations;
 mod keys;
+pub mod letters;
 mod people;
 mod projects;
+pub mod recovery;
 mod requests;
 mod webhooks;
 mod workspaces;
@@ -30,8 +32,9 @@ use crate::audit::Actor;
 use crate::db::transact;
 use crate::directory::people::Member;
 use crate::directory::roles::{Permission, Role};
-use crate::model::{Error, PersonId, Result, WorkspaceId};
+use crate::model::{PersonId, Problem, Result, WorkspaceId};
 use crate::services::Services;
+use crate::words::phrase;
 
 /// Someone who acts in one workspace. Cheap to clone.
 #[derive(Clone)]
@@ -83,7 +86,7 @@ impl Principal {
 
     pub fn require(&self, permission: Permission) -> Result<()> {
         let (needed, own) = (permission.least_role(), self.member.role);
-        let refusal = || Error::Forbidden(format!("This needs the role {needed}, and yours is {own}."));
+        let refusal = || Problem::forbidden(phrase!("needs-role", needed, own));
         self.may(permission).then_some(()).ok_or_else(refusal)
     }
 
@@ -93,19 +96,19 @@ impl Principal {
     }
 
     fn must_outrank(&self, role: Role) -> Result<()> {
-        let refusal = || Error::Forbidden(format!("An {} cannot do this to an {role}.", self.member.role));
+        let refusal = || Problem::forbidden(phrase!("outranked", own = self.member.role, role));
         self.outranks(role).then_some(()).ok_or_else(refusal)
     }
 
     fn must_be_operator(&self) -> Result<()> {
         self.is_operator
             .then_some(())
-            .ok_or_else(|| Error::Forbidden("Only the server's operator can do this.".into()))
+            .ok_or_else(|| Problem::forbidden("Only the server's operator can do this."))
     }
 
     /// Refuses a `thing` that belongs to `workspace`, unless that is this principal's.
     fn must_own(&self, workspace: WorkspaceId, thing: &str) -> Result<()> {
-        (workspace == self.workspace()).then_some(()).ok_or_else(|| Error::no_such(thing))
+        (workspace == self.workspace()).then_some(()).ok_or_else(|| Problem::no_such(thing))
     }
 
     /// The person whose removal or change of role ends a token that this principal issues.

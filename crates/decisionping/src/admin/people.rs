@@ -8,10 +8,11 @@ use crate::audit::{self, Action, Actor};
 use crate::delivery::{backlog, linking};
 use crate::directory::roles::Permission;
 use crate::directory::workspaces::Workspace;
-use crate::directory::{merging, people, rules, stale};
-use crate::model::{Error, PersonId, Result, text};
+use crate::directory::{languages, merging, people, rules, stale};
+use crate::model::{PersonId, Problem, Result, text};
 use crate::requests::addressees;
 use crate::requests::votes;
+use crate::words::{Language, phrase};
 
 impl Principal {
     pub async fn members(&self) -> Result<Vec<Member>> {
@@ -48,27 +49,37 @@ impl Principal {
         })
     }
 
+    /// A person sets their own, and the operator anyone's.
+    pub async fn set_language_of(&self, person: PersonId, language: Option<Language>) -> Result<Member> {
+        if person != self.member.id {
+            self.must_be_operator()?;
+        }
+        change!(self, Permission::Answer, |tx, me| {
+            let member = Member::load(tx, me.workspace(), person).await?;
+            languages::set_for_person(tx, &member, language).await?;
+            Member::load(tx, me.workspace(), person).await
+        })
+    }
+
     /// Making someone the owner makes the present owner an admin. `seen` is the role that a form showed.
     pub async fn set_role(&self, person: PersonId, role: Role, seen: Option<Role>) -> Result<Member> {
         change!(self, Permission::SetRoles, |tx, me| {
             let member = Member::load(tx, me.workspace(), person).await?;
             if member.role == Role::Owner {
-                return Err(Error::Forbidden(
-                    "The owner stays the owner until someone else is made it.".into(),
-                ));
+                return Err(Problem::forbidden(phrase!("owner-stays")));
             }
             stale::refuse(seen.as_ref(), &member.role, &role, |_| {
-                format!("{} is now an {}.", member.name, member.role)
+                phrase!("now-has-role", name = member.name, role = member.role)
             })?;
             if role > Role::Approver && member.email.is_none() {
-                return Err(Error::conflict(format!("{} needs a sign-in first.", member.name)));
+                return Err(Problem::conflict(phrase!("needs-sign-in", name = member.name)));
             }
             if role == Role::Owner {
                 people::change_role(tx, &me.member, Role::Admin).await?;
             }
             if role != member.role {
                 people::change_role(tx, &member, role).await?;
-                let subject = format!("{} as {role}", member.name);
+                let subject = phrase!("event-as-role", name = member.name, role);
                 audit::record_admin(tx, me.workspace(), Action::RoleSet, &me.actor(), &subject).await?;
             }
             Ok(Member { role, ..member })
@@ -97,7 +108,7 @@ impl Principal {
             let from = Member::load(tx, me.workspace(), from).await?;
             let into = Member::load(tx, me.workspace(), into).await?;
             if from.id == into.id {
-                return Err(Error::invalid("Name two different people."));
+                return Err(Problem::invalid(phrase!("same-person")));
             }
             if me.member.role != Role::Owner {
                 me.must_outrank(from.role)?;
@@ -119,7 +130,7 @@ pub(super) async fn merge(tx: &mut Tx, from: Member, into: Member, actor: &Actor
     votes::hand_over(tx, workspace, gone.id, merged.id, &merged.name).await?;
     addressees::replace(tx, workspace, gone.id, Some(&merged)).await?;
     backlog::send_missed(tx, workspace).await?;
-    let subject = format!("{} into {}", gone.name, merged.name);
+    let subject = phrase!("event-merged", gone = gone.name, kept = merged.name);
     audit::record_admin(tx, workspace, Action::PeopleMerged, actor, &subject).await?;
     Ok(merged)
 }
@@ -127,10 +138,7 @@ pub(super) async fn merge(tx: &mut Tx, from: Member, into: Member, actor: &Actor
 /// A sign-in opens all of a person's workspaces, which one workspace's admins have no say over.
 pub(super) async fn must_belong_here_alone_to_get_a_sign_in(conn: &mut Conn, member: &Member) -> Result<()> {
     if member.email.is_none() && Workspace::of(conn, member.id).await?.len() > 1 {
-        return Err(Error::Forbidden(format!(
-            "{} belongs to other workspaces too, so cannot be given a sign-in from this one.",
-            member.name
-        )));
+        return Err(Problem::forbidden(phrase!("in-other-workspaces", name = member.name)));
     }
     Ok(())
 }

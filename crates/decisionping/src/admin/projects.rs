@@ -11,6 +11,7 @@ use crate::directory::roles::Permission;
 use crate::directory::{projects, rules};
 use crate::model::{ProjectId, Result, text};
 use crate::requests::{settling, votes};
+use crate::words::Phrase;
 
 impl Principal {
     pub async fn projects(&self) -> Result<Vec<ProjectRow>> {
@@ -36,7 +37,7 @@ impl Principal {
     }
 
     /// What keeps any project's rules from working.
-    pub async fn rule_warnings(&self) -> Result<Vec<String>> {
+    pub async fn rule_warnings(&self) -> Result<Vec<Phrase>> {
         self.require(Permission::ManageProjects)?;
         self.services.directory.rule_warnings(self.workspace()).await
     }

@@ -6,7 +6,7 @@ use crate::directory::approvers::Approvers;
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
 use crate::files::File;
-use crate::model::{Error, Kind, ProjectId, Reply, RequestId, Result};
+use crate::model::{Kind, Problem, ProjectId, Reply, RequestId, Result};
 use crate::requests::answers::Answered;
 use crate::requests::answers::Given;
 use crate::requests::history::{Filter, Scope};
@@ -45,7 +45,7 @@ impl Principal {
     pub async fn request(&self, id: RequestId) -> Result<Record> {
         let record = self.services.requests.record(id).await?;
         self.must_own(record.row.workspace_id, "request")?;
-        self.may_see(&record.row.approvers).then_some(record).ok_or_else(|| Error::no_such("request"))
+        self.may_see(&record.row.approvers).then_some(record).ok_or_else(|| Problem::no_such("request"))
     }
 
     pub async fn attachment(&self, id: RequestId, index: usize) -> Result<(RequestRow, File)> {

@@ -6,11 +6,12 @@ use crate::directory::webhooks::Event;
 use crate::directory::webhooks::Webhook;
 use crate::model::{JobId, ProjectId, Result, WebhookId};
 use crate::outbox::log::LogEntry;
+use crate::words::Cause;
 use crate::{delivery, directory};
 
 impl Principal {
     /// Each with what is wrong with it, if anything.
-    pub async fn webhooks(&self, project: ProjectId) -> Result<Vec<(Webhook, Option<String>)>> {
+    pub async fn webhooks(&self, project: ProjectId) -> Result<Vec<(Webhook, Option<Cause>)>> {
         let mut webhooks = Vec::new();
         for webhook in self.services.directory.webhooks(self.project(project).await?.id).await? {
             let trouble = self.services.outbox.webhook_trouble(&webhook).await?;

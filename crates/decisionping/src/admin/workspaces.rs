@@ -6,8 +6,9 @@ use super::Principal;
 use crate::audit;
 use crate::audit::Event;
 use crate::directory::roles::Permission;
-use crate::directory::workspaces;
+use crate::directory::{languages, workspaces};
 use crate::model::{Result, WorkspaceId, text};
+use crate::words::Language;
 
 impl Principal {
     /// The new workspace has this principal as its owner.
@@ -27,6 +28,17 @@ impl Principal {
         change!(self, Permission::ManageWorkspace, |tx, me| {
             workspaces::set_retention(tx, me.workspace(), days, seen, &me.actor()).await
         })
+    }
+
+    /// For groups, and for people whose own is not known.
+    pub async fn set_workspace_language(&self, language: Language) -> Result<()> {
+        change!(self, Permission::ManageWorkspace, |tx, me| languages::set_for_workspace(
+            tx,
+            me.workspace(),
+            language,
+            &me.actor()
+        )
+        .await)
     }
 
     /// A page of the workspace's events, newest first.

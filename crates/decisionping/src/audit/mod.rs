@@ -7,6 +7,7 @@ use storage::{ToCell, Tx, insert_rows, row};
 
 use crate::model::ids::named;
 use crate::model::{ProjectId, RequestId, Result, WorkspaceId};
+use crate::words::{Argument, Phrase, as_data, phrase};
 
 named! {
     pub enum Action {
@@ -51,8 +52,14 @@ named! {
         WebhookRemoved = "webhook_removed",
         WebhookDisabled = "webhook_disabled",
         WebhookResent = "webhook_resent",
+        LanguageSet = "language_set",
+        PasswordResetRequested = "password_reset_requested",
     }
 }
+
+const OPERATOR: &str = "operator";
+const SYSTEM: &str = "system";
+const AGENT: &str = "agent of ";
 
 /// Who made a change, as the trail names them.
 #[derive(Clone)]
@@ -60,15 +67,25 @@ pub struct Actor(String);
 
 impl Actor {
     pub fn operator() -> Self {
-        Self("operator".into())
+        Self(OPERATOR.into())
     }
 
     pub fn system() -> Self {
-        Self("system".into())
+        Self(SYSTEM.into())
     }
 
     pub fn agent(project: &str) -> Self {
-        Self(format!("agent of {project}"))
+        Self(format!("{AGENT}{project}"))
+    }
+
+    /// An actor as it was stored.
+    fn phrase(stored: &str) -> Phrase {
+        match (stored, stored.strip_prefix(AGENT)) {
+            (OPERATOR, _) => phrase!("actor-operator"),
+            (SYSTEM, _) => phrase!("actor-system"),
+            (_, Some(project)) => phrase!("actor-agent", project),
+            (person, None) => person.into(),
+        }
     }
 
     /// Names can repeat, so the address goes with it.
@@ -95,11 +112,11 @@ pub struct NewEvent {
     request: Option<RequestId>,
     action: Action,
     actor: String,
-    detail: Option<String>,
+    detail: Option<Phrase>,
 }
 
 impl NewEvent {
-    pub fn about(about: RequestIds, action: Action, actor: &Actor, detail: Option<String>) -> Self {
+    pub fn about(about: RequestIds, action: Action, actor: &Actor, detail: Option<Phrase>) -> Self {
         Self {
             workspace: about.workspace,
             request: Some(about.request),
@@ -115,7 +132,7 @@ pub async fn record(
     about: RequestIds,
     action: Action,
     actor: &Actor,
-    detail: Option<String>,
+    detail: Option<Phrase>,
 ) -> Result<()> {
     record_all(tx, vec![NewEvent::about(about, action, actor, detail)]).await
 }
@@ -126,10 +143,15 @@ pub async fn record_admin(
     workspace: WorkspaceId,
     action: Action,
     actor: &Actor,
-    subject: &str,
+    subject: impl Argument,
 ) -> Result<()> {
-    let event =
-        NewEvent { workspace, request: None, action, actor: actor.0.clone(), detail: Some(subject.into()) };
+    let event = NewEvent {
+        workspace,
+        request: None,
+        action,
+        actor: actor.0.clone(),
+        detail: Some(subject.to_phrase()),
+    };
     record_all(tx, vec![event]).await
 }
 
@@ -143,7 +165,8 @@ pub async fn record_all(tx: &mut Tx, events: Vec<NewEvent>) -> Result<()> {
                 ("request_id", request.to_cell()),
                 ("action", action.to_cell()),
                 ("actor", actor.to_cell()),
-                ("detail", detail.to_cell()),
+                ("detail", detail.as_ref().map(Phrase::to_string).to_cell()),
+                ("phrase", detail.as_ref().and_then(as_data).to_cell()),
                 ("created_at", now.to_cell()),
             ]
         });

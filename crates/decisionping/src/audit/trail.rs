@@ -4,10 +4,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use storage::{Db, Query, row, sql};
 
-use super::Action;
+use super::{Action, Actor};
 use crate::model::period::Period;
 use crate::model::{RequestId, Result, WorkspaceId};
 use crate::spreadsheet;
+use crate::words::{Language, Phrase, phrase, restored};
 
 /// How many events one query looks through, where no index leads to those that are wanted.
 const WINDOW: i64 = 20_000;
@@ -22,6 +23,8 @@ row! {
         action: String = "action",
         actor: String = "actor",
         detail: Option<String> = "detail",
+        /// The detail as data.
+        phrase: Option<String> = "phrase",
         at: Timestamp = "created_at",
     }
 }
@@ -30,24 +33,34 @@ impl Event {
     pub const CSV_COLUMNS: &str = "id,at,action,actor,requestId,detail";
 
     /// What happened, in a word or two, and the rest.
-    pub fn in_words(&self) -> (String, &str) {
-        let detail = self.detail.as_deref().unwrap_or_default();
+    pub fn in_words(&self) -> (Phrase, Phrase) {
+        let detail = restored(self.detail.as_deref().unwrap_or_default(), self.phrase.as_deref());
         match self.action.parse() {
             // Its detail says which answer, as in "Approved via web".
-            Ok(Action::Answered) => (detail.to_owned(), ""),
-            _ => (self.action.replace('_', " "), detail),
+            Ok(Action::Answered) => (detail, Phrase::default()),
+            _ => (phrase!("action", action = self.action), detail),
         }
     }
 
+    /// Whether the actor, as any reader sees it, contains `part`, which is in lower case.
+    fn is_by(&self, part: &str) -> bool {
+        let actor = self.actor_phrase();
+        Language::ALL.into_iter().any(|language| actor.say(language).to_lowercase().contains(part))
+    }
+
+    pub fn actor_phrase(&self) -> Phrase {
+        Actor::phrase(&self.actor)
+    }
+
     pub fn to_json(&self) -> Value {
-        let Self { id, request, action, actor, detail, at } = self;
+        let Self { id, request, action, actor, detail, at, .. } = self;
         mcp_core::console::without_nulls(
             json!({"id": id, "at": at, "action": action, "actor": actor, "requestId": request, "detail": detail}),
         )
     }
 
     pub fn to_csv(&self) -> std::io::Result<Vec<u8>> {
-        let Self { id, request, action, actor, detail, at } = self.clone();
+        let Self { id, request, action, actor, detail, at, .. } = self.clone();
         spreadsheet::row([
             Some(id.to_string()),
             Some(at.to_string()),
@@ -128,8 +141,7 @@ impl Audit {
             let found: Vec<Event> =
                 query.and("ORDER BY id DESC LIMIT ?", &fetched).all(&mut self.db.read().await?).await?;
             before = found.get(fetched as usize - 1).map_or(floor, |last| last.id);
-            let is_wanted =
-                |event: &Event| actor.as_ref().is_none_or(|actor| event.actor.to_lowercase().contains(actor));
+            let is_wanted = |event: &Event| actor.as_ref().is_none_or(|actor| event.is_by(actor));
             events.extend(found.into_iter().filter(is_wanted));
         }
         let has_more = events.len() > limit;
@@ -140,5 +152,17 @@ impl Audit {
             Some(before).filter(|before| *before > oldest)
         };
         Ok(Page { events, next })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_action_is_worded() {
+        for action in Action::NAMES.iter().filter(|name| **name != "answered") {
+            assert_ne!(Phrase::new("action").with("action", action).to_string(), *action);
+        }
     }
 }

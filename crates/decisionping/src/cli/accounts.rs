@@ -6,9 +6,12 @@ use clap::Args;
 use serde_json::json;
 
 use super::Context;
+use crate::admin::letters::Letters;
+use crate::admin::recovery;
 use crate::audit::Actor;
+use crate::decisions::Decisions;
 use crate::directory::accounts::SignUp;
-use crate::model::{DEFAULT, Error, Result};
+use crate::model::{DEFAULT, Problem, Result};
 use crate::services::Services;
 
 #[derive(Args)]
@@ -34,18 +37,21 @@ pub struct Init {
 pub struct ResetPassword {
     #[command(flatten)]
     credentials: Credentials,
+    /// E-mail them a link with which they set it themselves
+    #[arg(long, conflicts_with = "password_stdin")]
+    send_link: bool,
 }
 
 /// Reads a line, hidden if it is typed at a terminal.
 pub(super) async fn read_secret(context: &Context<'_>, prompt: &'static str) -> Result<String> {
     let secret = context.console.prompt_secret(prompt).await;
-    secret.map_err(|error| Error::invalid(format!("Cannot read the input: {error}")))
+    secret.map_err(|error| Problem::invalid(format!("Cannot read the input: {error}")))
 }
 
 impl Credentials {
     async fn password(&self, context: &Context<'_>) -> Result<String> {
         if !self.password_stdin && !context.console.input_is_terminal() {
-            return Err(Error::invalid("Give --password-stdin and pipe the password in."));
+            return Err(Problem::invalid("Give --password-stdin and pipe the password in."));
         }
         read_secret(context, "Password: ").await
     }
@@ -67,12 +73,30 @@ impl Init {
 }
 
 impl ResetPassword {
-    pub(super) async fn run(self, services: &Arc<Services>, context: &Context<'_>) -> Result<()> {
-        let email = &self.credentials.email;
+    pub(super) async fn run(self, decisions: &Decisions, context: &Context<'_>) -> Result<()> {
+        let (services, email) = (&decisions.services, &self.credentials.email);
+        if self.send_link {
+            let letters = Letters::among(&decisions.channels)?;
+            let reset = services.directory.issue_reset(email, Actor::operator()).await?;
+            let refused = || {
+                Problem::not_found(
+                    "Nobody signs in with this address, or they have had three links in an hour.",
+                )
+            };
+            letters.send_reset(services, reset.ok_or_else(refused)?, None).await?;
+            context.report(
+                json!({"email": email}),
+                format!("{email} has been sent a link, which works for an hour."),
+            );
+            return Ok(());
+        }
         services
             .directory
             .set_password(email, &self.credentials.password(context).await?, Actor::operator())
             .await?;
+        if recovery::unlink_topics(services, email, Actor::operator()).await? {
+            context.warn(["their ntfy topic is unlinked, since an intruder could have read it. `chat add ntfy` makes another."]);
+        }
         context.report(
             json!({"email": email}),
             format!("{email} has a new password, and is signed out everywhere."),

@@ -11,10 +11,11 @@ use uuid::Uuid;
 use super::evidence::Evidence;
 use super::{Context, with_background};
 use crate::connection::Connection;
+use crate::model::error::Result;
 use crate::model::project::MAX_WAIT;
 use crate::model::{
     Answer, Choice, Delivery, DeliveryStatus, Error, Kind, Notification, Project, Question, QuestionKind,
-    Request, Result, Status,
+    Request, Status,
 };
 use crate::model::{Attachment, Field, FieldKind, attachment};
 
@@ -225,9 +226,10 @@ async fn ask_and_wait(
             None => {
                 return match project.cancel(id, Some("The command was interrupted.".into())).await {
                     // An answer that wins the race must not let an interrupted script go on.
-                    Err(Error::Conflict { .. }) => {
-                        Err(Error::conflict(format!("Interrupted just as {id} was settled.")))
-                    }
+                    Err(Error::Conflict { .. }) => Err(Error::Conflict {
+                        message: format!("Interrupted just as {id} was settled."),
+                        request_id: None,
+                    }),
                     cancelled => cancelled,
                 };
             }

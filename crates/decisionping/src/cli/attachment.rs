@@ -10,7 +10,7 @@ use serde_json::json;
 use super::Context;
 use crate::decisions::Decisions;
 use crate::model::attachment::off_thread;
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
 
 #[derive(Args)]
 pub struct Attachment {
@@ -36,10 +36,10 @@ impl Attachment {
                 .and_then(|number| number.checked_sub(1))
                 .filter(|index| *index < names.len()),
             1 => names.iter().position(|name| *name == self.file),
-            _ => return Err(Error::invalid("Several of its files have that name. Give a number.")),
+            _ => return Err(Problem::invalid("Several of its files have that name. Give a number.")),
         };
         let unknown = || {
-            Error::NotFound(format!(
+            Problem::not_found(format!(
                 "The request has no such file. It has: {}.",
                 if names.is_empty() { "none".into() } else { names.join(", ") }
             ))
@@ -54,14 +54,14 @@ impl Attachment {
                     &bytes,
                 )
             };
-            off_thread(write).await?.map_err(|error| Error::invalid(format!("Cannot save it: {error}")))?;
+            off_thread(write).await?.map_err(|error| Problem::invalid(format!("Cannot save it: {error}")))?;
             context.report(report, saved);
         } else if file.exhibit.is_text() {
             let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
             report["text"] = text.as_ref().into();
             context.report(report, visible(&text).trim_end_matches('\n'));
         } else {
-            return Err(Error::invalid("It is not text. Save it with --out FILE."));
+            return Err(Problem::invalid("It is not text. Save it with --out FILE."));
         }
         Ok(())
     }

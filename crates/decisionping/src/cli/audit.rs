@@ -9,7 +9,7 @@ use super::{Context, InWorkspace};
 use crate::audit::{Event, Filter};
 use crate::model::period::Period;
 use crate::model::text::one_line;
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
 use crate::services::Services;
 use crate::spreadsheet;
 
@@ -76,7 +76,7 @@ impl Audit {
         {
             if self.csv {
                 print(&String::from_utf8_lossy(
-                    &event.to_csv().map_err(|error| Error::Unavailable(error.to_string()))?,
+                    &event.to_csv().map_err(|error| Problem::unavailable(error.to_string()))?,
                 ));
             } else if context.json {
                 print(if shown == 0 { "" } else { "," });
@@ -100,7 +100,7 @@ impl Audit {
     }
 }
 
-fn line(Event { id, request, action, actor, detail, at }: &Event) -> String {
+fn line(Event { id, request, action, actor, detail, at, .. }: &Event) -> String {
     let request = request.map(|id| format!("  {id}")).unwrap_or_default();
     let (actor, detail) = (one_line(actor), one_line(detail.as_deref().unwrap_or_default()));
     format!("{id}  {at:.0}  {action}  {actor}{request}  {detail}").trim_end().to_owned()

@@ -1,16 +1,22 @@
 //! DecisionPing's part of `mcpd doctor`.
 
+use std::time::Duration;
+
 use mcp_core::config::Config;
 use mcp_core::console::Finding;
 use mcp_core::console::Severity::{Failed, Ok as Passed, Warning};
 use secrecy::ExposeSecret;
 
+use crate::channels::{Channel, Linking};
 use crate::client::Client;
 use crate::decisions::Decisions;
 use crate::directory::names;
 use crate::local_project::refused_key;
 use crate::model::{Error, Project, Result};
+use crate::outbox::leases::Held;
 use crate::settings::{API_KEY_VARIABLE, Settings};
+
+const TIME_TO_CHECK: Duration = Duration::from_secs(25);
 
 /// Checks the configuration, the database or the server, the key and the bots.
 pub async fn doctor(config: &Config) -> Vec<Finding> {
@@ -18,6 +24,9 @@ pub async fn doctor(config: &Config) -> Vec<Finding> {
         Ok(settings) => settings,
         Err(error) => return vec![Failed.of("config", error)],
     };
+    if let Err(error) = crate::channels::configured(&settings) {
+        return vec![Failed.of("config", error)];
+    }
     let mut findings = vec![Passed.of("config", "valid")];
     match Client::from_env(&settings) {
         Err(error) => findings.push(Failed.of("server", error)),
@@ -32,6 +41,33 @@ pub async fn doctor(config: &Config) -> Vec<Finding> {
         }
     }
     findings
+}
+
+async fn check_channel(channel: &Channel, lease: Option<Held>) -> Finding {
+    let checking = async {
+        match &channel.linking {
+            Linking::Code(bot) => bot.check().await.map(|name| format!("@{name}")),
+            Linking::Address(addresses) => addresses.check().await,
+        }
+    };
+    let name = channel.name();
+    let Ok(checked) = tokio::time::timeout(TIME_TO_CHECK, checking).await else {
+        return Failed.of(name, "it does not answer");
+    };
+    match (checked, lease) {
+        (Err(failure), _) => Failed.of(name, failure),
+        (_, Some(Held { trouble: Some(trouble), .. })) => {
+            Failed.of(name, format!("cannot receive answers: {trouble}"))
+        }
+        (_, Some(Held { can_send: false, .. })) => {
+            Failed.of(name, "its latest messages have all failed; `chat list` has the cause")
+        }
+        (Ok(service), _) if channel.listener.is_none() => Passed.of(name, format!("{service} works")),
+        (Ok(service), Some(_)) => Passed.of(name, format!("{service} is being listened to")),
+        (Ok(service), None) => {
+            Passed.of(name, format!("{service} works; it hears answers while `serve` or `stdio` runs"))
+        }
+    }
 }
 
 async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result<()> {
@@ -50,26 +86,11 @@ async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result
         });
     }
     for channel in decisions.channels.iter() {
-        let name = channel.name();
-        let Some(listener) = &channel.listener else { continue };
-        findings.push(
-            match (
-                listener.check().await,
-                services.outbox.lease(name).await?.map(|held| (held.trouble, held.can_send)),
-            ) {
-                (Err(failure), _) => Failed.of(name, failure),
-                (Ok(_), Some((Some(trouble), _))) => {
-                    Failed.of(name, format!("cannot receive answers: {trouble}"))
-                }
-                (Ok(_), Some((None, false))) => {
-                    Failed.of(name, "its latest messages have all failed; `chat list` has the cause")
-                }
-                (Ok(bot), Some(_)) => Passed.of(name, format!("@{bot} is being listened to")),
-                (Ok(bot), None) => {
-                    Passed.of(name, format!("@{bot} works; it hears answers while `serve` or `stdio` runs"))
-                }
-            },
-        );
+        findings.push(check_channel(channel, services.outbox.lease(channel.name()).await?).await);
+    }
+    if settings.public_url.is_none() && decisions.channels.iter().any(|channel| channel.addresses().is_some())
+    {
+        findings.push(Warning.of("links", "http.public_url is not set, so links in e-mails and push notifications open only on this machine"));
     }
     let mut any_chat = false;
     for workspace in services.directory.workspaces().await? {

@@ -7,8 +7,8 @@ use tokio::io::AsyncReadExt;
 
 use super::Context;
 use crate::model::attachment::{self, MAX_FILE_BYTES};
+use crate::model::error::{Error, Result};
 use crate::model::question::MAX_MESSAGE;
-use crate::model::{Error, Result};
 
 const STANDARD_INPUT: &str = "-";
 

@@ -8,7 +8,7 @@ use super::Context;
 use super::ask::outcome;
 use crate::decisions::Decisions;
 use crate::model::text::one_line;
-use crate::model::{Error, Values};
+use crate::model::{Problem, Values};
 use crate::model::{Reply, Result};
 use crate::requests;
 use crate::requests::record::{Record, RequestRow};
@@ -74,8 +74,8 @@ fn describe(request: &RequestRow) -> String {
     let sections = [
         Some(request.content.title.clone()),
         request.content.message.clone(),
-        request.audience(),
-        request.summary(),
+        request.audience().map(|audience| audience.to_string()),
+        request.summary().map(|summary| summary.to_string()),
     ]
     .into_iter()
     .flatten();
@@ -109,7 +109,7 @@ impl Answer {
         let is_edit = !values.is_empty() && !self.approve;
         let reply = match self.choice {
             None if is_edit && self.text.is_some() => {
-                return Err(Error::invalid("A comment goes with --approve or --reject."));
+                return Err(Problem::invalid("A comment goes with --approve or --reject."));
             }
             None if is_edit => Reply::Edit(values),
             None if !values.is_empty() => Reply::ApproveWith(values, self.text),

@@ -20,6 +20,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use clap::{Args, Subcommand};
+use futures::future::BoxFuture;
 use mcp_core::CancellationToken;
 use mcp_core::config::Config;
 use mcp_core::console::{Console, Exit};
@@ -33,7 +34,6 @@ use crate::model::{DEFAULT, ProjectId, Result};
 use crate::services::Services;
 use crate::settings::Settings;
 
-/// Ask a person, and manage who can be asked
 #[derive(Args)]
 pub struct Cli {
     #[command(subcommand)]
@@ -66,7 +66,7 @@ enum OperatorCommand {
     Answer(inbox::Answer),
     /// Show or save one of a request's files
     Attachment(attachment::Attachment),
-    /// Go from a bot token to a linked chat and a client snippet
+    /// Link a bot or ntfy, test it, and print a client snippet
     Setup(setup::Setup),
     /// Give the owner a sign-in, and create a first key
     Init(accounts::Init),
@@ -84,7 +84,7 @@ enum OperatorCommand {
     /// Create, list or revoke API keys
     #[command(subcommand)]
     Key(projects::KeyCommand),
-    /// Link, list or unlink chats
+    /// Link, add, list, test or unlink chats
     #[command(subcommand)]
     Chat(chats::ChatCommand),
     /// Manage a project's webhooks
@@ -143,7 +143,7 @@ impl Context<'_> {
         Ok(Exit::success_if(self.cancel.run_until_cancelled(work).await.transpose()?.is_some()))
     }
 
-    fn warn(&self, warnings: impl IntoIterator<Item = String>) {
+    fn warn(&self, warnings: impl IntoIterator<Item = impl Display>) {
         warnings.into_iter().for_each(|warning| self.console.note(format!("warning: {warning}")));
     }
 
@@ -160,23 +160,25 @@ impl Context<'_> {
 
 impl Cli {
     /// `scopes` are the other domains that a key may be given.
-    pub async fn run(
+    pub fn run<'a>(
         self,
-        config: &Config,
-        scopes: &[&str],
-        console: &Console,
-        cancel: &CancellationToken,
-    ) -> Exit {
-        let outcome = match Settings::load(config) {
-            Err(error) => Err(error.to_string()),
-            Ok(settings) => {
-                let context = Context { config, settings, console, cancel, json: self.json, scopes };
-                self.command.run(&context).await.map_err(|error| format!("error: {error}"))
-            }
-        };
-        outcome.unwrap_or_else(|message| {
-            console.note(message);
-            Exit::FAILURE
+        config: &'a Config,
+        scopes: &'a [&'a str],
+        console: &'a Console,
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Exit> {
+        Box::pin(async move {
+            let outcome = match Settings::load(config) {
+                Err(error) => Err(error.to_string()),
+                Ok(settings) => {
+                    let context = Context { config, settings, console, cancel, json: self.json, scopes };
+                    self.command.run(&context).await.map_err(|error| format!("error: {error}"))
+                }
+            };
+            outcome.unwrap_or_else(|message| {
+                console.note(message);
+                Exit::FAILURE
+            })
         })
     }
 }
@@ -184,8 +186,8 @@ impl Cli {
 impl Command {
     async fn run(self, context: &Context<'_>) -> Result<Exit> {
         match self {
-            Self::Ask(ask) => ask.run(context).await,
-            Self::Notify(notify) => notify.run(context).await,
+            Self::Ask(ask) => Ok(ask.run(context).await?),
+            Self::Notify(notify) => Ok(notify.run(context).await?),
             Self::Operator(command) => context.unless_interrupted(command.run(context)).await,
             Self::Backup(backup) => context.unless_interrupted(backup.run(context)).await,
             Self::Copy(copy) => context.unless_interrupted(copy.run(context)).await,
@@ -204,8 +206,8 @@ impl OperatorCommand {
             Self::Attachment(command) => command.run(&decisions, context).await,
             Self::Setup(command) => command.run(decisions, context).await,
             Self::Init(command) => command.run(services, context).await,
-            Self::ResetPassword(command) => command.run(services, context).await,
-            Self::Person(command) => command.run(services, context).await,
+            Self::ResetPassword(command) => command.run(&decisions, context).await,
+            Self::Person(command) => command.run(&decisions, context).await,
             Self::Workspace(command) => command.run(services, context).await,
             Self::Project(command) => command.run(services, context).await,
             Self::Key(command) => command.run(services, context).await,

@@ -33,7 +33,7 @@ impl Module for DecisionPing {
 
     /// Over HTTP it is the whole service. On stdio it is one project, which may be on a server.
     async fn open(&self, host: &Host<'_>) -> Result<Opened, OpenError> {
-        let settings = Settings::load(host.config)?;
+        let mut settings = Settings::load(host.config)?;
         let Some(http) = &host.http else {
             let Connection { project, local } = Connection::from_env(&settings).await?;
             let opened = Opened::new(tools(project));
@@ -42,6 +42,7 @@ impl Module for DecisionPing {
                 None => opened,
             });
         };
+        settings.local_url = http.base_url.parse().ok();
         let decisions = Decisions::open(&settings).await?;
         let mut opened = Opened::new(decisions.domain());
         opened.authenticator = Some(Box::new(decisions.clone()));

@@ -9,8 +9,9 @@ use super::{Context, InWorkspace};
 use crate::admin::Principal;
 use crate::directory::approvers::Approvers;
 use crate::directory::rules::{Roster, Rules};
-use crate::model::{ChatId, Error, Result};
+use crate::model::{ChatId, Problem, Result};
 use crate::services::Services;
+use crate::words::lines;
 
 const ALL: &str = "all";
 
@@ -72,7 +73,11 @@ impl SetPolicy {
             );
         }
         context.warn(rules.warnings(&roster));
-        let in_words = format!("{}:\n  {}", project.name, rules.describe(&roster).join("\n  "));
+        let in_words = format!(
+            "{}:\n  {}",
+            project.name,
+            lines(rules.describe(&roster)).to_string().replace('\n', "\n  ")
+        );
         context.report(to_json(&project.name, &rules, &roster), in_words);
         Ok(())
     }
@@ -102,10 +107,12 @@ async fn approvers_named(operator: &Principal, names: &[String]) -> Result<Optio
 fn chats_named(roster: &Roster, names: &[String]) -> Result<Option<Vec<ChatId>>> {
     let resolve = |name: &String| {
         let linked = roster.chats.iter().filter(|chat| chat.unlinked_at.is_none());
-        match linked.filter(|chat| chat.id.to_string() == *name || chat.title == *name).collect::<Vec<_>>()[..]
+        match linked
+            .filter(|chat| [chat.id.to_string(), chat.title.clone(), chat.describe()].contains(name))
+            .collect::<Vec<_>>()[..]
         {
             [chat] => Ok(chat.id),
-            _ => Err(Error::NotFound(format!(
+            _ => Err(Problem::not_found(format!(
                 "{name} is not the id or title of exactly one chat; see `chat list`."
             ))),
         }

@@ -12,8 +12,9 @@ use super::{Context, InProject, InWorkspace};
 use crate::admin::Principal;
 use crate::directory::keys::Key;
 use crate::directory::workspaces::describe_retention;
-use crate::model::{DEFAULT, Error, NAME, Result};
+use crate::model::{DEFAULT, NAME, Problem, Result};
 use crate::services::Services;
+use crate::words::Language;
 
 #[derive(Subcommand)]
 pub enum WorkspaceCommand {
@@ -21,12 +22,16 @@ pub enum WorkspaceCommand {
     Create { name: String },
     /// List the workspaces
     List,
-    /// Set how long settled requests are kept
+    /// Set how long settled requests are kept, or the language
+    #[command(group(clap::ArgGroup::new("change").required(true).multiple(true)))]
     Set {
         name: String,
         /// 0 keeps them for ever
-        #[arg(long, value_name = "DAYS")]
-        retention_days: u32,
+        #[arg(long, value_name = "DAYS", group = "change")]
+        retention_days: Option<u32>,
+        /// en, ru or zh-CN: for groups, and for people whose own is not known
+        #[arg(long, group = "change")]
+        language: Option<Language>,
     },
 }
 
@@ -50,7 +55,7 @@ pub enum KeyCommand {
     Create {
         #[command(flatten)]
         of: InProject,
-        /// Also let it use this domain, which spends model money
+        /// Also let it use this domain. Bayze and Responses spend money, and Guard reaches other servers
         #[arg(long, value_name = "DOMAIN")]
         scope: Vec<String>,
         /// What it is for
@@ -80,17 +85,24 @@ impl WorkspaceCommand {
             Self::List => {
                 let entries = services.directory.workspaces().await?.into_iter();
                 let entries = entries.map(|w| {
-                    (without_nulls(json!({"workspace": w.name, "retentionDays": w.retention_days})), w.name)
+                    (without_nulls(json!({"workspace": w.name, "retentionDays": w.retention_days, "language": w.language})), w.name)
                 });
                 context.report_all(entries, "There are no workspaces.");
             }
-            Self::Set { name, retention_days } => {
-                let days = (retention_days > 0).then_some(retention_days);
-                Principal::operator_in(services, &name).await?.set_retention(days, None).await?;
-                context.report(
-                    without_nulls(json!({"workspace": name, "retentionDays": days})),
-                    describe_retention(days),
-                );
+            Self::Set { name, retention_days, language } => {
+                let (operator, mut changes) = (Principal::operator_in(services, &name).await?, Vec::new());
+                if let Some(days) = retention_days.map(|days| (days > 0).then_some(days)) {
+                    operator.set_retention(days, None).await?;
+                    changes.push(describe_retention(days).to_string());
+                }
+                if let Some(language) = language {
+                    operator.set_workspace_language(language).await?;
+                    changes.push(format!("Its language is {language}."));
+                }
+                let now = services.directory.workspace(&name).await?;
+                let json =
+                    json!({"workspace": name, "retentionDays": now.retention_days, "language": now.language});
+                context.report(without_nulls(json), changes.join(" "));
             }
         }
         Ok(())
@@ -130,7 +142,7 @@ impl KeyCommand {
             Self::Create { of, mut scope, label, expires_in } => {
                 scope.retain(|scope| scope != NAME);
                 if let Some(unknown) = scope.iter().find(|scope| !context.scopes.contains(&scope.as_str())) {
-                    return Err(Error::invalid(format!(
+                    return Err(Problem::invalid(format!(
                         "{unknown} is not a scope; there are {}.",
                         context.scopes.join(", ")
                     )));

@@ -8,7 +8,7 @@ use storage::{Db, Location, sql};
 
 use super::Context;
 use crate::db;
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
 
 #[derive(Args)]
 pub struct Backup {
@@ -27,12 +27,14 @@ impl Backup {
     /// The database is not migrated first, so a newer mcpd can back it up before an upgrade.
     pub(super) async fn run(self, context: &Context<'_>) -> Result<()> {
         if self.file.as_os_str() == "-" {
-            return Err(Error::invalid("A backup cannot go to standard output. Name a file."));
+            return Err(Problem::invalid("A backup cannot go to standard output. Name a file."));
         }
         let location = db::location(&context.settings).await?;
         context.console.note(format!("Using {location}"));
         let Location::Sqlite(database) = &location else {
-            return Err(Error::invalid("`backup` is for SQLite. Use pg_dump, or `copy --to sqlite://FILE`."));
+            return Err(Problem::invalid(
+                "`backup` is for SQLite. Use pg_dump, or `copy --to sqlite://FILE`.",
+            ));
         };
         let bytes = storage::back_up(database, &self.file).await?;
         let file = self.file.display().to_string();
@@ -51,13 +53,13 @@ impl Copy {
         context.console.note(format!("Using {}", source.location()));
         let latest = latest_event(&source).await?;
         if latest.is_none() {
-            return Err(Error::invalid(
+            return Err(Problem::invalid(
                 "This database holds nothing to copy. Check decisionping.database_url.",
             ));
         }
         let counts = source.copy_to(target).await?;
         if latest_event(&source).await? != latest {
-            context.warn(["the source was written to meanwhile, and the copy may lack that.".into()]);
+            context.warn(["the source was written to meanwhile, and the copy may lack that."]);
         }
         context.console.note(
             "Later writes stay behind. To move, stop every server, copy, and set decisionping.database_url.",

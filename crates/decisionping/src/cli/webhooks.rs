@@ -46,6 +46,7 @@ impl WebhookCommand {
                 let (operator, project) = of.load(services).await?;
                 let webhooks = operator.webhooks(project).await?;
                 let entries = webhooks.iter().map(|(hook, trouble)| {
+                    let trouble = trouble.as_ref().map(ToString::to_string);
                     let line = format!("{}  {}  {}  ({})", hook.id, hook.url, trouble.as_deref().unwrap_or("ok"), hook.events().join(", "));
                     (without_nulls(json!({"id": hook.id, "url": hook.url, "events": hook.events(), "error": trouble})), line)
                 });
@@ -60,10 +61,11 @@ impl WebhookCommand {
                 let id = id.parse()?;
                 let log = operator_of(services, id).await?.webhook_log(id).await?;
                 let entries = log.iter().map(|entry| {
-                    let line = format!("{}  {:.0}  {:7}  {}", entry.id, entry.at, entry.status, entry.error.as_deref().unwrap_or_default());
+                    let error = entry.error.as_ref().map(ToString::to_string);
+                    let line = format!("{}  {:.0}  {:7}  {}", entry.id, entry.at, entry.status, error.as_deref().unwrap_or_default());
                     let json = json!({
                         "id": entry.id, "requestId": entry.request_id, "status": entry.status, "attempts": entry.attempts,
-                        "at": entry.at, "error": entry.error,
+                        "at": entry.at, "error": error,
                     });
                     (without_nulls(json), line)
                 });

@@ -9,7 +9,8 @@ use super::workspaces::Workspace;
 use super::{Directory, names};
 use crate::audit::{self, Action, Actor};
 use crate::db::transact;
-use crate::model::{DEFAULT, Error, PersonId, Result, text};
+use crate::model::{DEFAULT, PersonId, Problem, Result, text};
+use crate::words::phrase;
 
 /// What someone types to get a sign-in.
 pub struct SignUp<'a> {
@@ -57,9 +58,7 @@ impl Directory {
             }
             let owner = first_owner(tx).await?;
             if owner.email.is_some() {
-                return Err(Error::conflict(
-                    "The owner can sign in already. For a new key use `key create`; for a lost password, `reset-password`.",
-                ));
+                return Err(Problem::conflict(phrase!("owner-set-up-already")));
             }
             let owner = give_sign_in(tx, owner, credentials, "Owner").await?;
             sql!("DELETE FROM dp_tokens WHERE purpose = 'setup'").run(tx).await?;
@@ -91,21 +90,7 @@ impl Directory {
     /// Also ends all of the person's sessions.
     pub async fn set_password(&self, email: &str, password: &str, actor: Actor) -> Result<()> {
         let (email, password_hash) = (text::email(email)?, self.passwords.hash(password).await?);
-        transact!(self.db, |tx| {
-            let update = sql!(
-                "UPDATE dp_people SET password_hash = $2 WHERE email = $1 RETURNING id",
-                email,
-                password_hash
-            );
-            let person: PersonId = update.one(tx, "e-mail address").await?;
-            sql!("DELETE FROM dp_tokens WHERE person_id = $1 AND purpose = 'session'", person)
-                .run(tx)
-                .await?;
-            for workspace in Workspace::of(tx, person).await? {
-                audit::record_admin(tx, workspace.id, Action::PasswordSet, &actor, &email).await?;
-            }
-            Ok(())
-        })
+        transact!(self.db, |tx| store_password(tx, &email, &password_hash, &actor).await)
     }
 
     pub async fn credentials(&self, sign_up: SignUp<'_>) -> Result<Credentials> {
@@ -115,8 +100,27 @@ impl Directory {
     }
 }
 
-pub fn dead_link() -> Error {
-    Error::NotFound("This link has been used, has expired or is not complete. Ask for a new one.".into())
+/// Ends the person's sessions, and the links that would set another password.
+pub(super) async fn store_password(
+    tx: &mut Tx,
+    email: &str,
+    password_hash: &str,
+    actor: &Actor,
+) -> Result<()> {
+    let update =
+        sql!("UPDATE dp_people SET password_hash = $2 WHERE email = $1 RETURNING id", email, password_hash);
+    let person: PersonId = update.one(tx, "e-mail address").await?;
+    sql!("DELETE FROM dp_tokens WHERE person_id = $1 AND purpose IN ('session', 'password_reset')", person)
+        .run(tx)
+        .await?;
+    for workspace in Workspace::of(tx, person).await? {
+        audit::record_admin(tx, workspace.id, Action::PasswordSet, actor, email).await?;
+    }
+    Ok(())
+}
+
+pub fn dead_link() -> Problem {
+    Problem::not_found(phrase!("dead-link"))
 }
 
 async fn first_owner(conn: &mut Conn) -> Result<Member> {
@@ -133,9 +137,7 @@ pub async fn give_sign_in(
 ) -> Result<Member> {
     let Credentials { name, email, password_hash } = credentials;
     if sql!("SELECT 1 FROM dp_people WHERE email = $1", email).has_rows(tx).await? {
-        return Err(Error::conflict(
-            "This address cannot be used with this password. If you have an account here, enter its password.",
-        ));
+        return Err(Problem::conflict(phrase!("address-in-use")));
     }
     let name = name.unwrap_or_else(|| {
         if member.name == placeholder { text::cut(&email, 99) } else { member.name.clone() }

@@ -12,7 +12,7 @@ use super::key_cache::{Knowledge, Verdict};
 use super::keys::{KEY_PREFIX, Key};
 use super::tokens::hash;
 use crate::db::{seconds_after, transact};
-use crate::model::{Error, KeyId, NAME, ProjectId, Result};
+use crate::model::{KeyId, NAME, Problem, ProjectId, Result};
 
 /// After a lookup that found a wrong key. It bounds the queries that strangers can cause.
 const PAUSE_AFTER_WRONG_KEY: Duration = Duration::from_millis(100);
@@ -78,7 +78,7 @@ impl Key {
 }
 
 /// Finds unrevoked keys by their hash, with one query for all who ask at once.
-pub(super) type KeyLookup = Batcher<String, Option<Key>, Error>;
+pub(super) type KeyLookup = Batcher<String, Option<Key>, Problem>;
 
 /// One for keys that have been seen to be real, and one for all others.
 pub(super) fn lookups(db: &Db) -> [KeyLookup; 2] {

@@ -5,7 +5,8 @@ use storage::{Conn, Query, Tx, row, sql};
 
 use super::Directory;
 use super::people::Member;
-use crate::model::{ChatId, Error, PersonId, Result, WorkspaceId};
+use crate::model::{ChatId, PersonId, Problem, Result, WorkspaceId};
+use crate::words::{Cause, Language, phrase};
 
 row! {
     pub struct Chat {
@@ -18,7 +19,7 @@ row! {
         title: String = "c.title",
         /// The person of a private chat; none for a group.
         person_id: Option<PersonId> = "c.person_id",
-        disabled_reason: Option<String> = "c.disabled_reason",
+        disabled_reason: Option<Cause> = "COALESCE(c.disabled_phrase, '') || '\n' || c.disabled_reason",
         unlinked_at: Option<Timestamp> = "c.unlinked_at",
     }
 }
@@ -33,6 +34,8 @@ pub struct Origin {
     pub is_private: bool,
     /// None when the channel hides who it is, as for an anonymous admin.
     pub sender: Option<String>,
+    /// Of the sender's account, if the channel tells it and we speak it.
+    pub language: Option<Language>,
 }
 
 impl Chat {
@@ -72,8 +75,7 @@ impl Chat {
 
 impl Origin {
     pub fn known_sender(&self) -> Result<&str> {
-        let anonymous =
-            || Error::Forbidden("I cannot tell who you are. Turn off anonymous mode and try again.".into());
+        let anonymous = || Problem::forbidden(phrase!("anonymous-sender"));
         self.sender.as_deref().ok_or_else(anonymous)
     }
 
@@ -91,6 +93,14 @@ impl Origin {
 }
 
 impl Directory {
+    pub async fn addresses_on(&self, channel: &str) -> Result<Vec<String>> {
+        let linked = sql!(
+            "SELECT address FROM dp_chats WHERE channel = $1 AND unlinked_at IS NULL ORDER BY address",
+            channel
+        );
+        Ok(linked.all(&mut self.db.read().await?).await?)
+    }
+
     pub async fn linked_chat(&self, id: ChatId) -> Result<Chat> {
         Ok(Chat::select()
             .and("WHERE id = ? AND unlinked_at IS NULL", &id)
@@ -103,7 +113,7 @@ impl Directory {
 pub async fn bind_sender(tx: &mut Tx, origin: &Origin, member: &Member) -> Result<()> {
     match origin.person(tx, member.workspace_id).await? {
         Some(bound) if bound == member.id => Ok(()),
-        Some(_) => Err(Error::conflict("Your account is already linked to someone else in this workspace.")),
+        Some(_) => Err(Problem::conflict(phrase!("account-is-anothers"))),
         None => {
             let (workspace, sender) = (member.workspace_id, origin.known_sender()?);
             Ok(sql!(

@@ -8,7 +8,8 @@ use super::projects::ProjectRow;
 use super::tokens::{hash, random_text};
 use crate::audit::{self, Action, Actor};
 use crate::db::after;
-use crate::model::{Error, KeyId, ProjectId, Result, WorkspaceId};
+use crate::model::{KeyId, Problem, ProjectId, Result, WorkspaceId};
+use crate::words::phrase;
 
 pub(super) const KEY_PREFIX: &str = "dp_";
 const LONGEST_LIFE: SignedDuration = SignedDuration::from_hours(24 * 36_525);
@@ -79,10 +80,10 @@ pub async fn insert(
 ) -> Result<NewKey> {
     let project = ProjectRow::load(tx, project).await?;
     if project.archived_at.is_some() {
-        return Err(Error::conflict(format!("The project {} is archived.", project.name)));
+        return Err(Problem::conflict(phrase!("project-is-archived", name = project.name)));
     }
     if lifetime.is_some_and(|lifetime| !(SignedDuration::from_secs(1)..=LONGEST_LIFE).contains(&lifetime)) {
-        return Err(Error::invalid("A key can be given from a second to 100 years."));
+        return Err(Problem::invalid(phrase!("key-lifetime")));
     }
     let expires_at = lifetime.map(|lifetime| after(tx.now, lifetime.unsigned_abs()));
     let key =
@@ -102,15 +103,16 @@ pub async fn insert(
     )
     .run(tx)
     .await?;
-    let until = expires_at.map(|expiry| format!(", until {expiry:.0}")).unwrap_or_default();
-    let subject = format!("{prefix}… of {}{until}", project.name);
+    let named = phrase!("event-key", prefix, project = project.name);
+    let subject = expires_at
+        .map_or(named.clone(), |expiry| phrase!("event-until", key = named, time = format!("{expiry:.0}")));
     audit::record_admin(tx, project.workspace_id, Action::KeyCreated, actor, &subject).await?;
     Ok(key)
 }
 
 pub async fn revoke(tx: &mut Tx, key: Key, actor: &Actor) -> Result<Key> {
     sql!("UPDATE dp_keys SET revoked_at = $2 WHERE id = $1", key.id, tx.now).run(tx).await?;
-    let subject = format!("{}… of {}", key.prefix, key.project);
+    let subject = phrase!("event-key", prefix = key.prefix, project = key.project);
     audit::record_admin(tx, key.workspace_id, Action::KeyRevoked, actor, &subject).await?;
     Ok(Key { revoked_at: Some(tx.now), ..key })
 }

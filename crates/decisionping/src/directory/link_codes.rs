@@ -7,6 +7,7 @@ use super::people::Member;
 use super::tokens::{self, Grant, Purpose};
 use crate::audit::{self, Action, Actor};
 use crate::model::{PersonId, Result};
+use crate::words::phrase;
 
 /// A code for `member`. Without `issued_by` it is the operator's.
 pub async fn issue(
@@ -20,7 +21,7 @@ pub async fn issue(
         member.workspace_id,
         Action::LinkCodeIssued,
         actor,
-        &format!("for {}", member.name),
+        phrase!("event-for", name = member.name),
     )
     .await?;
     let grant = Grant { workspace: member.workspace_id, person: Some(member.id), role: None, issued_by };

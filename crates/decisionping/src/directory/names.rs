@@ -9,7 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::people::Member;
 use super::workspaces::Workspace;
-use crate::model::{Error, PersonId, Result, WorkspaceId};
+use crate::model::{PersonId, Problem, Result, WorkspaceId};
+use crate::words::phrase;
 
 /// What is left of a name without letter case, spacing and invisible characters.
 pub fn folded(name: &str) -> String {
@@ -42,13 +43,10 @@ pub async fn refuse_taken(
     let others = Member::all(conn, workspace).await?;
     match others.iter().find(|other| other.id != person && folded(&other.name) == wanted) {
         None => Ok(()),
-        Some(Member { name, email: None, .. }) => Err(Error::conflict(format!(
-            "Someone named {name} already answers here, in chats. If that is the same person, an admin can \
-             give them a sign-in on the People page, or with `person invite --person`. If not, use another name."
-        ))),
-        Some(Member { name, .. }) => {
-            Err(Error::conflict(format!("Someone named {name} is here already. Use another name.")))
+        Some(Member { name, email: None, .. }) => {
+            Err(Problem::conflict(phrase!("name-taken-in-chats", name)))
         }
+        Some(Member { name, .. }) => Err(Problem::conflict(phrase!("name-taken", name))),
     }
 }
 

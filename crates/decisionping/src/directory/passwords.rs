@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
+use crate::words::phrase;
 
 const MIN_CHARACTERS: usize = 8;
 /// bcrypt would ignore the rest, so more is refused.
@@ -24,14 +25,10 @@ impl Default for Passwords {
 impl Passwords {
     pub async fn hash(&self, password: &str) -> Result<String> {
         if password.chars().count() < MIN_CHARACTERS {
-            return Err(Error::invalid(format!(
-                "The password must have at least {MIN_CHARACTERS} characters."
-            )));
+            return Err(Problem::invalid(phrase!("password-too-short", min_characters = MIN_CHARACTERS)));
         }
         if password.len() > MAX_BYTES || password.contains('\0') {
-            return Err(Error::invalid(format!(
-                "The password must be at most {MAX_BYTES} bytes long, with no NUL."
-            )));
+            return Err(Problem::invalid(phrase!("password-too-long", max_bytes = MAX_BYTES)));
         }
         let password = password.to_owned();
         self.run(move || bcrypt::hash(password, COST)).await
@@ -52,11 +49,10 @@ impl Passwords {
         work: impl FnOnce() -> bcrypt::BcryptResult<T> + Send + 'static,
     ) -> Result<T> {
         let turn = tokio::time::timeout(Duration::from_secs(10), self.0.clone().acquire_owned()).await;
-        let turn = turn
-            .map_err(|_| Error::RateLimited("Too many people are signing in. Try again shortly.".into()))?;
+        let turn = turn.map_err(|_| Problem::rate_limited(phrase!("too-many-sign-ins")))?;
         let done = tokio::task::spawn_blocking(move || (work(), turn).0).await;
         done.ok()
             .and_then(std::result::Result::ok)
-            .ok_or(Error::Unavailable("The password could not be checked.".into()))
+            .ok_or(Problem::unavailable(phrase!("password-not-checked")))
     }
 }

@@ -8,7 +8,8 @@ use super::roles::Role;
 use super::workspaces::Workspace;
 use super::{Directory, names};
 use crate::audit::{self, Action, Actor};
-use crate::model::{Error, PersonId, Result, WorkspaceId, text};
+use crate::model::{PersonId, Problem, Result, WorkspaceId, text};
+use crate::words::phrase;
 
 const MAX_LISTED: u32 = 10_000;
 
@@ -20,6 +21,8 @@ row! {
         /// None for someone who cannot sign in.
         email: Option<String> = "p.email",
         role: Role = "m.role",
+        /// The tag of the one that they have set.
+        language: Option<String> = "p.language",
     }
 }
 
@@ -37,7 +40,7 @@ impl Member {
     }
 
     pub async fn load(conn: &mut Conn, workspace: WorkspaceId, person: PersonId) -> Result<Self> {
-        Self::find(conn, workspace, person).await?.ok_or_else(|| Error::no_such("person"))
+        Self::find(conn, workspace, person).await?.ok_or_else(|| Problem::no_such("person"))
     }
 
     pub async fn owner(conn: &mut Conn, workspace: WorkspaceId) -> Result<Self> {
@@ -65,7 +68,7 @@ impl Member {
                 [] => {}
                 [member] => return Ok(Some(member.clone())),
                 _ => {
-                    return Err(Error::conflict(format!(
+                    return Err(Problem::conflict(format!(
                         "Several people are named {name}. Give an e-mail address, or an id from `person list`."
                     )));
                 }
@@ -104,9 +107,9 @@ impl Directory {
     }
 
     pub async fn member_named(&self, workspace: WorkspaceId, name: &str) -> Result<Member> {
-        Member::named(&mut self.db.read().await?, workspace, name)
-            .await?
-            .ok_or_else(|| Error::NotFound(format!("There is no such person as {name}; see `person list`.")))
+        Member::named(&mut self.db.read().await?, workspace, name).await?.ok_or_else(|| {
+            Problem::not_found(format!("There is no such person as {name}; see `person list`."))
+        })
     }
 
     pub async fn member(&self, workspace: WorkspaceId, person: PersonId) -> Result<Member> {
@@ -169,8 +172,14 @@ pub async fn add_member(
         .run(tx)
         .await?;
     let member = Member::load(tx, workspace, person).await?;
-    audit::record_admin(tx, workspace, Action::PersonAdded, actor, &format!("{} as {role}", member.name))
-        .await?;
+    audit::record_admin(
+        tx,
+        workspace,
+        Action::PersonAdded,
+        actor,
+        phrase!("event-as-role", name = member.name, role),
+    )
+    .await?;
     Ok(member)
 }
 
@@ -197,7 +206,7 @@ pub async fn change_role(tx: &mut Tx, member: &Member, role: Role) -> Result<()>
 pub async fn rename(tx: &mut Tx, member: Member, name: String, actor: &Actor) -> Result<Member> {
     names::refuse_taken_anywhere(tx, member.id, &name).await?;
     sql!("UPDATE dp_people SET name = $2 WHERE id = $1", member.id, name).run(tx).await?;
-    let subject = format!("{} to {name}", member.name);
+    let subject = phrase!("event-renamed", old = member.name, new = name);
     for workspace in Workspace::of(tx, member.id).await? {
         audit::record_admin(tx, workspace.id, Action::PersonRenamed, actor, &subject).await?;
     }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::approvers::Approvers;
 use super::chats::Chat;
 use crate::model::question::MAX_EXPIRY_SECONDS;
-use crate::model::{ChatId, Error, Result};
+use crate::model::{ChatId, Problem, Result};
+use crate::words::phrase;
 
 const MAX_QUORUM: u32 = 20;
 
@@ -64,28 +65,24 @@ impl Policy {
     /// `known` are the workspace's chats.
     pub fn check(&self, known: &[Chat]) -> Result<()> {
         if !(1..=MAX_QUORUM).contains(&self.quorum) {
-            return Err(Error::invalid(format!("The quorum must be from 1 to {MAX_QUORUM}.")));
+            return Err(Problem::invalid(phrase!("quorum-range", max_quorum = MAX_QUORUM)));
         }
         if [self.remind_after, self.escalate_after]
             .into_iter()
             .flatten()
             .any(|s| !(1..=MAX_EXPIRY_SECONDS).contains(&s))
         {
-            return Err(Error::invalid(format!("A delay must be from 1 to {MAX_EXPIRY_SECONDS} seconds.")));
+            return Err(Problem::invalid(phrase!("delay-range", max_expiry_seconds = MAX_EXPIRY_SECONDS)));
         }
         if self.escalate_after.is_some() == self.escalate_to.is_empty() {
-            return Err(Error::invalid(
-                "Escalation needs both a delay and at least one chat to escalate to.",
-            ));
+            return Err(Problem::invalid(phrase!("escalation-incomplete")));
         }
         if self.chats.iter().any(|chat| self.escalate_to.contains(chat)) {
-            return Err(Error::invalid(
-                "A chat that gets requests at once cannot also be one to escalate to.",
-            ));
+            return Err(Problem::invalid(phrase!("escalation-overlaps")));
         }
         match self.chats.iter().chain(&self.escalate_to).find(|id| !known.iter().any(|chat| chat.id == **id))
         {
-            Some(id) => Err(Error::NotFound(format!("This workspace has no chat {id}."))),
+            Some(id) => Err(Problem::not_found(format!("This workspace has no chat {id}."))),
             None => Ok(()),
         }
     }

@@ -10,7 +10,8 @@ use super::workspaces::Workspace;
 use super::{Directory, stale};
 use crate::audit::{self, Action, Actor};
 use crate::db::transact;
-use crate::model::{DEFAULT, Error, ProjectId, Result, WorkspaceId};
+use crate::model::{DEFAULT, Problem, ProjectId, Result, WorkspaceId};
+use crate::words::phrase;
 
 row! {
     pub struct ProjectRow {
@@ -42,7 +43,7 @@ impl ProjectRow {
 
     pub fn must_be_in_use(&self) -> Result<()> {
         self.archived_at
-            .map_or(Ok(()), |_| Err(Error::Forbidden(format!("The project {} is archived.", self.name))))
+            .map_or(Ok(()), |_| Err(Problem::forbidden(phrase!("project-is-archived", name = self.name))))
     }
 
     pub fn rules(&self) -> Rules {
@@ -73,7 +74,9 @@ impl Directory {
                     None => insert(tx, id, DEFAULT, &Actor::system()).await,
                 }
             }),
-            None => Err(Error::NotFound(format!("The workspace {workspace} has no project named {name}."))),
+            None => {
+                Err(Problem::not_found(format!("The workspace {workspace} has no project named {name}.")))
+            }
         }
     }
 
@@ -107,13 +110,13 @@ pub async fn rename(
     seen: Option<String>,
     actor: &Actor,
 ) -> Result<()> {
-    stale::refuse(seen.as_ref(), &project.name, &name, |_| format!("It is now named {}.", project.name))?;
+    stale::refuse(seen.as_ref(), &project.name, &name, |_| phrase!("now-named", name = project.name))?;
     if name == project.name {
         return Ok(());
     }
     refuse_taken_name(tx, project.workspace_id, &name).await?;
     sql!("UPDATE dp_projects SET name = $2 WHERE id = $1", project.id, name).run(tx).await?;
-    let subject = format!("{} to {name}", project.name);
+    let subject = phrase!("event-renamed", old = project.name, new = name);
     audit::record_admin(tx, project.workspace_id, Action::ProjectRenamed, actor, &subject).await
 }
 
@@ -127,7 +130,7 @@ pub async fn set_archived(tx: &mut Tx, project: &ProjectRow, archived: bool, act
 
 async fn refuse_taken_name(tx: &mut Tx, workspace: WorkspaceId, name: &str) -> Result<()> {
     match ProjectRow::find(tx, workspace, name).await? {
-        Some(_) => Err(Error::conflict(format!("A project named {name} exists already."))),
+        Some(_) => Err(Problem::conflict(phrase!("project-name-taken", name))),
         None => Ok(()),
     }
 }

@@ -1,6 +1,9 @@
 //! Roles, and what each of them permits.
 
+use languages::Argument;
+
 use crate::model::ids::named;
+use crate::words::{Messages, Phrase, phrase};
 
 named! {
     /// In rising order of power. A workspace has exactly one owner.
@@ -44,6 +47,12 @@ impl Permission {
             | Self::ReadSettings => Role::Admin,
             Self::SetRoles | Self::ManageWorkspace => Role::Owner,
         }
+    }
+}
+
+impl Argument<Messages> for Role {
+    fn to_phrase(&self) -> Phrase {
+        phrase!("role", role = self.to_string())
     }
 }
 

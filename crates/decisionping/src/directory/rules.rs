@@ -1,7 +1,5 @@
 //! Changing a project's policy and approvers, and saying in words what they do.
 
-use jiff::SignedDuration;
-use jiff::fmt::friendly::{Designator, Spacing, SpanPrinter};
 use serde::{Deserialize, Serialize};
 use storage::{Conn, Json, Tx, sql};
 
@@ -12,7 +10,8 @@ use super::policy::Policy;
 use super::projects::ProjectRow;
 use super::{Directory, stale};
 use crate::audit::{self, Action, Actor};
-use crate::model::{ChatId, Error, PersonId, Result, WorkspaceId};
+use crate::model::{ChatId, PersonId, Problem, Result, WorkspaceId};
+use crate::words::{Phrase, listed, phrase, sentences};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
@@ -43,103 +42,102 @@ impl Roster {
         self.chats.iter().filter(|chat| ids.contains(&chat.id))
     }
 
-    fn titles(&self, ids: &[ChatId]) -> String {
+    fn titles(&self, ids: &[ChatId]) -> Phrase {
         let title = |chat: &Chat| match chat.unlinked_at {
-            None => chat.describe(),
-            Some(_) => format!("{} (unlinked)", chat.title),
+            None => chat.describe().into(),
+            Some(_) => phrase!("rule-unlinked-chat", title = chat.title),
         };
-        self.named(ids).map(title).collect::<Vec<_>>().join(", ")
+        listed(self.named(ids).map(title))
     }
 }
 
 impl Rules {
     /// A sentence for each rule.
-    pub fn describe(&self, roster: &Roster) -> Vec<String> {
+    pub fn describe(&self, roster: &Roster) -> Vec<Phrase> {
         let Policy { quorum, quorum_choices, chats, remind_after, escalate_after, escalate_to } =
             &self.policy;
         let names: Vec<_> = roster.allowed(&self.approvers).map(|member| member.name.as_str()).collect();
         vec![
             match self.approvers {
-                Approvers::Everyone => "Everyone in the workspace may answer.".into(),
-                _ if names.is_empty() => "Nobody may answer.".into(),
-                _ => format!("Only {} may answer.", names.join(", ")),
+                Approvers::Everyone => phrase!("rule-everyone"),
+                _ if names.is_empty() => phrase!("rule-nobody"),
+                _ => phrase!("rule-only", names = listed(names)),
             },
             match (quorum, quorum_choices) {
-                (1, _) => "One person decides.".into(),
-                (_, true) => format!("{quorum} people must approve, or pick the same choice."),
-                (_, false) => format!("{quorum} people must approve, but one person decides a choice."),
+                (1, _) => phrase!("rule-one-decides"),
+                (_, true) => phrase!("rule-quorum-for-all", quorum),
+                (_, false) => phrase!("rule-quorum", quorum),
             },
             match (chats.is_empty(), &self.approvers) {
-                (true, Approvers::Everyone) => "Requests go to every linked chat.".into(),
-                (true, _) => "Requests go to every group, and to the approvers' own chats.".into(),
-                (false, _) => format!("Requests go to {}.", roster.titles(chats)),
+                (true, Approvers::Everyone) => phrase!("rule-every-chat"),
+                (true, _) => phrase!("rule-groups-and-approvers"),
+                (false, _) => phrase!("rule-chats", chats = roster.titles(chats)),
             },
-            remind_after
-                .map_or("No reminders.".into(), |delay| format!("A reminder every {}.", in_words(delay))),
-            escalate_after.map_or("No escalation.".into(), |delay| {
-                format!("After {}, a request also goes to {}.", in_words(delay), roster.titles(escalate_to))
+            remind_after.map_or(phrase!("rule-no-reminders"), |delay| {
+                phrase!("rule-reminders", delay = in_words(delay))
+            }),
+            escalate_after.map_or(phrase!("rule-no-escalation"), |delay| {
+                phrase!("rule-escalation", delay = in_words(delay), chats = roster.titles(escalate_to))
             }),
         ]
     }
 
     /// The sentences that were not true of `before`.
-    pub fn describe_change(&self, before: &Self, roster: &Roster) -> String {
+    pub fn describe_change(&self, before: &Self, roster: &Roster) -> Phrase {
         let (mut now, before) = (self.describe(roster), before.describe(roster));
         now.retain(|sentence| !before.contains(sentence));
-        now.join(" ")
+        sentences(now)
     }
 
     /// What keeps these rules from working.
-    pub fn warnings(&self, roster: &Roster) -> Vec<String> {
+    pub fn warnings(&self, roster: &Roster) -> Vec<Phrase> {
         let (policy, mut warnings) = (&self.policy, Vec::new());
         match roster.allowed(&self.approvers).count() {
-            0 => warnings.push("Nobody may answer: all of the project's approvers have left.".into()),
-            people if people < policy.quorum as usize => warnings.push(format!(
-                "Only {people} may answer, too few for this quorum of {}: nothing can be approved.",
-                policy.quorum
-            )),
+            0 => warnings.push(phrase!("warning-no-approvers")),
+            people if people < policy.quorum as usize => {
+                warnings.push(phrase!("warning-too-few", people, quorum = policy.quorum))
+            }
             _ => {}
         }
         let linked = || roster.chats.iter().filter(|chat| chat.unlinked_at.is_none());
         let is_reached = linked().any(|chat| policy.sends_first_to(chat, &self.approvers));
         if !is_reached && !policy.chats.is_empty() {
-            warnings
-                .push(format!("Requests reach no chat: they go only to {}.", roster.titles(&policy.chats)));
+            warnings.push(phrase!("warning-no-chat", chats = roster.titles(&policy.chats)));
         } else if !is_reached && linked().next().is_some() {
-            warnings.push(
-                "Requests reach no chat at first: each is kept for escalation, or is that of someone who may not answer."
-                    .into(),
-            );
+            warnings.push(phrase!("warning-no-first-chat"));
         }
         if policy.escalate_after.is_some() && !linked().any(|chat| policy.escalate_to.contains(&chat.id)) {
-            warnings.push(format!(
-                "Escalation reaches nobody: it goes only to {}.",
-                roster.titles(&policy.escalate_to)
-            ));
+            warnings.push(phrase!("warning-no-escalation", chats = roster.titles(&policy.escalate_to)));
         }
         let is_outsider = |chat: &&Chat| chat.person_id.is_some_and(|person| !self.approvers.include(person));
-        warnings.extend(linked().filter(|chat| policy.names(chat)).filter(is_outsider).map(|chat| {
-            format!(
-                "{} gets requests, but its person is not an approver and cannot answer them.",
-                chat.describe()
-            )
-        }));
+        warnings.extend(
+            linked()
+                .filter(|chat| policy.names(chat))
+                .filter(is_outsider)
+                .map(|chat| phrase!("warning-outsider", chat = chat.describe())),
+        );
         warnings
     }
 
     fn check(&self, roster: &Roster) -> Result<()> {
-        let listed = self.approvers.listed().unwrap_or_default();
-        if roster.allowed(&self.approvers).count() < listed.len() {
-            return Err(Error::invalid("One of these approvers is no longer in the workspace."));
+        let named = self.approvers.listed().unwrap_or_default();
+        if roster.allowed(&self.approvers).count() < named.len() {
+            return Err(Problem::invalid(phrase!("approver-has-left")));
         }
         self.policy.check(&roster.chats)
     }
 }
 
-fn in_words(seconds: u32) -> String {
-    let printer =
-        SpanPrinter::new().designator(Designator::Verbose).spacing(Spacing::BetweenUnitsAndDesignators);
-    printer.duration_to_string(&SignedDuration::from_secs(seconds.into()))
+fn in_words(seconds: u32) -> Phrase {
+    let parts = [
+        (seconds / 3600, phrase!("hours", count = seconds / 3600)),
+        (seconds % 3600 / 60, phrase!("minutes", count = seconds % 3600 / 60)),
+        (seconds % 60, phrase!("seconds", count = seconds % 60)),
+    ];
+    Phrase::list(
+        languages::Joint::Space,
+        parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part),
+    )
 }
 
 impl Directory {
@@ -148,12 +146,12 @@ impl Directory {
     }
 
     /// The warnings of every project in use, each with the project's name.
-    pub async fn rule_warnings(&self, workspace: WorkspaceId) -> Result<Vec<String>> {
+    pub async fn rule_warnings(&self, workspace: WorkspaceId) -> Result<Vec<Phrase>> {
         let (projects, roster) = (self.projects(workspace).await?, self.roster(workspace).await?);
         let in_use = projects.iter().filter(|project| project.archived_at.is_none());
         let warnings = in_use.flat_map(|project| {
             let warnings = project.rules().warnings(&roster).into_iter();
-            warnings.map(|warning| format!("Project {}: {warning}", project.name))
+            warnings.map(|warning| phrase!("warning-in-project", project = project.name, warning))
         });
         Ok(warnings.collect())
     }
@@ -172,7 +170,7 @@ pub async fn change(
     let mut rules = current.clone();
     edit(&mut rules);
     stale::refuse(seen.as_ref(), &current, &rules, |seen| {
-        format!("It now says: {}", current.describe_change(seen, &roster))
+        phrase!("now-says", change = current.describe_change(seen, &roster))
     })?;
     rules.check(&roster)?;
     if rules != current {
@@ -184,7 +182,7 @@ pub async fn change(
         )
         .run(tx)
         .await?;
-        let subject = format!("{}: {}", project.name, rules.describe(&roster).join(" "));
+        let subject = phrase!("event-with", event = project.name, more = sentences(rules.describe(&roster)));
         audit::record_admin(tx, project.workspace_id, Action::PolicySet, actor, &subject).await?;
     }
     Ok(rules)

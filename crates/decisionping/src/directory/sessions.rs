@@ -7,7 +7,8 @@ use super::people::Member;
 use super::tokens::{self, Grant, Purpose, hash};
 use super::workspaces::Workspace;
 use crate::db::transact;
-use crate::model::{Error, PersonId, Result, WorkspaceId};
+use crate::model::{PersonId, Problem, Result, WorkspaceId};
+use crate::words::phrase;
 
 pub struct Session {
     pub person: PersonId,
@@ -22,7 +23,7 @@ pub struct Session {
 impl Directory {
     /// A session's token. The refusal is the same whether or not the address is known.
     pub async fn sign_in(&self, email: &str, password: &str) -> Result<String> {
-        let refused = || Error::Unauthorized("The e-mail address or the password is wrong.".into());
+        let refused = || Problem::unauthorized(phrase!("wrong-sign-in"));
         let person = self.verify(email, password).await?.ok_or_else(refused)?;
         let first = Workspace::of(&mut self.db.read().await?, person).await?.into_iter().next();
         self.start_session(first.ok_or_else(refused)?.id, person).await
@@ -51,7 +52,7 @@ impl Directory {
         workspace: WorkspaceId,
     ) -> Result<()> {
         transact!(self.db, |tx| {
-            Member::find(tx, workspace, person).await?.ok_or_else(|| Error::no_such("workspace"))?;
+            Member::find(tx, workspace, person).await?.ok_or_else(|| Problem::no_such("workspace"))?;
             sql!("UPDATE dp_tokens SET workspace_id = $2 WHERE hash = $1", hash(&token), workspace)
                 .run(tx)
                 .await?;

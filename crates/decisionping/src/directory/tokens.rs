@@ -19,6 +19,7 @@ named! {
         Setup = "setup",
         Invitation = "invitation",
         ChatLink = "chat_link",
+        PasswordReset = "password_reset",
     }
 }
 
@@ -26,7 +27,7 @@ impl Purpose {
     pub const fn lifetime_seconds(self) -> u32 {
         match self {
             Self::Session => 30 * 86_400,
-            Self::Setup => 3600,
+            Self::Setup | Self::PasswordReset => 3600,
             Self::Invitation => 7 * 86_400,
             Self::ChatLink => 15 * 60,
         }

@@ -10,7 +10,8 @@ use super::Directory;
 use super::projects::ProjectRow;
 use crate::audit::{self, Action, Actor};
 use crate::model::ids::named;
-use crate::model::{Error, ProjectId, Result, WebhookId, WorkspaceId, text};
+use crate::model::{Problem, ProjectId, Result, WebhookId, WorkspaceId, text};
+use crate::words::{Cause, phrase};
 
 pub const SECRET_PREFIX: &str = "whsec_";
 const MAX_PER_PROJECT: usize = 20;
@@ -40,7 +41,7 @@ row! {
         url: String = "h.url",
         /// Stored as it is, since signing needs it.
         secret: String = "h.secret",
-        disabled_reason: Option<String> = "h.disabled_reason",
+        disabled_reason: Option<Cause> = "COALESCE(h.disabled_phrase, '') || '\n' || h.disabled_reason",
         chosen_events: Option<Json<Vec<Event>>> = "h.events",
     }
 }
@@ -93,7 +94,7 @@ pub async fn insert(
 ) -> Result<Webhook> {
     text::at_most("url", url.as_str(), 2000)?;
     if Webhook::of_project(tx, project.id).await?.len() >= MAX_PER_PROJECT {
-        return Err(Error::conflict(format!("A project can have {MAX_PER_PROJECT} webhooks at most.")));
+        return Err(Problem::conflict(phrase!("too-many-webhooks", max_per_project = MAX_PER_PROJECT)));
     }
     let id = WebhookId::generate();
     let secret = format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>()));

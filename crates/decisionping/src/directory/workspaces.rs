@@ -6,7 +6,8 @@ use super::roles::Role;
 use super::{Directory, people, projects, stale};
 use crate::audit::{self, Action, Actor};
 use crate::db::transact;
-use crate::model::{DEFAULT, Error, PersonId, Result, WorkspaceId};
+use crate::model::{DEFAULT, PersonId, Problem, Result, WorkspaceId};
+use crate::words::{Phrase, phrase};
 
 const MAX_RETENTION_DAYS: u32 = 36_500;
 
@@ -15,6 +16,8 @@ row! {
         id: WorkspaceId = "w.id",
         name: String = "w.name",
         retention_days: Option<u32> = "w.retention_days",
+        /// The tag of the one for people who have none of their own.
+        language: Option<String> = "w.language",
     }
 }
 
@@ -43,7 +46,7 @@ impl Workspace {
     pub async fn named(conn: &mut Conn, name: &str) -> Result<Self> {
         Self::find(conn, name)
             .await?
-            .ok_or_else(|| Error::NotFound(format!("There is no workspace named {name}.")))
+            .ok_or_else(|| Problem::not_found(format!("There is no workspace named {name}.")))
     }
 }
 
@@ -81,25 +84,22 @@ pub async fn set_retention(
     actor: &Actor,
 ) -> Result<()> {
     if days.is_some_and(|days| !(1..=MAX_RETENTION_DAYS).contains(&days)) {
-        return Err(Error::invalid(format!("Retention must be from 1 to {MAX_RETENTION_DAYS} days.")));
+        return Err(Problem::invalid(phrase!("retention-range", max_retention_days = MAX_RETENTION_DAYS)));
     }
     let current = Workspace::load(tx, workspace).await?.retention_days;
     stale::refuse(seen.as_ref(), &current, &days, |_| describe_retention(current))?;
     sql!("UPDATE dp_workspaces SET retention_days = $2 WHERE id = $1", workspace, days).run(tx).await?;
-    let subject = days.map_or("off".into(), |days| format!("{days} days"));
+    let subject = days.map_or(phrase!("event-off"), |days| phrase!("event-days", days));
     audit::record_admin(tx, workspace, Action::RetentionSet, actor, &subject).await
 }
 
-pub fn describe_retention(days: Option<u32>) -> String {
-    format!(
-        "Settled requests are kept {}.",
-        days.map_or("for ever".into(), |days| format!("for {days} days"))
-    )
+pub fn describe_retention(days: Option<u32>) -> Phrase {
+    days.map_or(phrase!("kept-for-ever"), |days| phrase!("kept-for-days", days))
 }
 
 pub async fn insert(tx: &mut Tx, name: &str, owner: PersonId, actor: &Actor) -> Result<WorkspaceId> {
     if Workspace::find(tx, name).await?.is_some() {
-        return Err(Error::conflict(format!("A workspace named {name} exists already.")));
+        return Err(Problem::conflict(phrase!("workspace-name-taken", name)));
     }
     let id = WorkspaceId::generate();
     sql!("INSERT INTO dp_workspaces (id, name, created_at) VALUES ($1, $2, $3)", id, name, tx.now)

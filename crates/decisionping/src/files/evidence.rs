@@ -6,7 +6,7 @@ use super::storing::{self, Incoming};
 use super::{Exhibit, Files, media};
 use crate::model::attachment::with_sha256;
 use crate::model::attachment::{Source, about, check_count, off_thread, unknown_file};
-use crate::model::{AttachedFile, Attachment, FileId, ProjectId, RequestId, Result};
+use crate::model::{AttachedFile, Attachment, Error, FileId, ProjectId, RequestId, Result};
 
 #[derive(Clone, Default)]
 pub struct Evidence {
@@ -27,7 +27,10 @@ impl Files {
         let mut examined = Vec::new();
         for (index, attachment) in attachments.into_iter().enumerate() {
             examined.push(
-                self.examine(project, attachment).await.map_err(about(format!("attachments.{index}")))?,
+                self.examine(project, attachment)
+                    .await
+                    .map_err(Error::from)
+                    .map_err(about(format!("attachments.{index}")))?,
             );
         }
         let mut evidence = Evidence::default();
@@ -93,5 +96,5 @@ pub async fn attach(tx: &mut Tx, request: RequestId, files: &[FileId]) -> Result
         Json(numbered)
     );
     // The sweep may have taken one since it was examined.
-    (attached.all::<FileId>(tx).await?.len() == files.len()).then_some(()).ok_or_else(unknown_file)
+    Ok((attached.all::<FileId>(tx).await?.len() == files.len()).then_some(()).ok_or_else(unknown_file)?)
 }

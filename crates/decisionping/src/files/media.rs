@@ -4,7 +4,8 @@ use mcp_core::text::visible;
 use serde::{Deserialize, Serialize};
 
 use crate::model::ids::named;
-use crate::model::{AttachedFile, Error, Result, text};
+use crate::model::{AttachedFile, Problem, Result, text};
+use crate::words::{Phrase, phrase};
 
 const MAX_NAME: usize = 200;
 /// As much as git looks at to tell text from the rest.
@@ -32,8 +33,8 @@ pub struct Exhibit {
 
 impl Exhibit {
     /// Its name and size.
-    pub fn describe(&self) -> String {
-        format!("{} ({})", self.file.name, text::size(self.file.size))
+    pub fn describe(&self) -> Phrase {
+        phrase!("file-and-size", name = self.file.name, size = text::size(self.file.size))
     }
 
     pub fn is_text(&self) -> bool {
@@ -44,10 +45,10 @@ impl Exhibit {
 pub fn check_name(name: &str) -> Result<()> {
     text::required("name", name, MAX_NAME)?;
     if name.contains(['/', '\\']) || name.trim().trim_matches('.').is_empty() {
-        return Err(Error::invalid("name: must be a file's name, with no path"));
+        return Err(Problem::invalid("name: must be a file's name, with no path"));
     }
     if name.contains(char::is_control) || visible(name) != name {
-        return Err(Error::invalid("name: must be one line, with no hidden characters"));
+        return Err(Problem::invalid("name: must be one line, with no hidden characters"));
     }
     Ok(())
 }
@@ -57,7 +58,7 @@ pub fn claimed_type(claim: Option<&str>) -> Result<Option<String>> {
     let Some(claim) = claim.filter(|claim| !claim.trim().is_empty()) else { return Ok(None) };
     let parsed =
         claim.trim().parse::<mime_guess::Mime>().ok().filter(|parsed| parsed.essence_str().len() <= 127);
-    let parsed = parsed.ok_or_else(|| Error::invalid("mediaType: must be like image/png"))?;
+    let parsed = parsed.ok_or_else(|| Problem::invalid("mediaType: must be like image/png"))?;
     Ok(Some(parsed.essence_str().to_owned()).filter(|essence| essence != UNKNOWN))
 }
 

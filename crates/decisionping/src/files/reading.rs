@@ -10,7 +10,7 @@ use storage::{Db, sql};
 
 use super::{CHUNK_BYTES, Exhibit, Files, Viewer};
 use crate::model::attachment::hex;
-use crate::model::{AttachedFile, Error, FileId, RequestId, Result};
+use crate::model::{AttachedFile, FileId, Problem, RequestId, Result};
 
 /// One of a request's files. Nothing of it is in memory until it is read.
 #[derive(Clone)]
@@ -28,7 +28,7 @@ enum Place {
 impl Files {
     /// `exhibits` are the request's.
     pub async fn attached(&self, request: RequestId, exhibits: &[Exhibit], index: usize) -> Result<File> {
-        let exhibit = exhibits.get(index).ok_or_else(|| Error::no_such("attachment"))?.clone();
+        let exhibit = exhibits.get(index).ok_or_else(|| Problem::no_such("attachment"))?.clone();
         let id = sql!(
             "SELECT file_id FROM dp_attachments WHERE request_id = $1 AND number = $2",
             request,
@@ -81,7 +81,7 @@ impl File {
         while bytes.len() < length
             && let Some(piece) = content.next().await
         {
-            bytes.extend_from_slice(&piece.map_err(|error| Error::Unavailable(error.to_string()))?);
+            bytes.extend_from_slice(&piece.map_err(|error| Problem::unavailable(error.to_string()))?);
         }
         Ok(bytes)
     }

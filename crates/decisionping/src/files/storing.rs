@@ -16,7 +16,7 @@ use crate::db::{after, transact};
 use crate::directory::projects::ProjectRow;
 use crate::model::attachment::hex;
 use crate::model::attachment::{check_size, off_thread};
-use crate::model::{AttachedFile, Error, FileId, ProjectId, Result, Upload};
+use crate::model::{AttachedFile, Error, FileId, Problem, ProjectId, Result, Upload};
 
 const UNUSED_FOR: Duration = Duration::from_secs(86_400);
 /// The longest that storing one file takes. What a crash has left of it is swept after twice that.
@@ -53,7 +53,7 @@ impl Files {
     ) -> Result<Upload> {
         let (files, id) = (self.clone(), FileId::generate());
         let storing = tokio::spawn(async move {
-            let too_slow = |_| Err(Error::invalid("the file did not arrive in 10 minutes"));
+            let too_slow = |_| Err(Problem::invalid("the file did not arrive in 10 minutes"));
             let stored = tokio::time::timeout(DEADLINE, files.write(id, incoming, kept_for, content))
                 .await
                 .unwrap_or_else(too_slow);
@@ -63,7 +63,7 @@ impl Files {
             }
             stored
         });
-        storing.await.map_err(|_| Error::Unavailable("Storing the file failed unexpectedly.".into()))?
+        storing.await.map_err(|_| Problem::unavailable("Storing the file failed unexpectedly."))?
     }
 
     /// Gives the id of an earlier copy, if there is one.
@@ -106,7 +106,7 @@ impl Files {
         }
         let declared = std::mem::replace(&mut file.sha256, hex(&hasher.finalize()));
         if !declared.is_empty() && declared != file.sha256 {
-            return Err(Error::invalid(format!("sha256: the file that arrived has {}", file.sha256)));
+            return Err(Problem::invalid(format!("sha256: the file that arrived has {}", file.sha256)));
         }
         if let Some(file_id) = copy {
             return Ok(Upload { file_id, sha256: file.sha256 });
@@ -129,7 +129,7 @@ async fn next_chunk(reader: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
         .take(CHUNK_BYTES as u64)
         .read_to_end(&mut chunk)
         .await
-        .map_err(|_| Error::invalid("the file was cut off"))?;
+        .map_err(|_| Problem::invalid("the file was cut off"))?;
     Ok(chunk)
 }
 
@@ -201,5 +201,5 @@ fn check_quota(bytes: i64, quota_mb: u32) -> Result<()> {
          decisionping.files.project_quota_mb, or keep the history for fewer days."
         ))
     };
-    (bytes <= i64::from(quota_mb) << 20).then_some(()).ok_or_else(full)
+    Ok((bytes <= i64::from(quota_mb) << 20).then_some(()).ok_or_else(full)?)
 }

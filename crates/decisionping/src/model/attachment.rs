@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Error, FileId, Result};
+use super::error::Result;
+use super::{Error, FileId};
 
 pub(crate) const MAX_ATTACHMENTS: usize = 10;
 pub(crate) const MAX_FILE_BYTES: u64 = 20 << 20;

@@ -1,7 +1,7 @@
 //! Typed ids and names.
 
 macro_rules! id {
-    ($(#[$doc:meta])* $visibility:vis $name:ident, $noun:literal) => {
+    ($(#[$doc:meta])* $visibility:vis $name:ident, $noun:literal, $error:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[serde(transparent)]
@@ -15,10 +15,10 @@ macro_rules! id {
 
         /// Text that is no id names nothing, like an id that is not stored.
         impl std::str::FromStr for $name {
-            type Err = crate::model::Error;
+            type Err = crate::model::$error;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
-                text.trim().parse().map(Self).map_err(|_| crate::model::Error::no_such($noun))
+                text.trim().parse().map(Self).map_err(|_| crate::model::$error::no_such($noun))
             }
         }
 
@@ -90,8 +90,8 @@ macro_rules! named {
 }
 pub(crate) use named;
 
-id!(pub RequestId, "request");
-id!(pub FileId, "file");
+id!(pub RequestId, "request", Error);
+id!(pub FileId, "file", Error);
 
 #[cfg(feature = "server")]
 impl RequestId {
@@ -104,11 +104,11 @@ impl RequestId {
 /// The ids of what agents never see.
 #[cfg(feature = "server")]
 pub mod stored {
-    id!(pub WorkspaceId, "workspace");
-    id!(pub ProjectId, "project");
-    id!(pub PersonId, "person");
-    id!(pub KeyId, "key");
-    id!(pub ChatId, "chat");
-    id!(pub WebhookId, "webhook");
-    id!(pub JobId, "delivery");
+    id!(pub WorkspaceId, "workspace", Problem);
+    id!(pub ProjectId, "project", Problem);
+    id!(pub PersonId, "person", Problem);
+    id!(pub KeyId, "key", Problem);
+    id!(pub ChatId, "chat", Problem);
+    id!(pub WebhookId, "webhook", Problem);
+    id!(pub JobId, "delivery", Problem);
 }

@@ -1,13 +1,15 @@
 //! What agents send and read: questions, requests, ids and errors. This builds without the feature `server`.
 
 pub mod attachment;
-mod error;
+pub mod error;
 pub mod field;
 pub mod ids;
 #[cfg(feature = "server")]
 pub mod markup;
 #[cfg(feature = "server")]
 pub mod period;
+#[cfg(feature = "server")]
+mod problem;
 pub mod project;
 pub mod question;
 #[cfg(feature = "server")]
@@ -18,11 +20,12 @@ pub mod text;
 
 pub use self::attachment::{AttachedFile, Attachment, Upload};
 pub use self::error::Error;
-pub(crate) use self::error::Result;
 pub use self::field::{Field, FieldKind, Values};
 #[cfg(feature = "server")]
 pub use self::ids::stored::{ChatId, JobId, KeyId, PersonId, ProjectId, WebhookId, WorkspaceId};
 pub use self::ids::{FileId, RequestId};
+#[cfg(feature = "server")]
+pub use self::problem::{Problem, Result};
 pub use self::project::Project;
 pub use self::question::{Choice, GateQuestion, Notification, Question, QuestionKind};
 #[cfg(feature = "server")]

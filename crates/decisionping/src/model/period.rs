@@ -4,7 +4,8 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
-use super::{Error, Result};
+use super::{Problem, Result};
+use crate::words::phrase;
 
 #[derive(Clone, Copy, Default)]
 pub struct Period {
@@ -26,8 +27,6 @@ fn moment(name: &str, text: &str, days: i32) -> Result<Option<Timestamp>> {
     };
     let parsed =
         text.parse().ok().or_else(|| Some(day()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp()));
-    let invalid = || {
-        Error::invalid(format!("{name}: must be a day or a time, like 2026-01-31 or 2026-01-31T09:00:00Z"))
-    };
+    let invalid = || Problem::invalid(phrase!("not-a-day", name = phrase!("field-name", field = name)));
     (!text.is_empty()).then(|| parsed.ok_or_else(invalid)).transpose()
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::error::Result;
 use super::{Error, Upload};
-use super::{Gate, GateQuestion, Notification, Question, Request, RequestId, Result};
+use super::{Gate, GateQuestion, Notification, Question, Request, RequestId};
 
 /// The longest that one wait over MCP or REST lasts.
 pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);

@@ -187,6 +187,10 @@ pub struct Delivery {
     /// Why the last attempt failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The same, for people.
+    #[cfg(feature = "server")]
+    #[serde(skip)]
+    pub(crate) cause: Option<crate::words::Cause>,
 }
 
 #[cfg(feature = "server")]

@@ -1,23 +1,28 @@
 //! Limits on text, counted in Unicode scalar values.
 
-use super::{Error, Result};
+use super::{Problem, Result};
+use crate::words::{Phrase, phrase};
 
 const MAX_NAME: usize = 100;
+
+fn box_name(field: &str) -> Phrase {
+    phrase!("field-name", field)
+}
 
 pub fn at_most(field: &str, text: &str, limit: usize) -> Result<()> {
     let length = text.chars().count();
     if length > limit {
-        return Err(Error::invalid(format!("{field}: must have at most {limit} characters, not {length}")));
+        return Err(Problem::invalid(phrase!("too-long", field = box_name(field), limit, length)));
     }
     if text.contains('\0') {
-        return Err(Error::invalid(format!("{field}: must not contain NUL characters")));
+        return Err(Problem::invalid(phrase!("has-nul", field = box_name(field))));
     }
     Ok(())
 }
 
 pub fn required(field: &str, text: &str, limit: usize) -> Result<()> {
     if text.trim().is_empty() {
-        return Err(Error::invalid(format!("{field}: must not be empty")));
+        return Err(Problem::invalid(phrase!("must-not-be-empty", field = box_name(field))));
     }
     at_most(field, text, limit)
 }
@@ -44,10 +49,10 @@ pub fn optional(field: &str, text: Option<String>, limit: usize) -> Result<Optio
 pub fn name(text: &str) -> Result<String> {
     required("name", text.trim(), MAX_NAME)?;
     if text.trim().contains(char::is_control) {
-        return Err(Error::invalid("name: must be one line"));
+        return Err(Problem::invalid(phrase!("name-has-lines")));
     }
     if text.chars().all(|c| c.is_whitespace() || mcp_core::text::is_hidden(c)) {
-        return Err(Error::invalid("name: must have a character that can be seen"));
+        return Err(Problem::invalid(phrase!("name-is-invisible")));
     }
     Ok(text.trim().to_owned())
 }
@@ -58,7 +63,7 @@ pub fn email(text: &str) -> Result<String> {
     let has_both_parts =
         email.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
     if !has_both_parts || email.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        return Err(Error::invalid("email: must be an e-mail address"));
+        return Err(Problem::invalid(phrase!("not-an-email")));
     }
     Ok(email)
 }
@@ -87,11 +92,11 @@ pub fn overflow(text: &str, limit: usize) -> Option<usize> {
 }
 
 /// A size for people, such as `19.5 KB`.
-pub fn size(bytes: u64) -> String {
+pub fn size(bytes: u64) -> Phrase {
+    let (kilo, mega) = ((bytes + 50) / 100, (bytes + 50_000) / 100_000);
     match bytes {
-        1 => "1 byte".into(),
-        0 | 2..1000 => format!("{bytes} bytes"),
-        1000..999_950 => format!("{:.1} KB", bytes as f64 / 1e3),
-        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+        0..1000 => phrase!("size-bytes", count = bytes),
+        1000..999_950 => phrase!("size-kilobytes", whole = kilo / 10, tenths = kilo % 10),
+        _ => phrase!("size-megabytes", whole = mega / 10, tenths = mega % 10),
     }
 }

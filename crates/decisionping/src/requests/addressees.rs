@@ -8,11 +8,12 @@ use crate::directory::approvers::{Addressee, Addressees};
 use crate::directory::people::Member;
 use crate::directory::projects::ProjectRow;
 use crate::model::question::MAX_ADDRESSEES;
-use crate::model::{Error, PersonId, RequestId, Result, WorkspaceId, text};
+use crate::model::{PersonId, Problem, RequestId, Result, WorkspaceId, text};
+use crate::words::{listed, phrase};
 
 pub fn check(to: &[String]) -> Result<()> {
     if to.len() > MAX_ADDRESSEES {
-        return Err(Error::invalid(format!(
+        return Err(Problem::invalid(format!(
             "to: must name at most {MAX_ADDRESSEES} people, not {}",
             to.len()
         )));
@@ -30,7 +31,7 @@ pub async fn resolve(
     }
     let (members, mut found) = (Member::all(conn, project.workspace_id).await?, Vec::<Addressee>::new());
     for name in &content.details.to {
-        let invalid = |cause| Error::invalid(format!("to: “{}” {cause}", text::excerpt(name, 100)));
+        let invalid = |cause| Problem::invalid(format!("to: “{}” {cause}", text::excerpt(name, 100)));
         let member = Member::named_among(&members, name)
             .map_err(|_| invalid("fits several people; give an e-mail address"))?;
         // One message for both, so that an agent does not learn who else is in the workspace.
@@ -43,7 +44,7 @@ pub async fn resolve(
     }
     let quorum = content.quorum(&project.policy);
     if found.len() < quorum as usize {
-        return Err(Error::invalid(format!(
+        return Err(Problem::invalid(format!(
             "to: the project's quorum is {quorum} people, and this names {}",
             found.len()
         )));
@@ -100,16 +101,13 @@ impl RequestRow {
     pub fn must_be_answerable_by(&self, person: PersonId) -> Result<()> {
         match self.addressed_to() {
             _ if self.is_for(person) => Ok(()),
-            Some(names) if self.approvers.include(person) && !names.is_empty() => Err(Error::Forbidden(
-                format!("This question is for {}, so you cannot answer it.", names.join(", ")),
-            )),
-            Some(_) if self.approvers.include(person) => {
-                Err(Error::Forbidden("This question was for people who have left.".into()))
+            Some(names) if self.approvers.include(person) && !names.is_empty() => {
+                Err(Problem::forbidden(phrase!("for-others", names = listed(names))))
             }
-            _ => Err(Error::Forbidden(format!(
-                "You are not an approver of the project {}, so you cannot answer this.",
-                self.project
-            ))),
+            Some(_) if self.approvers.include(person) => {
+                Err(Problem::forbidden(phrase!("for-people-who-left")))
+            }
+            _ => Err(Problem::forbidden(phrase!("not-an-approver", project = self.project))),
         }
     }
 }

@@ -14,9 +14,10 @@ use crate::audit::{self, Action, NewEvent};
 use crate::directory::people::Member;
 use crate::directory::people::Members;
 use crate::model::Values;
-use crate::model::{Answer, Error, Kind, PersonId, Reply, RequestId, Responder, Result};
+use crate::model::{Answer, Kind, PersonId, Problem, Reply, RequestId, Responder, Result};
 use crate::outbox::queues::Lane;
 use crate::telemetry;
+use crate::words::{Phrase, lines, phrase, sentences};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
@@ -38,30 +39,29 @@ pub struct Answered {
 
 impl Answered {
     /// What to tell the person.
-    pub fn describe(&self) -> String {
+    pub fn describe(&self) -> Phrase {
         let summary = self.record.row.summary().unwrap_or_default();
         let is_pick = self.record.row.content.kind == Kind::Choice;
-        match self.effect {
-            Effect::Settled => summary,
+        let news = match self.effect {
+            Effect::Settled => return summary,
             Effect::Edited => {
-                let lines: Vec<_> = self.record.row.entries().iter().map(Entry::line).collect();
-                format!("Not approved yet. The values are now:\n{}", lines.join("\n"))
+                let values = lines(self.record.row.entries().iter().map(Entry::line));
+                return lines([phrase!("values-are-now"), values]);
             }
-            Effect::Counted if is_pick => format!("Your pick is counted. {summary}"),
-            Effect::AlreadyCounted if is_pick => format!("You have picked this already. {summary}"),
-            Effect::Counted => format!("Your approval is counted. {summary}"),
-            Effect::AlreadyCounted => format!("You have approved already. {summary}"),
-            Effect::AlreadySettled | Effect::TooLate => {
-                format!("This request is already settled. {summary}")
-            }
-        }
+            Effect::Counted if is_pick => phrase!("pick-counted"),
+            Effect::AlreadyCounted if is_pick => phrase!("picked-already"),
+            Effect::Counted => phrase!("approval-counted"),
+            Effect::AlreadyCounted => phrase!("approved-already"),
+            Effect::AlreadySettled | Effect::TooLate => phrase!("settled-already"),
+        };
+        sentences([news, summary])
     }
 
     /// The record, if the answer made a difference.
     pub fn counted(self) -> Result<Record> {
         match self.effect {
             Effect::Settled | Effect::Counted | Effect::Edited => Ok(self.record),
-            _ => Err(Error::Conflict { message: self.describe(), request_id: Some(self.record.row.id) }),
+            _ => Err(Problem::conflict_over(self.record.row.id, self.describe())),
         }
     }
 }
@@ -83,11 +83,11 @@ impl Requests {
 }
 
 pub async fn answer(tx: &mut Tx, given: Given) -> Result<Answered> {
-    answer_all(tx, &[given]).await?.pop().ok_or_else(|| Error::no_such("request"))?
+    answer_all(tx, &[given]).await?.pop().ok_or_else(|| Problem::no_such("request"))?
 }
 
 /// Takes the answers one after another, and stores them together.
-pub async fn answer_all(tx: &mut Tx, answers: &[Given]) -> Outputs<Answered, Error> {
+pub async fn answer_all(tx: &mut Tx, answers: &[Given]) -> Outputs<Answered, Problem> {
     let mut rows =
         settling::load_all_current(tx, &answers.iter().map(|given| given.id).collect::<Vec<_>>()).await?;
     let mut people: Vec<_> = answers.iter().map(|given| given.person).collect();
@@ -128,9 +128,9 @@ impl Changes {
     /// Leaves `row` as it was, unless the answer counts.
     fn take(&mut self, row: &mut RequestRow, given: &Given, members: &Members) -> Result<Effect> {
         let Given { person, channel, reply, seen, .. } = given;
-        let member = members.get(row.workspace_id, *person).ok_or_else(|| Error::no_such("request"))?;
+        let member = members.get(row.workspace_id, *person).ok_or_else(|| Problem::no_such("request"))?;
         if !row.content.takes_an_answer() {
-            return Err(Error::invalid("A notification takes no answer."));
+            return Err(Problem::invalid(phrase!("notification-takes-no-answer")));
         }
         row.must_be_answerable_by(*person)?;
         let no_values = Values::new();
@@ -139,9 +139,8 @@ impl Changes {
             if !row.is_pending() {
                 return Ok(Effect::TooLate);
             }
-            let values = row
-                .values_with(given_values)?
-                .ok_or_else(|| Error::invalid("This request has no values."))?;
+            let values =
+                row.values_with(given_values)?.ok_or_else(|| Problem::invalid(phrase!("no-values")))?;
             self.change_values(row, values, member, channel);
             return Ok(Effect::Edited);
         }
@@ -190,10 +189,13 @@ impl Changes {
                 return Ok(Effect::AlreadyCounted);
             }
             if votes.backing(choice).count() < row.quorum() as usize {
-                let pick =
-                    row.content.label_of(choice).map(|label| format!("for {label} ")).unwrap_or_default();
-                let comment = answer.text.map(|text| format!(": {text}")).unwrap_or_default();
-                let detail = Some(format!("{pick}via {channel}{comment}"));
+                let vote = match row.content.label_of(choice) {
+                    Some(choice) => phrase!("event-pick-via", choice, channel),
+                    None => phrase!("event-via", channel),
+                };
+                let detail = Some(
+                    answer.text.map_or(vote.clone(), |text| phrase!("event-with", event = vote, more = text)),
+                );
                 self.counted.push((
                     row.id,
                     NewEvent::about(row.ids(), Action::ApprovalCounted, &member.actor(), detail),
@@ -221,11 +223,14 @@ impl Changes {
         let Some(change) = row.change_values(values, editor) else { return };
         let event =
             |action, detail| (row.id, NewEvent::about(row.ids(), action, &editor.actor(), Some(detail)));
-        self.counted.push(event(Action::ValuesChanged, format!("via {channel}: {change}")));
+        self.counted.push(event(
+            Action::ValuesChanged,
+            phrase!("event-with", event = phrase!("event-via", channel), more = change),
+        ));
         self.counted.extend(
             row.votes
                 .all()
-                .map(|by| event(Action::ApprovalLapsed, format!("{} had approved other values", by.name))),
+                .map(|by| event(Action::ApprovalLapsed, phrase!("event-other-values", name = by.name))),
         );
         row.votes = Json::default();
     }

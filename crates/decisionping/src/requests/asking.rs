@@ -16,7 +16,7 @@ use crate::directory::projects::ProjectRow;
 use crate::directory::webhooks::Event;
 use crate::files;
 use crate::model::Delivery;
-use crate::model::{Error, ProjectId, Request, RequestId, Result};
+use crate::model::{Error, Problem, ProjectId, Request, RequestId, Result};
 use crate::outbox::jobs::{self, NewJob};
 use crate::outbox::queues::{Lane, Lengths};
 use crate::outbox::topics;
@@ -60,7 +60,9 @@ pub async fn create_all(tx: &mut Tx, drafts: &[Draft]) -> Result<Vec<Result<Requ
     let mut deliveries = publish(tx, &new, &mut projects).await?;
 
     // A repeated question finds its request even if one of its addressees has left since.
-    let may_repeat = |plan: &Result<Planned>| matches!(plan, Ok(_) | Err(Error::Invalid(_))) && !is_new(plan);
+    let may_repeat = |plan: &Result<Planned>| {
+        matches!(plan, Ok(_) | Err(Problem { error: Error::Invalid(_), .. })) && !is_new(plan)
+    };
     let repeated =
         drafts.iter().zip(&plans).filter(|(draft, plan)| draft.external_id.is_some() && may_repeat(plan));
     let originals = originals(tx, repeated.map(|(draft, _)| draft).collect()).await?;
@@ -73,7 +75,8 @@ pub async fn create_all(tx: &mut Tx, drafts: &[Draft]) -> Result<Vec<Result<Requ
             return Ok(Request { duplicate: true, ..original.clone().into_request() });
         }
         let row = plan?.row;
-        let taken = || Error::conflict("This externalId belongs to a request that this server cannot read.");
+        let taken =
+            || Problem::conflict("This externalId belongs to a request that this server cannot read.");
         Ok(Record { deliveries: deliveries.remove(&row.id).ok_or_else(taken)?, row }.into_request())
     };
     Ok(drafts.iter().zip(plans).map(result).collect())
@@ -98,7 +101,9 @@ async fn publish(
             files::attach(tx, row.id, &draft.files).await?;
         }
         let (first, topic) = (jobs.len(), &row.content.details.topic);
-        let lane = if row.is_pending() { Lane::Question } else { Lane::Notification };
+        // Somebody waits for a test message, so it must not wait for a digest.
+        let lane =
+            if row.is_pending() || draft.only_chat.is_some() { Lane::Question } else { Lane::Notification };
         if let Some(Ok((.., lengths))) = projects.get_mut(&row.project_id) {
             jobs.extend(
                 chats.iter().map(|chat| NewJob::deliver_new(row.ids(), chat, lane, topic.clone(), lengths)),

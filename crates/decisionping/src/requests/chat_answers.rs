@@ -12,10 +12,11 @@ use super::values::Revision;
 use crate::db::transact;
 use crate::directory::chats::{Chat, Origin};
 use crate::directory::projects::ProjectRow;
-use crate::model::{ChatId, Error, PersonId, Reply, RequestId, Result};
+use crate::model::{ChatId, PersonId, Problem, Reply, RequestId, Result};
 use crate::outbox::jobs;
 use crate::outbox::messages::{self, MessageRole};
 use crate::outbox::queues::Lane;
+use crate::words::phrase;
 
 pub const MAX_PENDING_LISTED: usize = 20;
 
@@ -68,7 +69,7 @@ impl Requests {
                         .content
                         .choices
                         .get(index)
-                        .ok_or_else(|| Error::invalid("This request has no such choice."))?;
+                        .ok_or_else(|| Problem::invalid(phrase!("no-such-choice")))?;
                     Reply::choose(choice.id.clone(), comment)
                 }
             };
@@ -82,6 +83,32 @@ impl Requests {
                 jobs::refresh_messages(tx, &[request.ids()], Lane::Edit).await?;
             }
             Ok(answered)
+        })
+    }
+
+    /// The answer of a private chat's person, by a token that works once whether or not the answer counts. None if
+    /// it has been used, or names no request of that chat.
+    pub async fn answer_once(
+        &self,
+        channel: &'static str,
+        address: &str,
+        reference: &str,
+        token_hash: String,
+        reply: Reply,
+    ) -> Result<Option<(ChatId, Result<Answered>)>> {
+        let (code, seen) = split_reference(reference);
+        let (address, code) = (address.to_owned(), code.to_owned());
+        // Each start reads the server's whole backlog, which must not cost a write for each token.
+        if unused(&mut self.db.read().await?, channel, &address, &code, &token_hash).await?.is_none() {
+            return Ok(None);
+        }
+        transact!(self.db, |tx| {
+            let Some((id, chat, person)) = unused(tx, channel, &address, &code, &token_hash).await? else {
+                return Ok(None);
+            };
+            sql!("INSERT INTO dp_used_tokens VALUES ($1, $2, $3)", id, chat, token_hash).run(tx).await?;
+            let given = answers::Given { id, person, channel, reply, seen: Some(seen) };
+            Ok(answers::answer_all(tx, &[given]).await?.pop().map(|outcome| (chat, outcome)))
         })
     }
 
@@ -156,26 +183,53 @@ pub fn split_reference(reference: &str) -> (&str, Revision) {
 }
 
 async fn address(conn: &mut Conn, origin: &Origin, code: &str) -> Result<Addressed> {
-    let columns = Chat::COLUMNS;
-    let mut found: Vec<(RequestId, Chat)> = sql!(
-        "SELECT o.request_id, {columns} FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
-         WHERE o.code = $1 AND o.purpose = 'deliver' AND c.channel = $2 AND c.address = $3 AND c.unlinked_at IS NULL",
-        code,
-        origin.channel,
-        origin.address
-    )
-    .all(conn)
-    .await?;
-    // Should two codes ever collide in one chat, neither answers the other's request.
-    let (request, chat) = found.pop().filter(|_| found.is_empty()).ok_or_else(unknown_request)?;
+    let (request, chat) =
+        sent_as(conn, origin.channel, &origin.address, code).await?.ok_or_else(unknown_request)?;
     let person = origin.person(conn, chat.workspace_id).await?.ok_or_else(unbound)?;
     Ok(Addressed { chat, person, request: RequestRow::load(conn, request).await? })
 }
 
-fn unknown_request() -> Error {
-    Error::NotFound("I know no such request in this chat.".into())
+/// The request that has this code in the chat at `address`.
+async fn sent_as(
+    conn: &mut Conn,
+    channel: &str,
+    address: &str,
+    code: &str,
+) -> Result<Option<(RequestId, Chat)>> {
+    let columns = Chat::COLUMNS;
+    let mut found: Vec<(RequestId, Chat)> = sql!(
+        "SELECT o.request_id, {columns} FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
+         WHERE o.code = $1 AND o.purpose = 'deliver' AND c.channel = $2 AND c.address = $3 AND c.unlinked_at IS NULL",
+        code, channel, address
+    )
+    .all(conn)
+    .await?;
+    // Should two codes ever collide in one chat, neither answers the other's request.
+    Ok(found.pop().filter(|_| found.is_empty()))
 }
 
-fn unbound() -> Error {
-    Error::Forbidden("Your account is not linked, so you cannot answer. Ask an admin for a link code.".into())
+/// For one request and chat. A topic's owner can make any number, and each costs a write.
+const MAX_TOKENS: usize = 20;
+
+async fn unused(
+    conn: &mut Conn,
+    channel: &str,
+    address: &str,
+    code: &str,
+    token_hash: &str,
+) -> Result<Option<(RequestId, ChatId, PersonId)>> {
+    let Some((request, chat)) = sent_as(conn, channel, address, code).await? else { return Ok(None) };
+    let used =
+        sql!("SELECT hash FROM dp_used_tokens WHERE request_id = $1 AND chat_id = $2", request, chat.id);
+    let used: Vec<String> = used.all(conn).await?;
+    let is_fresh = used.len() < MAX_TOKENS && used.iter().all(|hash| hash != token_hash);
+    Ok(chat.person_id.filter(|_| is_fresh).map(|person| (request, chat.id, person)))
+}
+
+fn unknown_request() -> Problem {
+    Problem::not_found(phrase!("unknown-reference"))
+}
+
+fn unbound() -> Problem {
+    Problem::forbidden(phrase!("account-not-linked"))
 }

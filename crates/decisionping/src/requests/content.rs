@@ -17,7 +17,8 @@ use crate::model::question::{
     MAX_ANSWER_TEXT, MAX_CHOICE_TEXT, MAX_CHOICES, MAX_MESSAGE, MAX_TITLE, MIN_CHOICES,
 };
 use crate::model::text::{self, one_line};
-use crate::model::{Answer, Choice, Error, Kind, Reply, Responder, Result};
+use crate::model::{Answer, Choice, Kind, Problem, Reply, Responder, Result};
+use crate::words::phrase;
 
 const MAX_METADATA_BYTES: usize = 16 << 10;
 const MAX_METADATA_DEPTH: usize = 32;
@@ -72,7 +73,7 @@ impl Content {
         check_choices(kind, &choices)?;
         metadata.as_deref().map_or(Ok(()), check_metadata)?;
         if kind != Kind::Confirmation && !fields.is_empty() {
-            return Err(Error::invalid("fields: only a confirmation takes them"));
+            return Err(Problem::invalid("fields: only a confirmation takes them"));
         }
         fields::check(&fields)?;
         addressees::check(&to)?;
@@ -143,10 +144,10 @@ impl Content {
     pub fn fit(&self, reply: Reply, by: Responder, policy: &Policy) -> Result<Answer> {
         let (approved, choice_id, text) = match reply {
             Reply::ApproveWith(..) | Reply::Edit(_) if self.kind != Kind::Confirmation => {
-                return Err(Error::invalid("This request has no values."));
+                return Err(Problem::invalid(phrase!("no-values")));
             }
             Reply::Approve(comment) | Reply::ApproveWith(_, comment) => (Some(true), None, comment),
-            Reply::Edit(_) => return Err(Error::invalid("A change of values is no answer.")),
+            Reply::Edit(_) => return Err(Problem::invalid("A change of values is no answer.")),
             Reply::Reject(reason) => (Some(false), None, reason),
             Reply::Choose(id) => (None, Some(id), None),
             Reply::ChooseWithComment(id, comment) => (None, Some(id), Some(comment)),
@@ -157,21 +158,19 @@ impl Content {
         match self.kind {
             Kind::Confirmation if approved.is_some() => {}
             Kind::Confirmation => {
-                return Err(Error::invalid("A confirmation is decided by Approve or Reject alone."));
+                return Err(Problem::invalid(phrase!("needs-approve-or-reject")));
             }
             Kind::Choice if self.label_of(choice_id.as_deref()).is_some() => {}
             Kind::Choice | Kind::Text if is_written && self.takes_text(policy) => {
                 text::required("text", text.as_deref().unwrap_or_default(), MAX_ANSWER_TEXT)?
             }
             Kind::Choice if is_written && quorum > 1 => {
-                return Err(Error::invalid(format!(
-                    "This request takes one of its choices: {quorum} people must pick the same one, so words alone do not settle it."
-                )));
+                return Err(Problem::invalid(phrase!("needs-agreed-choice", quorum)));
             }
-            Kind::Choice => return Err(Error::invalid("This request takes one of its choices.")),
-            Kind::Text => return Err(Error::invalid("This request takes a written answer.")),
+            Kind::Choice => return Err(Problem::invalid(phrase!("needs-choice"))),
+            Kind::Text => return Err(Problem::invalid(phrase!("needs-text"))),
             Kind::Notification | Kind::Unknown => {
-                return Err(Error::invalid("This request takes no answer."));
+                return Err(Problem::invalid(phrase!("takes-no-answer")));
             }
         }
         let text = text::optional("text", text, MAX_ANSWER_TEXT)?;
@@ -217,11 +216,11 @@ fn check_choices(kind: Kind, choices: &[Choice]) -> Result<()> {
         return if choices.is_empty() {
             Ok(())
         } else {
-            Err(Error::invalid("choices: only kind choice takes them"))
+            Err(Problem::invalid("choices: only kind choice takes them"))
         };
     }
     if !(MIN_CHOICES..=MAX_CHOICES).contains(&choices.len()) {
-        return Err(Error::invalid(format!(
+        return Err(Problem::invalid(format!(
             "choices: kind choice needs {MIN_CHOICES} to {MAX_CHOICES} of them"
         )));
     }
@@ -230,7 +229,7 @@ fn check_choices(kind: Kind, choices: &[Choice]) -> Result<()> {
         text::required(&format!("choices.{index}.id"), &choice.id, MAX_CHOICE_TEXT)?;
         text::readable(&format!("choices.{index}.label"), &choice.label, MAX_CHOICE_TEXT)?;
         if !ids.insert(&choice.id) {
-            return Err(Error::invalid(format!("choices.{index}.id: must differ from the other ids")));
+            return Err(Problem::invalid(format!("choices.{index}.id: must differ from the other ids")));
         }
     }
     Ok(())
@@ -241,7 +240,7 @@ fn check_metadata(metadata: &Map<String, Value>) -> Result<()> {
         text::at_most("metadata", key, usize::MAX)?;
         match value {
             _ if depth > MAX_METADATA_DEPTH => {
-                Err(Error::invalid(format!("metadata: must be nested at most {MAX_METADATA_DEPTH} deep")))
+                Err(Problem::invalid(format!("metadata: must be nested at most {MAX_METADATA_DEPTH} deep")))
             }
             Value::String(text) => text::at_most("metadata", text, usize::MAX),
             Value::Array(items) => items.iter().try_for_each(|item| check("", item, depth + 1)),
@@ -252,6 +251,6 @@ fn check_metadata(metadata: &Map<String, Value>) -> Result<()> {
     metadata.iter().try_for_each(|(key, value)| check(key, value, 1))?;
     match serde_json::to_vec(metadata) {
         Ok(json) if json.len() <= MAX_METADATA_BYTES => Ok(()),
-        _ => Err(Error::invalid("metadata: must be at most 16 KiB as JSON")),
+        _ => Err(Problem::invalid("metadata: must be at most 16 KiB as JSON")),
     }
 }

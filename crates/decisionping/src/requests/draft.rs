@@ -16,7 +16,7 @@ use crate::model::RequestId;
 use crate::model::question::MAX_EXPIRY_SECONDS;
 use crate::model::question::MAX_EXTERNAL_ID;
 use crate::model::{
-    Attachment, Error, FileId, Kind, Notification, Question, QuestionKind, Result, Status, text,
+    Attachment, FileId, Kind, Notification, Problem, Question, QuestionKind, Result, Status, text,
 };
 
 const MAX_AGENT: usize = 100;
@@ -31,7 +31,7 @@ pub struct Draft {
     expires_in_seconds: Option<u32>,
     agent: Option<String>,
     /// Overrides the project's choice of chats, for a test message.
-    only_chat: Option<ChatId>,
+    pub(super) only_chat: Option<ChatId>,
 }
 
 /// A draft whose attachments have yet to be stored. All else is checked first.
@@ -71,11 +71,8 @@ impl Draft {
         Self::check(asker, Kind::Notification, question, topic)?.with(files).await
     }
 
-    pub fn test_message(project: ProjectId, chat: ChatId, sender: &str) -> Result<Self> {
-        let test = Question::new(
-            QuestionKind::Text,
-            format!("Test message from {sender}. Questions will arrive here."),
-        );
+    pub fn test_message(project: ProjectId, chat: ChatId, title: String) -> Result<Self> {
+        let test = Question::new(QuestionKind::Text, title);
         Ok(Self { only_chat: Some(chat), ..Self::check(project.into(), Kind::Notification, test, None)?.0 })
     }
 
@@ -107,7 +104,9 @@ impl Draft {
         .validated()?;
         let external_id = text::optional("externalId", external_id, MAX_EXTERNAL_ID)?;
         if expires_in_seconds.is_some_and(|seconds| !(1..=MAX_EXPIRY_SECONDS).contains(&seconds)) {
-            return Err(Error::invalid(format!("expiresInSeconds: must be from 1 to {MAX_EXPIRY_SECONDS}")));
+            return Err(Problem::invalid(format!(
+                "expiresInSeconds: must be from 1 to {MAX_EXPIRY_SECONDS}"
+            )));
         }
         // A program's name is no reason to refuse its question.
         let agent = agent
@@ -131,12 +130,12 @@ impl Draft {
     pub fn must_match(&self, existing: &RequestRow, key: &str) -> Result<()> {
         let Some(argument) = self.content.first_difference(&existing.content) else { return Ok(()) };
         let verb = if argument.ends_with('s') { "differ" } else { "differs" };
-        Err(Error::Conflict {
-            message: format!(
+        Err(Problem::conflict_over(
+            existing.id,
+            format!(
                 "This {key} belongs to a request whose {argument} {verb}. Use a new {key} for a new question."
             ),
-            request_id: Some(existing.id),
-        })
+        ))
     }
 
     pub(super) fn targets(&self, project: &ProjectRow, row: &RequestRow, linked: &[Chat]) -> Vec<Chat> {

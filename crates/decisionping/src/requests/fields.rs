@@ -8,15 +8,16 @@ use serde_json::{Number, Value};
 use crate::model::field::{MAX_FIELDS, MAX_OPTIONS, MAX_VALUE};
 use crate::model::question::MAX_CHOICE_TEXT;
 use crate::model::text::{self, excerpt, one_line};
-use crate::model::{Error, Field, FieldKind, Result};
+use crate::model::{Field, FieldKind, Problem, Result};
+use crate::words::{Phrase, phrase};
 
 pub fn check(fields: &[Field]) -> Result<()> {
     if fields.len() > MAX_FIELDS {
-        return Err(Error::invalid(format!("fields: must be at most {MAX_FIELDS}, not {}", fields.len())));
+        return Err(Problem::invalid(format!("fields: must be at most {MAX_FIELDS}, not {}", fields.len())));
     }
     let mut ids = HashSet::new();
     for (index, field) in fields.iter().enumerate() {
-        let invalid = |part: &str, cause: &str| Error::invalid(format!("fields.{index}.{part}: {cause}"));
+        let invalid = |part: &str, cause: &str| Problem::invalid(format!("fields.{index}.{part}: {cause}"));
         text::required(&format!("fields.{index}.id"), &field.id, MAX_CHOICE_TEXT)?;
         text::readable(&format!("fields.{index}.label"), &field.label, MAX_CHOICE_TEXT)?;
         // People type it, as in `replicas=5`.
@@ -31,7 +32,7 @@ pub fn check(fields: &[Field]) -> Result<()> {
         field.check_options().map_err(|cause| invalid("options", &cause))?;
         field
             .parse(field.default.as_deref().unwrap_or_default())
-            .map_err(|cause| invalid("default", &cause))?;
+            .map_err(|cause| invalid("default", &cause.to_string()))?;
     }
     Ok(())
 }
@@ -86,18 +87,18 @@ impl Field {
             }
             _ => Err(self.mismatch(&given.to_string())),
         };
-        fitted.map_err(|cause| Error::invalid(format!("{}: {cause}", self.name())))
+        fitted.map_err(|cause| Problem::invalid(phrase!("value-refused", field = self.name(), cause)))
     }
 
-    fn parse(&self, typed: &str) -> Result<Option<Value>, String> {
+    fn parse(&self, typed: &str) -> Result<Option<Value>, Phrase> {
         let word = typed.trim();
         let value = match self.kind {
             _ if word.is_empty() => return Ok(None),
             _ if typed.chars().count() > MAX_VALUE => {
-                return Err(format!("must have at most {MAX_VALUE} characters"));
+                return Err(phrase!("value-too-long", max_value = MAX_VALUE));
             }
             // A form's box cannot spell them out.
-            FieldKind::Text if visible(typed) != typed => return Err("must have no hidden characters".into()),
+            FieldKind::Text if visible(typed) != typed => return Err(phrase!("value-has-hidden-characters")),
             FieldKind::Text => Some(typed.into()),
             FieldKind::Number => number(word).map(Value::Number),
             FieldKind::Boolean => match word.to_lowercase().as_str() {
@@ -117,14 +118,14 @@ impl Field {
         exact.or(alike.next().filter(|_| alike.next().is_none())).map(String::as_str)
     }
 
-    fn mismatch(&self, given: &str) -> String {
+    fn mismatch(&self, given: &str) -> Phrase {
         let wanted = match self.kind {
-            FieldKind::Text => "text".into(),
-            FieldKind::Number => "a number like 5 or 0.25, of at most 15 digits".into(),
-            FieldKind::Boolean => "yes or no".into(),
-            FieldKind::Select => format!("one of: {}", excerpt(&self.options.join(", "), 1000)),
+            FieldKind::Text => phrase!("wanted-text"),
+            FieldKind::Number => phrase!("wanted-number"),
+            FieldKind::Boolean => phrase!("wanted-boolean"),
+            FieldKind::Select => phrase!("wanted-option", options = excerpt(&self.options.join(", "), 1000)),
         };
-        format!("must be {wanted}, not “{}”", excerpt(given, 40))
+        phrase!("value-mismatch", wanted, given = excerpt(given, 40))
     }
 }
 

@@ -8,7 +8,7 @@ use crate::audit::{self, Action};
 use crate::db::{seconds_after, transact};
 use crate::directory::authentication::Asker;
 use crate::model::question::MAX_EXTERNAL_ID;
-use crate::model::{Error, Gate, GateQuestion, GateState, Question, QuestionKind, Result, text};
+use crate::model::{Gate, GateQuestion, GateState, Problem, Question, QuestionKind, Result, text};
 
 /// How long an unused approval or a refusal stands.
 const OUTCOME_STANDS_SECONDS: u32 = 3600;
@@ -60,7 +60,7 @@ impl Requests {
                 close.run(tx).await?;
             }
             let created = asking::create_all(tx, &[draft]).await?.pop();
-            let request_id = created.ok_or_else(|| Error::no_such("request"))??.request_id;
+            let request_id = created.ok_or_else(|| Problem::no_such("request"))??.request_id;
             sql!("INSERT INTO dp_gates VALUES ($1, $2, $3)", project, fingerprint, request_id)
                 .run(tx)
                 .await?;

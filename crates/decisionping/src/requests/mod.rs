@@ -32,17 +32,17 @@ use self::draft::Draft;
 use self::record::Record;
 use self::settling::Ending;
 use crate::files::Files;
-use crate::model::{Error, Request, RequestId};
+use crate::model::{Problem, Request, RequestId};
 
 const LINGER_BEFORE_FLUSH: Duration = Duration::from_millis(2);
 
 pub struct Requests {
     db: Db,
     files: Files,
-    lookups: Batcher<RequestId, Record, Error>,
-    drafts: Batcher<Draft, Request, Error>,
-    answers: Batcher<Given, Answered, Error>,
-    endings: Batcher<Ending, Record, Error>,
+    lookups: Batcher<RequestId, Record, Problem>,
+    drafts: Batcher<Draft, Request, Problem>,
+    answers: Batcher<Given, Answered, Problem>,
+    endings: Batcher<Ending, Record, Problem>,
     /// Open inboxes, by workspace.
     inboxes: Subscriptions,
     /// The turn of timers and pruning.

@@ -18,10 +18,11 @@ use crate::directory::approvers::Approvers;
 use crate::directory::policy::Policy;
 use crate::model::Asked;
 use crate::model::{
-    Answer, AskedBy, Delivery, DeliveryStatus, Error, KeyId, ProjectId, Quorum, Request, RequestId, Result,
+    Answer, AskedBy, Delivery, DeliveryStatus, KeyId, Problem, ProjectId, Quorum, Request, RequestId, Result,
     Status, WorkspaceId,
 };
-use crate::outbox::leases;
+use crate::outbox::{CAUSE, leases};
+use crate::words::{Cause, phrase};
 
 const UNATTENDED_AFTER_MS: u32 = 5000;
 /// SQL that leaves out what is overdue and has not been swept yet.
@@ -64,7 +65,7 @@ pub struct Rows(HashMap<RequestId, storage::Result<RequestRow>>);
 
 impl Rows {
     pub fn get(&mut self, id: RequestId) -> Result<&mut RequestRow> {
-        let row = self.0.get_mut(&id).ok_or_else(|| Error::no_such("request"))?;
+        let row = self.0.get_mut(&id).ok_or_else(|| Problem::no_such("request"))?;
         row.as_mut().map_err(|error| error.clone().into())
     }
 
@@ -236,13 +237,13 @@ pub async fn attach_deliveries(conn: &mut Conn, rows: Vec<RequestRow>) -> Result
 
 async fn deliveries_of(conn: &mut Conn, ids: Vec<RequestId>) -> Result<HashMap<RequestId, Vec<Delivery>>> {
     let held = leases::is_held();
-    type Columns = (String, String, DeliveryStatus, Option<String>);
+    type Columns = (String, String, DeliveryStatus, Option<Cause>);
     // With no process that has the bot's token there is no attempt, and so no error to store.
-    let stored: Vec<(RequestId, Columns)> = sql!(
-        "SELECT o.request_id, o.channel, c.title, o.status,
+    let stored: Vec<(RequestId, bool, Columns)> = sql!(
+        "SELECT o.request_id,
              CASE WHEN o.status = 'queued' AND o.due_at < {NOW} - {UNATTENDED_AFTER_MS}
                  AND NOT EXISTS (SELECT 1 FROM dp_leases WHERE name = o.channel AND {held})
-             THEN 'no running server has the token of this bot' ELSE o.error END
+             THEN 1 ELSE 0 END, o.channel, c.title, o.status, {CAUSE}
          FROM dp_outbox o JOIN dp_chats c ON c.id = o.destination
          WHERE o.request_id IN each($1) AND o.purpose = 'deliver' ORDER BY o.id",
         Json(ids)
@@ -250,8 +251,10 @@ async fn deliveries_of(conn: &mut Conn, ids: Vec<RequestId>) -> Result<HashMap<R
     .readable(conn)
     .await?;
     let mut deliveries = HashMap::<_, Vec<_>>::new();
-    for (id, (channel, chat, status, error)) in stored {
-        deliveries.entry(id).or_default().push(Delivery { channel, chat, status, error });
+    for (id, is_unattended, (channel, chat, status, cause)) in stored {
+        let cause = if is_unattended { Some(phrase!("delivery-unattended").into()) } else { cause };
+        let error = cause.as_ref().map(Cause::to_string);
+        deliveries.entry(id).or_default().push(Delivery { channel, chat, status, error, cause });
     }
     Ok(deliveries)
 }

@@ -13,6 +13,7 @@ use crate::files;
 use crate::model::{RequestId, Result, WorkspaceId};
 use crate::outbox::jobs::IS_QUEUED;
 use crate::supervision::Pulse;
+use crate::words::phrase;
 
 impl Requests {
     /// Deletes settled requests older than their workspace keeps them.
@@ -26,7 +27,7 @@ impl Requests {
                 pruned += deleted;
             }
             if pruned > 0 {
-                let subject = format!("{pruned} requests");
+                let subject = phrase!("event-requests", pruned);
                 transact!(self.db, self.housekeeping, |tx| audit::record_admin(
                     tx,
                     id,

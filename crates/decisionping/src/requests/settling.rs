@@ -5,14 +5,16 @@ use storage::{Json, Outputs, Tx, row, sql};
 
 use super::Requests;
 use super::record::{self, Record, RequestRow, Rows};
+use super::summary::outcome_phrase;
 use super::votes::Votes;
 use crate::audit::{self, Action, Actor, NewEvent, RequestIds};
 use crate::directory::webhooks::Event;
 use crate::model::question::MAX_ANSWER_TEXT;
-use crate::model::{Answer, Error, ProjectId, Request, RequestId, Result, Status, text};
+use crate::model::{Answer, Problem, ProjectId, Request, RequestId, Result, Status, text};
 use crate::outbox::jobs;
 use crate::outbox::queues::Lane;
 use crate::telemetry::{self, Meters};
+use crate::words::phrase;
 
 /// How many requests one piece of bulk work takes.
 pub const BATCH: u32 = 100;
@@ -105,7 +107,7 @@ pub async fn store(tx: &mut Tx, settlements: Vec<Settlement>) -> Result<()> {
         Json(settlements.iter().map(Settlement::tuple).collect::<Vec<_>>())
     ).all(tx).await?;
     if stored.len() != settlements.len() {
-        return Err(Error::conflict("The request is already settled."));
+        return Err(Problem::conflict("The request is already settled."));
     }
     let requests: Vec<_> = settlements.iter().map(|settled| settled.request.ids).collect();
     let is_answer = settlements.iter().any(|settled| settled.answer.is_some());
@@ -147,9 +149,19 @@ impl Settlement {
     }
 
     fn event(&self) -> NewEvent {
-        let detail =
-            self.answer.as_ref().map(|(answer, _)| format!("{} via {}", self.outcome(), answer.by.channel));
-        NewEvent::about(self.request.ids, self.action, &self.actor, detail.or(self.cancel_reason.clone()))
+        let detail = self.answer.as_ref().map(|(answer, _)| {
+            phrase!(
+                "event-outcome-via",
+                outcome = outcome_phrase(self.outcome()),
+                channel = answer.by.channel
+            )
+        });
+        NewEvent::about(
+            self.request.ids,
+            self.action,
+            &self.actor,
+            detail.or(self.cancel_reason.clone().map(Into::into)),
+        )
     }
 
     fn report(&self, meters: &Meters) {
@@ -197,7 +209,7 @@ pub enum Ending {
 }
 
 /// Gives each request as it then stands.
-pub async fn end_all(tx: &mut Tx, endings: &[Ending]) -> Outputs<Record, Error> {
+pub async fn end_all(tx: &mut Tx, endings: &[Ending]) -> Outputs<Record, Problem> {
     let id = |ending: &Ending| match ending {
         Ending::Cancel { id, .. } | Ending::ExpireIfOverdue(id) => *id,
     };
@@ -207,7 +219,7 @@ pub async fn end_all(tx: &mut Tx, endings: &[Ending]) -> Outputs<Record, Error> 
         let row = rows.get(id(ending))?;
         match ending {
             Ending::Cancel { project, .. } if row.project_id != *project => {
-                return Err(Error::no_such("request"));
+                return Err(Problem::no_such("request"));
             }
             Ending::Cancel { reason, .. } if row.is_pending() => {
                 let agent = row.agent_actor();
@@ -228,12 +240,10 @@ impl Requests {
         let record = self.endings.call(project.into(), Ending::Cancel { id, project, reason }).await?;
         match record.row.status {
             Status::Cancelled => Ok(record.into_request()),
-            status => Err(Error::Conflict {
-                message: format!(
-                    "The request is {status}, so it cannot be cancelled. get_request has its outcome."
-                ),
-                request_id: Some(id),
-            }),
+            status => Err(Problem::conflict_over(
+                id,
+                format!("The request is {status}, so it cannot be cancelled. get_request has its outcome."),
+            )),
         }
     }
 }

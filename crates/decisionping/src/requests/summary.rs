@@ -2,10 +2,16 @@
 
 use super::record::RequestRow;
 use crate::model::{Answer, Kind, Responder, Status};
+use crate::words::{Joint, Phrase, listed, phrase};
 
 impl RequestRow {
+    /// In one English word, such as `Approved`.
     pub fn outcome(&self) -> &'static str {
         outcome(self.status, self.answer.as_deref())
+    }
+
+    pub fn outcome_phrase(&self) -> Phrase {
+        outcome_phrase(self.outcome())
     }
 
     pub fn chosen_label(&self) -> Option<&str> {
@@ -25,12 +31,12 @@ impl RequestRow {
     }
 
     /// Whom it is for, while that matters.
-    pub fn audience(&self) -> Option<String> {
+    pub fn audience(&self) -> Option<Phrase> {
         let names = self.addressed_to().filter(|_| self.is_pending())?;
         Some(if names.is_empty() {
-            "For people who may no longer answer".into()
+            phrase!("for-nobody")
         } else {
-            format!("For {}", names.join(", "))
+            phrase!("for-people", names = listed(names))
         })
     }
 
@@ -50,60 +56,66 @@ impl RequestRow {
     }
 
     /// Where the request stands and who put it there; nothing if nobody has acted yet.
-    pub fn summary(&self) -> Option<String> {
-        let outcome = self.outcome();
+    pub fn summary(&self) -> Option<Phrase> {
         match (self.status, &self.answer) {
             (Status::Pending, _) if self.content.kind == Kind::Unknown => {
-                Some("Only a newer mcpd can show all of this and take an answer".into())
+                Some(phrase!("needs-newer-release"))
             }
             (Status::Pending, _) if self.quorum() > 1 => Some(self.progress()),
             (Status::Pending | Status::Notified, _) => None,
             (_, Some(answer)) => {
-                let who = if answer.approvers.is_empty() {
-                    answer.by.name.clone()
-                } else {
-                    names(&answer.approvers)
-                };
-                let choice = self.chosen_label().map(|label| format!(": {label}")).unwrap_or_default();
-                Some(format!("{outcome} by {who}{choice}"))
+                let who =
+                    if answer.approvers.is_empty() { names([&answer.by]) } else { names(&answer.approvers) };
+                Some(match (answer.approved, self.chosen_label()) {
+                    (Some(true), _) => phrase!("approved-by", who),
+                    (Some(false), _) => phrase!("rejected-by", who),
+                    (None, Some(choice)) => phrase!("chosen-by", who, choice),
+                    (None, None) => phrase!("answered-by", who),
+                })
             }
-            (_, None) => Some(outcome.to_owned()),
+            (_, None) => Some(self.outcome_phrase()),
         }
     }
 
-    fn progress(&self) -> String {
+    fn progress(&self) -> Phrase {
         let quorum = self.quorum();
         if self.content.kind == Kind::Confirmation {
-            let so_far = Some(names(self.votes.all())).filter(|names| !names.is_empty());
-            let so_far = so_far.map(|names| format!(": {names}")).unwrap_or_default();
-            return format!("{} of {quorum} approvals{so_far}", self.votes.leading());
+            return match self.votes.leading() {
+                0 => phrase!("no-approvals-yet", quorum),
+                count => phrase!("approvals-so-far", count, quorum, names = names(self.votes.all())),
+            };
         }
         let picks = self.content.choices.iter().filter_map(|choice| {
             let backers: Vec<_> = self.votes.backing(Some(&choice.id)).collect();
-            (!backers.is_empty())
-                .then(|| format!("{} of {quorum} for {}: {}", backers.len(), choice.label, names(backers)))
+            let count = Some(backers.len()).filter(|count| *count > 0)?;
+            Some(phrase!("picks-so-far", count, quorum, choice = choice.label, names = names(backers)))
         });
-        picks
-            .reduce(|list, pick| format!("{list}; {pick}"))
-            .unwrap_or(format!("{quorum} people must pick the same choice"))
+        match picks.collect::<Vec<_>>() {
+            picks if picks.is_empty() => phrase!("no-picks-yet", quorum),
+            picks => Phrase::list(Joint::Semicolon, picks),
+        }
     }
 
     /// Who asked, if anything is known. `shorten` is applied to each name.
-    pub fn asker(&self, shorten: impl Fn(&str) -> String) -> Option<String> {
-        let revoked = if self.key_revoked_at.is_some() { "revoked " } else { "" };
-        let key = self.key.as_deref().map(|key| format!("the {revoked}key “{}”", shorten(key)));
-        let agent =
-            self.agent.as_deref().map(|agent| format!("a client that calls itself “{}”", shorten(agent)));
-        match (key, agent) {
-            (Some(key), Some(agent)) => Some(format!("Asked with {key}, by {agent}")),
-            (Some(key), None) => Some(format!("Asked with {key}")),
-            (None, agent) => agent.map(|agent| format!("Asked by {agent}")),
+    pub fn asker(&self, shorten: impl Fn(&str) -> String) -> Option<Phrase> {
+        let key = self.key.as_deref().map(&shorten).map(|name| match self.key_revoked_at {
+            Some(_) => phrase!("with-revoked-key", name),
+            None => phrase!("with-key", name),
+        });
+        match (key, self.agent.as_deref().map(&shorten)) {
+            (Some(key), Some(agent)) => Some(phrase!("asked-with-key-by-agent", key, agent)),
+            (Some(key), None) => Some(phrase!("asked-with-key", key)),
+            (None, agent) => agent.map(|agent| phrase!("asked-by-agent", agent)),
         }
     }
 }
 
-fn names<'a>(people: impl IntoIterator<Item = &'a Responder>) -> String {
-    people.into_iter().map(|by| by.name.as_str()).collect::<Vec<_>>().join(", ")
+fn names<'a>(people: impl IntoIterator<Item = &'a Responder>) -> Phrase {
+    listed(people.into_iter().map(|by| &by.name))
+}
+
+pub fn outcome_phrase(outcome: &str) -> Phrase {
+    phrase!("outcome", outcome = outcome.to_lowercase())
 }
 
 /// The outcome in one word.

@@ -11,6 +11,7 @@ use storage::{Json, NOW, Tx, row, sql};
 
 use super::Requests;
 use super::settling::{self, BATCH, Open};
+use super::votes::Votes;
 use crate::audit::{self, Action, Actor, NewEvent, RequestIds};
 use crate::db::{seconds_after, transact};
 use crate::directory::approvers::Approvers;
@@ -19,6 +20,7 @@ use crate::directory::policy::Policy;
 use crate::model::{RequestId, Result};
 use crate::outbox::jobs::{self, NewJob};
 use crate::outbox::queues::Lane;
+use crate::words::{listed, phrase};
 
 /// Under the shortest timer, so that each is seen before it is due.
 const TICK: Duration = Duration::from_millis(900);
@@ -66,6 +68,7 @@ row! {
         approvers: Approvers = "(SELECT approvers FROM dp_projects WHERE id = r.project_id)",
         expires_at: Option<Timestamp> = "r.expires_at",
         is_addressed: bool = "CASE WHEN r.addressees IS NULL THEN 0 ELSE 1 END",
+        votes: Json<Votes> = "r.approvals",
         ids: RequestIds,
     }
 }
@@ -107,9 +110,9 @@ async fn escalate(tx: &mut Tx) -> Result<()> {
         jobs.extend(chats.clone().map(|chat| NewJob::deliver(*ids, chat, Lane::Question)));
         let titles: Vec<_> = chats.map(|chat| chat.title.as_str()).collect();
         let detail = if titles.is_empty() {
-            "no further chat is linked".into()
+            phrase!("event-no-further-chat")
         } else {
-            format!("to {}", titles.join(", "))
+            phrase!("event-to-chats", chats = listed(titles))
         };
         events.push(NewEvent::about(*ids, Action::Escalated, &Actor::system(), Some(detail)));
     }
@@ -133,9 +136,11 @@ async fn remind(tx: &mut Tx) -> Result<()> {
     .await?;
 
     let mut requests: Vec<_> = open.values().map(|due| due.ids).collect();
-    let may_reach =
-        |id, chat: &Chat| open.get(&id).is_some_and(|due| due.policy.may_reach(chat, &due.approvers));
-    let reminded = jobs::enqueue_reminders(tx, &requests, may_reach).await?;
+    let owes_an_answer = |id, chat: &Chat| {
+        let has_voted = |due: &Due| chat.person_id.is_some_and(|person| due.votes.of(person).is_some());
+        open.get(&id).is_some_and(|due| due.policy.may_reach(chat, &due.approvers) && !has_voted(due))
+    };
+    let reminded = jobs::enqueue_reminders(tx, &requests, owes_an_answer).await?;
     requests.retain(|ids| reminded.contains(&ids.request));
     let event = |ids| NewEvent::about(ids, Action::Reminded, &Actor::system(), None);
     audit::record_all(tx, requests.into_iter().map(event).collect()).await

@@ -11,7 +11,8 @@ use super::fields::typed;
 use super::record::RequestRow;
 use crate::directory::people::Member;
 use crate::model::text::{excerpt, one_line};
-use crate::model::{Error, Field, PersonId, Result, Values};
+use crate::model::{Field, PersonId, Problem, Result, Values};
+use crate::words::{Joint, Phrase, listed, phrase};
 
 /// Counts the changes of a request's values. The defaults are 0.
 pub type Revision = u32;
@@ -44,21 +45,21 @@ impl Entry<'_> {
     }
 
     /// The value for a reader, and the default if it differs. `shorten` is applied to each.
-    pub fn shown(&self, shorten: impl Fn(&str) -> String) -> String {
+    pub fn shown(&self, shorten: impl Fn(&str) -> String) -> Phrase {
         let now = match &self.value {
-            Some(value) => shorten(&typed(value)),
-            None if self.field.required => "(needs a value)".into(),
-            None => "(empty)".into(),
+            Some(value) => shorten(&typed(value)).into(),
+            None if self.field.required => phrase!("value-needed"),
+            None => phrase!("value-empty"),
         };
         match self.field.default_value().filter(|_| self.is_changed) {
-            Some(default) => format!("{now} (changed from {})", shorten(&typed(&default))),
+            Some(default) => phrase!("value-changed", now, default = shorten(&typed(&default))),
             None => now,
         }
     }
 
     /// On one line, so that a value cannot pass for another field.
-    pub fn line(&self) -> String {
-        format!("{}: {}", self.field.name(), self.shown(one_line))
+    pub fn line(&self) -> Phrase {
+        phrase!("value-line", field = self.field.name(), value = self.shown(one_line))
     }
 }
 
@@ -102,11 +103,8 @@ impl RequestRow {
         let fields = &self.content.details.fields;
         if let Some(unknown) = given.keys().find(|id| fields.iter().all(|field| field.id != **id)) {
             let ids: Vec<_> = fields.iter().map(|field| field.id.as_str()).collect();
-            let known = if ids.is_empty() { "none".into() } else { ids.join(", ") };
-            return Err(Error::invalid(format!(
-                "This request has no field “{}”. It has: {known}.",
-                excerpt(unknown, 40)
-            )));
+            let known = if ids.is_empty() { phrase!("no-fields") } else { listed(ids) };
+            return Err(Problem::invalid(phrase!("unknown-field", field = excerpt(unknown, 40), known)));
         }
         let mut values = Values::new();
         for Entry { field, value, .. } in self.entries() {
@@ -131,43 +129,42 @@ impl RequestRow {
             let gives_all = seen.is_none() && edits.touched.iter().all(|id| given.contains_key(id));
             if !gives_all && !(known_from..=edits.revision).contains(&seen.unwrap_or(0)) {
                 let touched = entries.iter().filter(|entry| edits.touched.contains(&entry.field.id));
-                let now = touched.map(Entry::line).collect::<Vec<_>>().join("; ");
+                let now = Phrase::list(Joint::Semicolon, touched.map(Entry::line));
                 let advice = if seen.is_some() {
-                    "Read them, then approve again"
+                    phrase!("read-and-approve-again")
                 } else {
-                    "To approve, give each of these"
+                    phrase!("give-each-value")
                 };
-                let message = format!("Not approved: the values have been changed. {advice}. {now}");
-                return Err(Error::Conflict { message, request_id: Some(self.id) });
+                let message = phrase!("values-changed-unseen", advice, now);
+                return Err(Problem::conflict_over(self.id, message));
             }
         }
         match entries.iter().find(|entry| entry.field.required && !values.contains_key(&entry.field.id)) {
-            Some(missing) => Err(Error::invalid(format!(
-                "{}: needs a value before this can be approved",
-                missing.field.name()
-            ))),
+            Some(missing) => Err(Problem::invalid(phrase!("value-missing", field = missing.field.name()))),
             None => Ok(()),
         }
     }
 
     /// Returns the change in words, for the audit trail; none if these are its values already.
-    pub(super) fn change_values(&mut self, values: Values, editor: &Member) -> Option<String> {
-        let words =
-            |value: Option<&Value>| value.map_or("(empty)".into(), |value| excerpt(&typed(value), 200));
+    pub(super) fn change_values(&mut self, values: Values, editor: &Member) -> Option<Phrase> {
+        let words = |value: Option<&Value>| {
+            value.map_or(phrase!("value-empty"), |value| excerpt(&typed(value), 200).into())
+        };
         let differing =
             self.entries().into_iter().filter(|entry| entry.value.as_ref() != values.get(&entry.field.id));
         let mut touched = self.edits.as_ref().map(|edits| edits.touched.clone()).unwrap_or_default();
         let change = |entry: Entry<'_>| {
             let id = &entry.field.id;
             touched.insert(id.clone());
-            format!("{id} from {} to {}", words(entry.value.as_ref()), words(values.get(id)))
+            phrase!("event-value-changed", id, old = words(entry.value.as_ref()), new = words(values.get(id)))
         };
-        let changes = differing.map(change).reduce(|list, change| format!("{list}; {change}"))?;
+        let changes =
+            Some(differing.map(change).collect::<Vec<_>>()).filter(|changes| !changes.is_empty())?;
         let own_run = self.edits.as_ref().filter(|edits| edits.editor == editor.id);
         let editor_since = own_run.map_or(self.revision(), |edits| edits.editor_since);
         let (revision, editor_name) = (self.revision() + 1, editor.name.clone());
         self.edits =
             Some(Json(Edits { values, touched, revision, editor: editor.id, editor_name, editor_since }));
-        Some(changes)
+        Some(Phrase::list(Joint::Semicolon, changes))
     }
 }

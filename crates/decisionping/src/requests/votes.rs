@@ -10,6 +10,7 @@ use crate::model::question::MAX_ANSWER_TEXT;
 use crate::model::{PersonId, Responder, Result, WorkspaceId, text};
 use crate::outbox::jobs;
 use crate::outbox::queues::Lane;
+use crate::words::{listed, phrase};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Vote {
@@ -59,7 +60,7 @@ impl Votes {
         };
         let earlier = &mut self.0[place].by;
         let comment = joined(earlier.text.as_deref(), vote.by.text.as_deref());
-        let comment = text::optional("your comments together", comment, MAX_ANSWER_TEXT)?;
+        let comment = text::optional("comments", comment, MAX_ANSWER_TEXT)?;
         if earlier.choice_id == vote.by.choice_id {
             return Ok(std::mem::replace(&mut earlier.text, comment) != earlier.text);
         }
@@ -134,7 +135,7 @@ pub async fn drop_lapsed(tx: &mut Tx, workspace: WorkspaceId, actor: &Actor) -> 
         let lapsed = request.votes.0.0.iter().filter(|vote| valid.of(vote.person).is_none());
         let names: Vec<_> = lapsed.map(|vote| vote.by.name.as_str()).collect();
         if !names.is_empty() {
-            let detail = format!("{} may no longer answer", names.join(", "));
+            let detail = phrase!("event-may-no-longer-answer", names = listed(names));
             events.push(NewEvent::about(request.ids(), Action::ApprovalLapsed, actor, Some(detail)));
             changed.push(RequestRow { votes: Json(valid), ..request });
         }

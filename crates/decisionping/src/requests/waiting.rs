@@ -9,7 +9,7 @@ use super::Requests;
 use super::record::Record;
 use super::settling::Ending;
 use crate::directory::authentication::Asker;
-use crate::model::{Error, ProjectId, Request, RequestId, Result};
+use crate::model::{Problem, ProjectId, Request, RequestId, Result};
 
 /// How soon a wait tries again when it was woken but could not read.
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
@@ -23,7 +23,7 @@ impl Requests {
     pub async fn get(&self, project: ProjectId, id: RequestId) -> Result<Record> {
         let record = Some(self.lookups.call(project.into(), id).await?)
             .filter(|record| record.row.project_id == project);
-        self.current(project.into(), record.ok_or_else(|| Error::no_such("request"))?).await
+        self.current(project.into(), record.ok_or_else(|| Problem::no_such("request"))?).await
     }
 
     /// An answer given just in time may be about to commit, so only a write may say "expired".
@@ -49,7 +49,7 @@ impl Requests {
     async fn look(&self, asker: &Asker, id: RequestId) -> Result<Record> {
         let record = self.get(asker.project, id).await?;
         if asker.key_expiry().is_some_and(|expiry| expiry <= record.row.read_at) {
-            return Err(Error::Unauthorized("The key has expired.".into()));
+            return Err(Problem::unauthorized("The key has expired."));
         }
         let is_revoked = match &asker.key {
             None => false,
@@ -59,7 +59,7 @@ impl Requests {
                 revoked.has_rows(&mut self.db.read_for_agent().await?).await?
             }
         };
-        if is_revoked { Err(Error::Unauthorized("The key has been revoked.".into())) } else { Ok(record) }
+        if is_revoked { Err(Problem::unauthorized("The key has been revoked.")) } else { Ok(record) }
     }
 
     pub async fn wait(&self, asker: Asker, id: RequestId, timeout: Duration) -> Result<Request> {
@@ -78,7 +78,7 @@ impl Requests {
                     .chain(asker.key_expiry())
                     .min()
                     .map_or(left, |expiry| row.read_at.duration_until(expiry).unsigned_abs()),
-                Err(error) if found && error.is_transient() && !left.is_zero() => RETRY_PAUSE,
+                Err(error) if found && error.error.is_transient() && !left.is_zero() => RETRY_PAUSE,
                 Err(error) => return Err(error),
             };
             found = true;

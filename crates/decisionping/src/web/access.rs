@@ -16,7 +16,8 @@ use super::visitor::{Visitor, csrf_token};
 use super::{App, Permission, refusals, sign_in, view};
 use crate::directory::sessions::Session;
 use crate::directory::tokens::{Purpose, hash};
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
+use crate::words::phrase;
 
 pub const COOKIE: SessionCookie = SessionCookie {
     name: "decisionping_session",
@@ -64,28 +65,26 @@ pub async fn guard(
     let page = guard.page.as_ref().map(|(route, _)| route.replace("{id}", id));
     let mut visit = Visit { site, fields: Fields::parse(&body), page, visitor: None, parts, body };
     let response = guard.admit(&mut visit, next).await.into_response();
-    refusals::present(response, visit, guard.page.map(|(_, pages)| pages)).await
+    refusals::present(&guard.app, response, visit, guard.page.map(|(_, pages)| pages)).await
 }
 
 impl Guard {
     async fn admit(&self, visit: &mut Visit, next: Next) -> Result<Response> {
         let changes = !visit.parts.method.is_safe();
         if changes && web_ui::is_cross_site(&visit.parts.headers) {
-            return Err(Error::Forbidden("Another site sent this form, so nothing was done.".into()));
+            return Err(Problem::forbidden(phrase!("cross-site-form")));
         }
         let mut request = Request::from_parts(visit.parts.clone(), Body::from(visit.body.clone()));
         if let Some(permission) = self.permission {
             let token = COOKIE.read(&visit.parts.headers).unwrap_or_default().to_owned();
             let Some(session) = self.app.services.directory.session(&token).await? else {
-                return Ok(ask_to_sign_in(visit));
+                return Ok(ask_to_sign_in(&self.app, visit).await);
             };
             let visitor = self.identify(visit, session, token).await?;
             let visitor = visit.visitor.insert(visitor);
             visitor.principal.require(permission)?;
             if changes && hash(visit.fields.text("csrf")) != hash(&visitor.csrf) {
-                return Err(Error::Forbidden(
-                    "This form was out of date, so nothing was done. Please try again.".into(),
-                ));
+                return Err(Problem::forbidden(phrase!("stale-form")));
             }
             request.extensions_mut().insert(visitor.clone());
         }
@@ -102,7 +101,7 @@ impl Guard {
             (Some(response), _) => Ok(response),
             (None, Some(visitor)) => {
                 let page = visit.page.as_deref().unwrap_or("/inbox");
-                Ok(visitor.confirm(services, page, "That was done already, so it was not done again.").await)
+                Ok(visitor.confirm(services, page, phrase!("done-already")).await)
             }
             (None, None) => Ok(Redirect::to(&visit.site.path("/login")).into_response()),
         }
@@ -127,13 +126,20 @@ impl Guard {
             let _ = self.app.services.directory.leave_notice(&token, None).await;
         }
         let notice = parts.extensions.get::<Arc<Notice>>().cloned().or(left.map(Arc::new));
-        let visitor =
-            Visitor::new(&self.app.services, site.clone(), session.into(), token, workspace).await?;
+        let visitor = Visitor::new(
+            &self.app.services,
+            site.clone(),
+            session.into(),
+            token,
+            workspace,
+            web_ui::browser_language(&parts.headers),
+        )
+        .await?;
         Ok(Visitor { path, notice, ..visitor })
     }
 }
 
-fn ask_to_sign_in(Visit { site, parts, fields, page, .. }: &Visit) -> Response {
+async fn ask_to_sign_in(app: &App, Visit { site, parts, fields, page, .. }: &Visit) -> Response {
     let uri = &parts.uri;
     // Back to the page that the person was on, if the form came from one.
     let next = match page {
@@ -143,7 +149,7 @@ fn ask_to_sign_in(Visit { site, parts, fields, page, .. }: &Visit) -> Response {
     };
     let draft = fields.text("text");
     if page.is_some() && !draft.is_empty() && !is_from_script(&parts.headers) {
-        return sign_in::form_with_draft(site, next, draft.to_owned());
+        return sign_in::form_with_draft(app, site, &parts.headers, next, draft.to_owned()).await;
     }
     let query =
         if next == "/inbox" { String::new() } else { format!("?{}", view::query([("next", next.as_str())])) };

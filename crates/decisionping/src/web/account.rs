@@ -9,8 +9,11 @@ use serde::Deserialize;
 
 use super::App;
 use super::access::COOKIE;
+use super::forms::Fields;
 use super::visitor::Visitor;
-use crate::model::{Error, Result};
+use crate::directory::languages;
+use crate::model::{Problem, Result};
+use crate::words::{Language, phrase};
 
 #[derive(Template)]
 #[template(path = "account.html")]
@@ -22,7 +25,7 @@ struct AccountPage<'a> {
 pub async fn page(v: Visitor, RawQuery(query): RawQuery) -> Response {
     v.show(
         "",
-        "Account",
+        phrase!("account"),
         &AccountPage { v: &v, changed: query.is_some_and(|query| query.starts_with("changed")) },
     )
 }
@@ -43,12 +46,17 @@ pub async fn change_password(
     app.count_attempt(&v.site, &headers, email).await?;
     if app.services.directory.verify(email, &form.current).await?.is_none() {
         tracing::info!(client = v.site.client.map(tracing::field::display), "refused a change of password");
-        return Err(Error::invalid("The current password is wrong."));
+        return Err(Problem::invalid(phrase!("wrong-current-password")));
     }
     app.services.directory.set_password(email, &form.password, v.principal.actor()).await?;
     let session = app.services.directory.start_session(v.session.home, v.me().id).await?;
     let response = COOKIE.write(&v.site, Some(&session), v.go_to("/account?changed"));
     Ok(app.remember_device(&v.site, email, response).await)
+}
+
+pub async fn set_language(v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
+    v.principal.set_language_of(v.me().id, languages::parse_setting(form.text("language"))?).await?;
+    Ok(v.go_to("/account"))
 }
 
 #[derive(Deserialize)]

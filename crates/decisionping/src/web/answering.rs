@@ -14,9 +14,10 @@ use super::view;
 use super::visitor::Visitor;
 use crate::directory::tokens::hash;
 use crate::model::Values;
-use crate::model::{Error, Reply, Result};
+use crate::model::{Problem, Reply, Result};
 use crate::requests::answers::Effect;
 use crate::requests::record::RequestRow;
+use crate::words::phrase;
 
 /// Starts the name of the box of one of a request's fields.
 pub const VALUE: &str = "value.";
@@ -65,24 +66,24 @@ pub async fn answer(
     headers: HeaderMap,
     Form(form): Form<AnswerForm>,
 ) -> Result<Response> {
-    let request = v.principal.request(id.parse()?).await?.row;
+    let request = v.principal.request(view::request_id(&id)?).await?.row;
     let has_news = form.caveats.is_some_and(|shown| shown != caveats(&request, &v));
     // A rejection is safe whatever the person has missed.
     if has_news && request.is_pending() && !matches!(form.decision, Some(Decision::Reject)) {
-        return Err(Error::conflict("There is something new on this request. Read it, then press again."));
+        return Err(Problem::conflict(phrase!("something-new")));
     }
     let text = form.text.map(|text| text.replace("\r\n", "\n"));
     let value = |(name, typed): (String, String)| {
         Some((name.strip_prefix(VALUE)?.to_owned(), typed.replace("\r\n", "\n").into()))
     };
     let values: Values = form.rest.into_iter().filter_map(value).collect();
-    let number = |label, given: Option<String>| view::number(label, &given.unwrap_or_default());
+    let number = |label: &str, given: Option<String>| view::number(label.into(), &given.unwrap_or_default());
     let reply = match (form.decision, number("The choice", form.choice)?) {
         (Some(Decision::Approve), _) if !values.is_empty() => Reply::ApproveWith(values, text),
         (Some(Decision::Approve), _) => Reply::Approve(text),
         (Some(Decision::Reject), _) => Reply::Reject(text),
         (None, Some(index)) => Reply::choose(
-            request.content.choices.get(index as usize).ok_or_else(|| Error::no_such("choice"))?.id.clone(),
+            request.content.choices.get(index as usize).ok_or_else(|| Problem::no_such("choice"))?.id.clone(),
             text,
         ),
         (None, None) => Reply::Write(text.unwrap_or_default()),
@@ -92,7 +93,7 @@ pub async fn answer(
         .answer_having_seen(request.id, "web", reply, number("The revision", form.revision)?)
         .await?;
     if is_from_script(&headers) {
-        let message = mcp_core::text::visible(&answered.describe()).into_owned();
+        let message = mcp_core::text::visible(&v.say(answered.describe())).into_owned();
         let (is_taken, is_settled) = (answered.effect != Effect::TooLate, !answered.record.row.is_pending());
         return Ok(Json(Receipt { message, is_taken, is_settled }).into_response());
     }

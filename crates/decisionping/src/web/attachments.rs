@@ -6,15 +6,16 @@ use axum::http::HeaderMap;
 use axum::response::{Html, IntoResponse, Response};
 use serde::Deserialize;
 
-use super::App;
 use super::access::is_from_script;
 use super::listing::{self, ChangedFile, Listing, PART_BYTES};
 use super::visitor::Visitor;
+use super::{App, view};
 use crate::file_response;
 use crate::files::{Exhibit, File, Viewer};
 use crate::model::attachment::off_thread;
-use crate::model::{Error, RequestId, Result};
+use crate::model::{Problem, RequestId, Result};
 use crate::requests::record::RequestRow;
+use crate::words::{Words, phrase};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -28,6 +29,7 @@ pub struct Part {
     /// Of the file's page.
     path: String,
     listing: Listing,
+    words: Words,
 }
 
 #[derive(Template)]
@@ -54,10 +56,10 @@ pub async fn page(
     Query(Place { from }): Query<Place>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let v = &v.moved_to_request(&app.services, id.parse()?).await?;
-    let (request, file) = v.principal.attachment(id.parse()?, index).await?;
+    let v = &v.moved_to_request(&app.services, view::request_id(&id)?).await?;
+    let (request, file) = v.principal.attachment(view::request_id(&id)?, index).await?;
     let (path, exhibit) = (&path(v, request.id, index), &file.exhibit);
-    let part = part(&app, &file, path, from).await?;
+    let part = part(&app, &file, path, from, v.words).await?;
     if is_from_script(&headers) {
         return Ok(Html(part.and_then(|part| part.render().ok()).unwrap_or_default()).into_response());
     }
@@ -74,8 +76,8 @@ pub async fn raw(
     v: Visitor,
     Path((id, index)): Path<(String, usize)>,
 ) -> Result<Response> {
-    let v = v.moved_to_request(&app.services, id.parse()?).await?;
-    Ok(file_response::respond(&v.principal.attachment(id.parse()?, index).await?.1))
+    let v = v.moved_to_request(&app.services, view::request_id(&id)?).await?;
+    Ok(file_response::respond(&v.principal.attachment(view::request_id(&id)?, index).await?.1))
 }
 
 /// The start of each of the request's files that is text.
@@ -83,12 +85,12 @@ pub(super) async fn first_parts(app: &App, v: &Visitor, request: &RequestRow) ->
     let (exhibits, mut parts) = (&request.content.details.attachments, Vec::new());
     for index in 0..exhibits.len() {
         let file = app.services.files.attached(request.id, exhibits, index).await?;
-        parts.push(part(app, &file, &path(v, request.id, index), 0).await?);
+        parts.push(part(app, &file, &path(v, request.id, index), 0, v.words).await?);
     }
     Ok(parts)
 }
 
-async fn part(app: &App, file: &File, path: &str, from: usize) -> Result<Option<Part>> {
+async fn part(app: &App, file: &File, path: &str, from: usize, words: Words) -> Result<Option<Part>> {
     if !file.exhibit.is_text() {
         return Ok(None);
     }
@@ -96,7 +98,7 @@ async fn part(app: &App, file: &File, path: &str, from: usize) -> Result<Option<
     let (needed, is_diff) =
         (from.saturating_add(PART_BYTES + 8).saturating_mul(2), file.exhibit.viewer == Viewer::Diff);
     let listing = read(app, file, needed, move |text| Listing::of(text, from, is_diff)).await?;
-    Ok(Some(Part { path: path.into(), listing }))
+    Ok(Some(Part { path: path.into(), listing, words }))
 }
 
 /// What `look` finds in the text of the file's first `length` bytes.
@@ -111,10 +113,9 @@ async fn read<T: Send + 'static>(
         if length > 4 * PART_BYTES { app.listings.clone().acquire_owned().await.ok() } else { None }
     };
     let turn = tokio::time::timeout(std::time::Duration::from_secs(10), turn).await;
-    let turn =
-        turn.map_err(|_| Error::RateLimited("Too many files are being read. Try again shortly.".into()))?;
+    let turn = turn.map_err(|_| Problem::rate_limited(phrase!("too-many-files")))?;
     let bytes = file.read_start(length).await?;
-    off_thread(move || (look(&encoding_rs::UTF_8.decode(&bytes).0), turn).0).await
+    Ok(off_thread(move || (look(&encoding_rs::UTF_8.decode(&bytes).0), turn).0).await?)
 }
 
 impl Part {

@@ -10,7 +10,8 @@ use web_ui::SessionCookie;
 
 use super::App;
 use crate::directory::tokens::hash;
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
+use crate::words::phrase;
 
 /// Shows that a browser has signed in to an account before. It signs nobody in.
 const DEVICE: SessionCookie =
@@ -75,7 +76,7 @@ impl App {
         {
             return Ok(());
         }
-        Err(Error::RateLimited("Too many attempts. Wait a minute and try again.".into()))
+        Err(Problem::rate_limited(phrase!("too-many-attempts")))
     }
 
     /// Marks the browser as one that has known this account's password.

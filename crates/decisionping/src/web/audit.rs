@@ -13,7 +13,8 @@ use super::{download, view};
 use crate::audit::{Action, Event, Filter, Page};
 use crate::directory::roles::Permission;
 use crate::model::period::Period;
-use crate::model::{Error, Result, text};
+use crate::model::{Problem, Result, text};
+use crate::words::phrase;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,9 +34,9 @@ impl Search {
         Ok(Filter {
             settings_only: self.only == "settings",
             action: view::optional(&self.action)?,
-            actor: text::optional("Who", Some(self.actor.trim().to_owned()), 200)?,
+            actor: text::optional("who", Some(self.actor.trim().to_owned()), 200)?,
             request: view::optional(&self.request)?,
-            before: before.map_err(|_| Error::invalid("before: must be an event's id"))?,
+            before: before.map_err(|_| Problem::invalid("before: must be an event's id"))?,
             period: Period::parse(&self.since, &self.until)?,
         })
     }
@@ -69,7 +70,7 @@ struct AuditPage<'a> {
 
 pub async fn page(v: Visitor, Query(search): Query<Search>) -> Result<Response> {
     let page = v.principal.audit_trail(&search.filter()?, 50).await?;
-    Ok(v.show("/workspace", "Audit trail", &AuditPage { v: &v, search, page }))
+    Ok(v.show("/workspace", phrase!("audit-trail"), &AuditPage { v: &v, search, page }))
 }
 
 pub async fn csv(v: Visitor, Query(search): Query<Search>) -> Result<Response> {

@@ -7,7 +7,6 @@ use super::answering::VALUE;
 use super::attachments::{self, Part};
 use super::forms::{Fields, FormView};
 use super::prose::Prose;
-use super::view;
 use super::visitor::Visitor;
 use crate::files::{Exhibit, Viewer};
 

@@ -14,6 +14,7 @@ use crate::requests::history::Filter;
 use crate::requests::record::Record;
 use crate::requests::values::Entry;
 use crate::spreadsheet;
+use crate::words::lines;
 
 const PAGE_SIZE: u32 = 200;
 const COLUMNS: &str = "requestId,project,externalId,kind,title,message,status,outcome,choiceId,text,answeredBy,channel,approvers,createdAt,resolvedAt,comments,askedByKey,askedByAgent,choiceLabel,choices,values,attachments,to,topic,expiresAt,metadata";
@@ -71,7 +72,7 @@ fn csv_row(Record { row, .. }: &Record) -> io::Result<Vec<u8>> {
         row.agent.clone(),
         row.chosen_label().map(Into::into),
         Some(row.content.numbered_choices()),
-        Some(row.entries().iter().map(Entry::line).collect::<Vec<_>>().join("\n")),
+        Some(lines(row.entries().iter().map(Entry::line)).to_string()),
         Some(files.collect::<Vec<_>>().join("\n")),
         Some(details.to.join(", ")),
         details.topic.clone(),

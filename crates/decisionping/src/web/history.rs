@@ -10,7 +10,7 @@ use super::access::is_from_script;
 use super::attachments;
 use super::card::Card;
 use super::visitor::Visitor;
-use super::{App, view};
+use super::{App, scripts, view};
 use crate::audit::Event;
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
@@ -19,6 +19,7 @@ use crate::model::{Result, text};
 use crate::requests::history::{Filter, Page, STATUSES};
 use crate::requests::record::Record;
 use crate::requests::search;
+use crate::words::phrase;
 
 /// The filter takes these besides the statuses.
 const VERDICTS: [&str; 2] = ["approved", "rejected"];
@@ -40,7 +41,7 @@ impl Search {
     }
 
     fn narrow(&self, visible: Filter) -> Result<Filter> {
-        let words = text::optional("The search", Some(self.q.trim().to_owned()), 200)?;
+        let words = text::optional("search", Some(self.q.trim().to_owned()), 200)?;
         let approved = VERDICTS.iter().position(|verdict| *verdict == self.status).map(|place| place == 0);
         Ok(Filter {
             search: search::Search { words, approved, period: Period::parse(&self.since, &self.until)? },
@@ -78,7 +79,7 @@ pub async fn page(State(app): State<App>, v: Visitor, Query(search): Query<Searc
     let projects = v.principal.visible_projects().await?;
     let statuses =
         VERDICTS.map(Into::into).into_iter().chain(STATUSES.map(|status| status.to_string())).collect();
-    Ok(v.show("/history", "History", &HistoryPage { v: &v, search, projects, statuses, page }))
+    Ok(v.show("/history", phrase!("history"), &HistoryPage { v: &v, search, projects, statuses, page }))
 }
 
 #[derive(Template)]
@@ -96,8 +97,8 @@ pub async fn request(
     Path(id): Path<String>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let v = &v.moved_to_request(&app.services, id.parse()?).await?;
-    let (record, events) = v.principal.timeline(id.parse()?).await?;
+    let v = &v.moved_to_request(&app.services, view::request_id(&id)?).await?;
+    let (record, events) = v.principal.timeline(view::request_id(&id)?).await?;
     let record = &record;
     // The script only looks for news, and files have none.
     let parts = if is_from_script(&headers) {
@@ -106,6 +107,6 @@ pub async fn request(
         attachments::first_parts(&app, v, &record.row).await?
     };
     let card = Card { v, request: &record.row, position: String::new(), parts };
-    let page = v.page("/history", &record.row.content.title).script("inbox.js");
+    let page = scripts::add_to(v.page("/history", &record.row.content.title));
     Ok(page.respond(v.render(&RequestPage { v, record, card, events })))
 }

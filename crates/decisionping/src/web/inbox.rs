@@ -9,11 +9,12 @@ use serde::Deserialize;
 
 use super::card::Card;
 use super::visitor::Visitor;
-use super::{App, view};
+use super::{App, scripts, view};
 use crate::directory::projects::ProjectRow;
 use crate::directory::roles::Permission;
 use crate::model::{RequestId, Result};
 use crate::requests::record::{Record, RequestRow};
+use crate::words::phrase;
 
 const PAGE_SIZE: u32 = 50;
 const COUNT_UP_TO: u32 = 1000;
@@ -91,7 +92,7 @@ pub async fn page(State(app): State<App>, v: Visitor, Query(position): Query<Pos
     let (requests, next) = services.requests.most_urgent(&inbox, after, PAGE_SIZE).await?;
     let pending = services.requests.count_pending(&inbox, COUNT_UP_TO).await?;
     let count = &if pending < COUNT_UP_TO { pending.to_string() } else { format!("{}+", COUNT_UP_TO - 1) };
-    let title = if pending == 0 { "Inbox".to_owned() } else { format!("({count}) Inbox") };
+    let title = if pending == 0 { phrase!("inbox") } else { phrase!("inbox-with-count", count) };
     let (v, position, requests) = (&v, &position, &requests[..]);
     if let Ok(id) = position.answered.parse()
         && let Ok(Record { row: answered, .. }) = v.principal.request(id).await
@@ -109,5 +110,5 @@ pub async fn page(State(app): State<App>, v: Visitor, Query(position): Query<Pos
     let notifications = services.requests.latest_notifications(&inbox, MAX_NOTIFICATIONS).await?;
     let page =
         InboxPage { v, position, projects: &projects, requests, next, count, soonest, others, notifications };
-    Ok(v.page("/inbox", &title).script("inbox.js").respond(v.render(&page)))
+    Ok(scripts::add_to(v.page("/inbox", &title)).respond(v.render(&page)))
 }

@@ -17,7 +17,8 @@ use tokio::time::{sleep, timeout};
 
 use super::App;
 use super::visitor::Visitor;
-use crate::model::{Error, Result, WorkspaceId};
+use crate::model::{Problem, Result, WorkspaceId};
+use crate::words::phrase;
 
 /// A burst of changes costs each open inbox one look.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -35,7 +36,7 @@ pub async fn events(
     Extension(shutdown): Extension<Shutdown>,
 ) -> Result<Response> {
     let permit = app.live_inboxes.clone().try_acquire_owned();
-    let _permit = permit.map_err(|_| Error::RateLimited("Too many inboxes are open.".into()))?;
+    let _permit = permit.map_err(|_| Problem::rate_limited(phrase!("too-many-inboxes")))?;
     let workspaces: Vec<_> = v.session.workspaces.iter().map(|workspace| workspace.id).collect();
     // Anything may have happened before the stream began.
     let first = stream::iter(workspaces.iter().copied().map(changed).collect::<Vec<_>>());

@@ -16,12 +16,15 @@ mod history;
 mod inbox;
 mod listing;
 mod live;
+mod manifest;
 mod people;
 mod policy;
 mod projects;
 mod prose;
 mod refusals;
 mod replays;
+mod resets;
+mod scripts;
 mod sign_in;
 mod snippets;
 mod view;
@@ -32,6 +35,7 @@ mod workspace;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::http::HeaderMap;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::{MethodRouter, get, post};
 use tokio::sync::Semaphore;
@@ -40,25 +44,21 @@ use self::access::Guard;
 use self::attempts::Attempts;
 pub use self::escape::Visible;
 use self::replays::Replays;
+use crate::admin::letters::Letters;
 use crate::decisions::Decisions;
 use crate::directory::roles::Permission;
 use crate::directory::roles::Permission::{
     Answer, ExportHistory, ManagePeople, ManageProjects, ManageWorkspace, ReadSettings, SetRoles,
 };
+use crate::model::Result;
 use crate::services::Services;
+use crate::words::Words;
 
 const ANYONE: Option<Permission> = None;
 const MAX_LIVE_INBOXES: usize = 2000;
 /// Each holds a whole file in memory.
 const MAX_LISTINGS_AT_ONCE: usize = 2;
-const SCRIPTS: [(&str, &str); 6] = [
-    ("values.js", include_str!("../../assets/values.js")),
-    ("viewer.js", include_str!("../../assets/viewer.js")),
-    ("inbox.js", include_str!("../../assets/inbox.js")),
-    ("card.js", include_str!("../../assets/card.js")),
-    ("drafts.js", include_str!("../../assets/drafts.js")),
-    ("live.js", include_str!("../../assets/live.js")),
-];
+const MAX_RESETS_AT_ONCE: usize = 16;
 
 #[derive(Clone)]
 struct App {
@@ -68,6 +68,18 @@ struct App {
     replays: Replays,
     live_inboxes: Arc<Semaphore>,
     listings: Arc<Semaphore>,
+    resets: Arc<Semaphore>,
+}
+
+impl App {
+    /// For a page that needs no sign-in.
+    async fn words_for(&self, headers: &HeaderMap) -> Words {
+        Words::new(self.services.directory.language_of_stranger(web_ui::browser_language(headers)).await)
+    }
+
+    fn letters(&self) -> Result<Letters> {
+        Letters::among(&self.decisions.channels)
+    }
 }
 
 /// Every page, with the permission that it needs.
@@ -77,6 +89,9 @@ fn pages() -> Vec<(&'static str, Option<Permission>, MethodRouter<App>)> {
         ("/setup", ANYONE, get(sign_in::setup_form)),
         ("/login", ANYONE, get(sign_in::form)),
         ("/invite", ANYONE, get(sign_in::invitation_form)),
+        ("/forgot", ANYONE, get(resets::request_form)),
+        ("/reset", ANYONE, get(resets::form)),
+        ("/assets/manifest.webmanifest", ANYONE, get(manifest::show)),
         ("/account", Some(Answer), get(account::page)),
         ("/inbox", Some(Answer), get(inbox::page)),
         ("/inbox/events", Some(Answer), get(live::events)),
@@ -104,11 +119,15 @@ fn forms() -> Vec<(&'static str, Option<Permission>, MethodRouter<App>, &'static
         ("/setup", ANYONE, post(sign_in::set_up), "/setup"),
         ("/login", ANYONE, post(sign_in::sign_in), "/login"),
         ("/invite", ANYONE, post(sign_in::accept_invitation), "/invite"),
+        ("/forgot", ANYONE, post(resets::request), "/forgot"),
+        ("/reset", ANYONE, post(resets::set_password), "/reset"),
         ("/logout", Some(Answer), post(account::sign_out), "/inbox"),
         ("/account/password", Some(Answer), post(account::change_password), "/account"),
+        ("/account/language", Some(Answer), post(account::set_language), "/account"),
         ("/account/workspace", Some(Answer), post(account::switch_workspace), "/inbox"),
         ("/requests/{id}/answer", Some(Answer), post(answering::answer), "/requests/{id}"),
         ("/chats/code", Some(Answer), post(chats::link_code), "/chats"),
+        ("/chats/add", Some(Answer), post(chats::add), "/chats"),
         ("/chats/{id}/test", Some(Answer), post(chats::send_test), "/chats"),
         ("/chats/{id}/unlink", Some(Answer), post(chats::unlink), "/chats"),
         ("/projects", Some(ManageProjects), post(projects::create), "/projects"),
@@ -126,6 +145,7 @@ fn forms() -> Vec<(&'static str, Option<Permission>, MethodRouter<App>, &'static
         ("/people/{id}/remove", Some(ManagePeople), post(people::remove), "/people"),
         ("/people/{id}/role", Some(SetRoles), post(people::set_role), "/people"),
         ("/workspace/retention", Some(ManageWorkspace), post(workspace::set_retention), "/workspace"),
+        ("/workspace/language", Some(ManageWorkspace), post(workspace::set_language), "/workspace"),
         ("/workspaces", Some(ManageWorkspace), post(workspace::create), "/workspace"),
     ]
 }
@@ -138,12 +158,13 @@ pub fn routes(decisions: Decisions) -> Router {
         replays: Replays::default(),
         live_inboxes: Semaphore::new(MAX_LIVE_INBOXES).into(),
         listings: Semaphore::new(MAX_LISTINGS_AT_ONCE).into(),
+        resets: Semaphore::new(MAX_RESETS_AT_ONCE).into(),
     };
     let add = |router: Router<App>, path, permission, handler: MethodRouter<App>, page| {
         let guard = Guard { app: app.clone(), permission, page };
         router.route(path, handler.route_layer(from_fn_with_state(guard, access::guard)))
     };
-    let assets = SCRIPTS.into_iter().fold(web_ui::assets("/assets"), |router, (file, source)| {
+    let assets = scripts::FILES.into_iter().fold(web_ui::assets("/assets"), |router, (file, source)| {
         router.route(&format!("/assets/{file}"), web_ui::script(source))
     });
     let reading = pages()

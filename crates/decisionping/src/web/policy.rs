@@ -10,7 +10,8 @@ use super::{App, view};
 use crate::directory::approvers::Approvers;
 use crate::directory::policy::Policy;
 use crate::directory::rules::Rules;
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
+use crate::words::{phrase, sentences};
 
 pub fn fields_of(Rules { policy, approvers }: &Rules) -> Fields {
     // Ticked ahead, so that a quorum covers choices unless whoever sets it says otherwise.
@@ -28,10 +29,10 @@ pub fn fields_of(Rules { policy, approvers }: &Rules) -> Fields {
 
 /// What the form leaves unsaid stays as in `stored`.
 fn rules_in(fields: &Fields, stored: &Rules) -> Result<Rules> {
-    fn ids<T: std::str::FromStr<Err = Error>>(fields: &Fields, name: &str) -> Result<Vec<T>> {
+    fn ids<T: std::str::FromStr<Err = Problem>>(fields: &Fields, name: &str) -> Result<Vec<T>> {
         fields.all(name).into_iter().map(str::parse).collect()
     }
-    let quorum = view::number("The quorum", fields.text("quorum"))?.unwrap_or(0);
+    let quorum = view::number(phrase!("the-quorum"), fields.text("quorum"))?.unwrap_or(0);
     let (who, is_ticked) = (fields.get("who"), fields.get("quorum_choices").is_some());
     let policy = Policy {
         quorum,
@@ -41,8 +42,8 @@ fn rules_in(fields: &Fields, stored: &Rules) -> Result<Rules> {
             stored.policy.quorum_choices
         },
         chats: ids(fields, "chat")?,
-        remind_after: view::number("The reminder interval", fields.text("remind_after"))?,
-        escalate_after: view::number("The escalation delay", fields.text("escalate_after"))?,
+        remind_after: view::number(phrase!("the-reminder-interval"), fields.text("remind_after"))?,
+        escalate_after: view::number(phrase!("the-escalation-delay"), fields.text("escalate_after"))?,
         escalate_to: ids(fields, "escalate_to")?,
     };
     let ticked = ids(fields, "approver")?;
@@ -68,9 +69,10 @@ pub async fn save(
     let (wanted, seen) =
         (rules_in(&form, &stored)?, form.seen().map(|seen| rules_in(&seen, &stored)).transpose()?);
     if wanted.approvers.listed().is_some_and(<[_]>::is_empty) && wanted.approvers != stored.approvers {
-        return Err(Error::invalid("Tick at least one person who may answer, or select everyone."));
+        return Err(Problem::invalid(phrase!("tick-someone")));
     }
     let saved = v.principal.change_rules(project.id, |rules| *rules = wanted, seen).await?;
-    let in_words = saved.describe(&v.principal.roster().await?).join(" ");
-    Ok(v.confirm(&app.services, &format!("/projects/{}", project.id), format!("Saved. {in_words}")).await)
+    let in_words = sentences(saved.describe(&v.principal.roster().await?));
+    Ok(v.confirm(&app.services, &format!("/projects/{}", project.id), phrase!("saved", result = in_words))
+        .await)
 }

@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 
 use super::forms::{Fields, FormView};
-use super::view::{self, SecretPage};
+use super::view;
 use super::visitor::Visitor;
 use super::{App, policy, snippets};
 use crate::directory::chats::Chat;
@@ -18,6 +18,7 @@ use crate::directory::projects::ProjectRow;
 use crate::directory::rules::Roster;
 use crate::directory::webhooks::Webhook;
 use crate::model::Result;
+use crate::words::{Cause, Phrase, listed, phrase};
 
 #[derive(Template)]
 #[template(path = "projects.html")]
@@ -25,7 +26,19 @@ struct ProjectsPage<'a> {
     v: &'a Visitor,
     /// Each with its number of working keys.
     projects: Vec<(ProjectRow, usize)>,
-    warnings: Vec<String>,
+    warnings: Vec<Phrase>,
+}
+
+fn policy_in_short(ProjectRow { policy, approvers, .. }: &ProjectRow) -> Phrase {
+    let approvals = phrase!("approval-count", count = policy.quorum);
+    let who = approvers
+        .listed()
+        .map_or(approvals.clone(), |people| phrase!("approvals-from", approvals, count = people.len()));
+    let timers = [
+        policy.remind_after.map(|_| phrase!("reminds")),
+        policy.escalate_after.map(|_| phrase!("escalates")),
+    ];
+    listed([who].into_iter().chain(timers.into_iter().flatten()))
 }
 
 pub async fn list(v: Visitor) -> Result<Response> {
@@ -39,12 +52,12 @@ pub async fn list(v: Visitor) -> Result<Response> {
     };
     let projects = v.principal.projects().await?.into_iter().map(counted).collect();
     let warnings = v.principal.rule_warnings().await?;
-    Ok(v.show("/projects", "Projects", &ProjectsPage { v: &v, projects, warnings }))
+    Ok(v.show("/projects", phrase!("projects"), &ProjectsPage { v: &v, projects, warnings }))
 }
 
 pub async fn create(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
     let project = v.principal.create_project(form.text("name")).await?;
-    let text = format!("The project {} is created. Its agents need a key.", project.name);
+    let text = phrase!("project-is-created", name = project.name);
     Ok(v.confirm(&app.services, &format!("/projects/{}", project.id), text).await)
 }
 
@@ -56,9 +69,9 @@ struct ProjectPage<'a> {
     here: String,
     keys: Vec<Key>,
     chats: Vec<Chat>,
-    webhooks: Vec<(Webhook, Option<String>)>,
+    webhooks: Vec<(Webhook, Option<Cause>)>,
     members: Vec<Member>,
-    warnings: Vec<String>,
+    warnings: Vec<Phrase>,
     policy: FormView<'a>,
     rename: FormView<'a>,
 }
@@ -87,7 +100,7 @@ pub async fn rename(
 ) -> Result<Response> {
     let (name, seen) = (form.text("name"), form.seen().map(|seen| seen.text("name").to_owned()));
     v.principal.rename_project(id.parse()?, name, seen).await?;
-    Ok(v.confirm(&app.services, "/projects", format!("The project is now named {}.", name.trim())).await)
+    Ok(v.confirm(&app.services, "/projects", phrase!("project-is-renamed", name = name.trim())).await)
 }
 
 #[derive(Deserialize)]
@@ -102,23 +115,26 @@ pub async fn archive(
     Form(form): Form<Archive>,
 ) -> Result<Response> {
     let project = v.principal.set_archived(id.parse()?, form.archived).await?;
-    let text =
-        format!("The project {} is {}.", project.name, if form.archived { "archived" } else { "restored" });
+    let text = if form.archived {
+        phrase!("project-is-archived", name = project.name)
+    } else {
+        phrase!("project-is-restored", name = project.name)
+    };
     Ok(v.confirm(&app.services, "/projects", text).await)
 }
 
 pub async fn create_key(v: Visitor, Path(id): Path<String>, Form(form): Form<Fields>) -> Result<Response> {
     let project = id.parse()?;
-    let days = view::number("The number of days", form.text("days"))?;
+    let days = view::number(phrase!("the-number-of-days"), form.text("days"))?;
     let lifetime = days.map(|days| SignedDuration::from_hours(24 * i64::from(days)));
     let key = v.principal.create_key(project, Some(form.text("name")), Vec::new(), lifetime).await?;
     let onward = v.href(format!("/projects/{project}"));
-    let page = SecretPage { onward, ..snippets::key_page(&v.site, &key.secret, "") };
-    Ok(v.show("/projects", page.heading, &page))
+    let page = snippets::key_page(&v.site, &key.secret, onward, v.words);
+    Ok(v.show("/projects", &page.heading, &page))
 }
 
 pub async fn revoke_key(State(app): State<App>, v: Visitor, Path(id): Path<String>) -> Result<Response> {
     let key = v.principal.revoke_key(id.parse()?).await?;
-    let text = format!("The key {}… is revoked.", key.prefix);
+    let text = phrase!("key-is-revoked", prefix = key.prefix);
     Ok(v.confirm(&app.services, &format!("/projects/{}", key.project_id), text).await)
 }

@@ -5,20 +5,22 @@ use mcp_core::text::visible;
 
 use crate::model::markup;
 use crate::model::text::{self, cut};
+use crate::words::{Words, phrase};
 
 /// About what fits on a phone's screen together with the title and the buttons.
-const MAX_LINES: usize = 12;
-const MAX_CHARACTERS: usize = 700;
+const MAX_LINES: usize = 20;
+const MAX_CHARACTERS: usize = 800;
 
 #[derive(Template)]
 #[template(path = "prose.html")]
 pub struct Prose {
     text: String,
+    words: Words,
 }
 
 impl Prose {
-    pub fn new(message: &str) -> Self {
-        Self { text: visible(message).into_owned() }
+    pub fn new(message: &str, words: &Words) -> Self {
+        Self { text: visible(message).into_owned(), words: *words }
     }
 
     /// The start, if it is too long to be shown whole. It has no links, since it may end inside one.
@@ -36,7 +38,10 @@ impl Prose {
     }
 
     fn size(&self) -> String {
-        let lines = self.text.lines().count();
-        format!("{}, {lines} line{}", text::size(self.text.len() as u64), if lines == 1 { "" } else { "s" })
+        self.words.say(phrase!(
+            "size-and-lines",
+            size = text::size(self.text.len() as u64),
+            count = self.text.lines().count()
+        ))
     }
 }

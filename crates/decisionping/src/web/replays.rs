@@ -11,8 +11,9 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use mcp_core::lock;
 
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
 use crate::services::Services;
+use crate::words::phrase;
 
 /// A response may show a new key, so it is kept briefly, and in memory alone.
 const KEPT_FOR: Duration = Duration::from_secs(600);
@@ -45,7 +46,7 @@ impl Replays {
                 None => {
                     // A task of its own, since a second press makes the browser drop the first request.
                     let task = tokio::spawn(self.clone().run(services, submission.clone(), act));
-                    let failed = |_| Err(Error::Unavailable("The change failed unexpectedly.".into()));
+                    let failed = |_| Err(Problem::unavailable(phrase!("change-failed")));
                     let outcome = task.map(move |ended| ended.unwrap_or_else(failed)).boxed().shared();
                     if kept.len() < MAX_KEPT {
                         kept.insert(submission, Kept { since: Instant::now(), outcome: outcome.clone() });

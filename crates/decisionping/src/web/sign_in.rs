@@ -17,7 +17,8 @@ use super::{App, snippets};
 use crate::admin::invitations::{self, Invitation};
 use crate::directory::accounts::SignUp;
 use crate::directory::tokens::random_text;
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
+use crate::words::{Phrase, Words, phrase};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -39,75 +40,105 @@ impl Fields {
 
 struct Wording {
     path: &'static str,
-    heading: &'static str,
-    introduction: &'static str,
-    submit: &'static str,
+    heading: Phrase,
+    introduction: Option<Phrase>,
+    submit: Phrase,
 }
 
-const SET_UP: Wording = Wording {
-    path: "/setup",
-    heading: "Set up DecisionPing",
-    introduction: "Choose how you, the owner, sign in. Next you get a key for your agents.",
-    submit: "Create account and key",
-};
-const JOIN: Wording = Wording {
-    path: "/invite",
-    heading: "You are invited",
-    introduction: "Choose how you sign in. If you have an account here already, enter its address and password.",
-    submit: "Join",
-};
-const SIGN_IN: Wording = Wording { path: "/login", heading: "Sign in", introduction: "", submit: "Sign in" };
-const NOT_SET_UP: Wording = Wording {
-    introduction: "Not set up yet? Open the link that the server printed when it started.",
-    ..SIGN_IN
-};
+impl Wording {
+    fn set_up() -> Self {
+        let introduction = Some(phrase!("set-up-introduction"));
+        Self {
+            path: "/setup",
+            heading: phrase!("set-up-heading"),
+            introduction,
+            submit: phrase!("set-up-button"),
+        }
+    }
+
+    fn join() -> Self {
+        let introduction = Some(phrase!("join-introduction"));
+        Self {
+            path: "/invite",
+            heading: phrase!("join-heading"),
+            introduction,
+            submit: phrase!("join-button"),
+        }
+    }
+
+    fn sign_in() -> Self {
+        Self {
+            path: "/login",
+            heading: phrase!("sign-in-heading"),
+            introduction: None,
+            submit: phrase!("sign-in"),
+        }
+    }
+}
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
 struct FormPage<'a> {
     site: &'a Site,
-    wording: &'a Wording,
+    words: Words,
+    wording: Wording,
     fields: &'a Fields,
     invitation: Option<&'a Invitation>,
-    error: Option<&'a Error>,
+    error: Option<Problem>,
+    sends_email: bool,
 }
 
-/// After an error the form comes back with what was typed, but for the password.
-fn show(
-    site: &Site,
-    wording: &Wording,
-    fields: &Fields,
-    invitation: Option<&Invitation>,
-    error: Option<Error>,
-) -> Response {
-    let page = bare_page(site, wording.heading)
-        .respond(FormPage { site, wording, fields, invitation, error: error.as_ref() }.render());
-    match error {
-        Some(error) => (error.into_response().status(), page).into_response(),
-        None => page,
+impl<'a> FormPage<'a> {
+    async fn new(
+        app: &App,
+        site: &'a Site,
+        headers: &HeaderMap,
+        wording: Wording,
+        fields: &'a Fields,
+    ) -> Self {
+        let (words, sends_email) = (app.words_for(headers).await, app.letters().is_ok());
+        Self { site, words, wording, fields, invitation: None, error: None, sends_email }
+    }
+
+    fn with_invitation(self, invitation: &'a Invitation, headers: &HeaderMap) -> Self {
+        let words = web_ui::browser_language(headers).or(invitation.language).map_or(self.words, Words::new);
+        Self { invitation: Some(invitation), words, ..self }
+    }
+
+    fn show(self) -> Response {
+        bare_page(self.site, &self.wording.heading, self.words).respond(self.render())
+    }
+
+    /// The form comes back with what was typed, but for the password.
+    fn refuse(self, error: Problem) -> Response {
+        (error.clone().into_response().status(), Self { error: Some(error), ..self }.show()).into_response()
     }
 }
 
 pub async fn form(
     State(app): State<App>,
+    headers: HeaderMap,
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
-    Ok(show(
-        &site,
-        if app.services.directory.needs_setup().await? { &NOT_SET_UP } else { &SIGN_IN },
-        &Fields { draft: String::new(), ..fields },
-        None,
-        None,
-    ))
+    let introduction = app.services.directory.needs_setup().await?.then(|| phrase!("not-set-up"));
+    let (wording, fields) =
+        (Wording { introduction, ..Wording::sign_in() }, Fields { draft: String::new(), ..fields });
+    Ok(FormPage::new(&app, &site, &headers, wording, &fields).await.show())
 }
 
 /// Signing in leads to the request at `next`, with `draft` back in its form.
-pub fn form_with_draft(site: &Site, next: String, draft: String) -> Response {
-    let ended = Error::Unauthorized(
-        "Your sign-in had ended, so nothing was sent. Sign in, and your text is still there.".into(),
-    );
-    show(site, &SIGN_IN, &Fields { next, draft, ..Fields::default() }, None, Some(ended))
+pub async fn form_with_draft(
+    app: &App,
+    site: &Site,
+    headers: &HeaderMap,
+    next: String,
+    draft: String,
+) -> Response {
+    let fields = Fields { next, draft, ..Fields::default() };
+    FormPage::new(app, site, headers, Wording::sign_in(), &fields)
+        .await
+        .refuse(Problem::unauthorized(phrase!("sign-in-had-ended")))
 }
 
 pub async fn sign_in(
@@ -123,27 +154,28 @@ pub async fn sign_in(
     match attempt.await {
         Ok(session) => {
             if !fields.draft.is_empty() {
-                leave_notice(&app.services, &session, &unsent_answer(&fields)).await;
+                leave_notice(&app.services, &session, &unsent_answer(&fields, app.words_for(&headers).await))
+                    .await;
             }
             app.remember_device(&site, &fields.email, enter(&site, &session, &fields.next)).await
         }
         Err(error) => {
             tracing::info!(
                 client = site.client.map(tracing::field::display),
-                reason = error.code(),
+                reason = error.error.code(),
                 "refused a sign-in"
             );
-            show(&site, &SIGN_IN, &fields, None, Some(error))
+            FormPage::new(&app, &site, &headers, Wording::sign_in(), &fields).await.refuse(error)
         }
     }
 }
 
-fn unsent_answer(Fields { next, draft, .. }: &Fields) -> Notice {
+fn unsent_answer(Fields { next, draft, .. }: &Fields, words: Words) -> Notice {
     let page = next.split('?').next().unwrap_or_default();
     Notice {
         page: page.into(),
         form: format!("{page}/answer"),
-        text: "Your answer has not been sent yet.".into(),
+        text: words.say(phrase!("answer-not-sent-yet")),
         refused: Some(forms::Fields::default().with("text", [draft])),
         ..Notice::default()
     }
@@ -151,38 +183,51 @@ fn unsent_answer(Fields { next, draft, .. }: &Fields) -> Notice {
 
 pub async fn setup_form(
     State(app): State<App>,
+    headers: HeaderMap,
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
     app.services.directory.check_setup_link(&fields.token).await?;
-    Ok(show(&site, &SET_UP, &fields, None, None))
+    Ok(FormPage::new(&app, &site, &headers, Wording::set_up(), &fields).await.show())
 }
 
 pub async fn set_up(
     State(app): State<App>,
+    headers: HeaderMap,
     Extension(site): Extension<Site>,
     Form(fields): Form<Fields>,
 ) -> Result<Response> {
     app.services.directory.check_setup_link(&fields.token).await?;
+    let form = FormPage::new(&app, &site, &headers, Wording::set_up(), &fields).await;
     let (owner, key) =
         match app.services.directory.set_up_owner(Some(fields.token.clone()), fields.sign_up()).await {
             Ok(created) => created,
-            Err(error) => return Ok(show(&site, &SET_UP, &fields, None, Some(error))),
+            Err(error) => return Ok(form.refuse(error)),
         };
     let session = app.services.directory.start_session(owner.workspace_id, owner.id).await?;
-    let page =
-        SecretPage { onward_label: "Go to the inbox", ..snippets::key_page(&site, &key.secret, "/inbox") };
-    let response = COOKIE.write(&site, Some(&session), bare_page(&site, page.heading).respond(page.render()));
+    let page = SecretPage {
+        onward_label: phrase!("go-to-the-inbox"),
+        ..snippets::key_page(&site, &key.secret, site.path("/inbox"), form.words)
+    };
+    let response = COOKIE.write(
+        &site,
+        Some(&session),
+        bare_page(&site, &page.heading, page.words).respond(page.render()),
+    );
     Ok(app.remember_device(&site, &fields.email, response).await)
 }
 
 pub async fn invitation_form(
     State(app): State<App>,
+    headers: HeaderMap,
     Extension(site): Extension<Site>,
     Query(fields): Query<Fields>,
 ) -> Result<Response> {
     let invitation = invitations::describe(&app.services, &fields.token).await?;
-    Ok(show(&site, &JOIN, &fields, Some(&invitation), None))
+    Ok(FormPage::new(&app, &site, &headers, Wording::join(), &fields)
+        .await
+        .with_invitation(&invitation, &headers)
+        .show())
 }
 
 pub async fn accept_invitation(
@@ -199,11 +244,14 @@ pub async fn accept_invitation(
     };
     Ok(match attempt.await {
         Ok(session) => app.remember_device(&site, &fields.email, enter(&site, &session, "")).await,
-        Err(error) => show(&site, &JOIN, &fields, Some(&invitation), Some(error)),
+        Err(error) => FormPage::new(&app, &site, &headers, Wording::join(), &fields)
+            .await
+            .with_invitation(&invitation, &headers)
+            .refuse(error),
     })
 }
 
-fn enter(site: &Site, session: &str, next: &str) -> Response {
+pub fn enter(site: &Site, session: &str, next: &str) -> Response {
     // Anything but a plain path could lead to another site.
     let is_ours =
         next.strip_prefix('/').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic()))

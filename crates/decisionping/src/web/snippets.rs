@@ -7,29 +7,24 @@ use super::view::SecretPage;
 use crate::model::NAME;
 use crate::settings::{API_KEY_VARIABLE as KEY, URL_VARIABLE};
 use crate::tools::TOOL_NAMES;
+use crate::words::{Phrase, Words, phrase};
 
 pub struct Snippet {
     pub client: &'static str,
-    pub place: &'static str,
+    pub place: Phrase,
     pub text: String,
 }
 
-pub fn key_page<'a>(site: &Site, key: &'a str, onward: &str) -> SecretPage<'a> {
-    SecretPage {
-        heading: "Your new API key",
-        explanation: "It is shown only now. Keep it in the variable DECISIONPING_API_KEY. It lets an agent ask, and never answer.",
-        secret: key,
-        snippets: all(site),
-        onward: site.path(onward),
-        onward_label: "Done",
-    }
+pub fn key_page<'a>(site: &Site, key: &'a str, onward: String, words: Words) -> SecretPage<'a> {
+    let page = SecretPage::new(phrase!("new-key"), phrase!("new-key-explanation"), key, onward, words);
+    SecretPage { snippets: all(site), ..page }
 }
 
 fn all(site: &Site) -> Vec<Snippet> {
     let server = site.url("");
     let curl = Snippet {
         client: "curl",
-        place: "Asks a first question",
+        place: phrase!("snippet-for-curl"),
         text: format!(
             "curl {server}/api/v1/requests \\\n  -H \"Authorization: Bearer ${KEY}\" \\\n  --json '{{\"kind\": \"confirmation\", \"title\": \"Deploy to production?\"}}'"
         ),
@@ -49,9 +44,9 @@ fn for_host(host: Host, server: &str) -> Snippet {
     }
     parts.extend(host.manual_grant(entry.grant).map(|step| format!("# {step}")));
     let place = match host {
-        Host::VsCode => "Run the first line. VS Code then asks for the key.",
-        _ if host.speaks_http() => "Run the first line, and start the agent with DECISIONPING_API_KEY set.",
-        _ => "Run the first line, and put DECISIONPING_API_KEY in the .env beside your mcpd.yaml.",
+        Host::VsCode => phrase!("snippet-for-vs-code"),
+        _ if host.speaks_http() => phrase!("snippet-for-http"),
+        _ => phrase!("snippet-for-stdio"),
     };
     Snippet { client: host.name(), place, text: parts.join("\n\n") }
 }

@@ -1,33 +1,48 @@
 //! Small things that many pages need.
 
 use askama::Template;
-use askama::filters::Safe;
-use jiff::Timestamp;
 use mcp_core::http::Site;
 use mcp_core::text::visible;
 use web_ui::Page;
 
-use crate::model::{Error, Result};
+use crate::model::{Problem, RequestId, Result};
+use crate::words::{Argument, Phrase, Words, phrase};
 
 /// Shows a secret, the one time that it can be.
 #[derive(Template)]
 #[template(path = "secret.html")]
 pub struct SecretPage<'a> {
-    pub heading: &'a str,
-    pub explanation: &'a str,
+    pub words: Words,
+    pub heading: Phrase,
+    pub explanation: Phrase,
     pub secret: &'a str,
     pub snippets: Vec<super::snippets::Snippet>,
     pub onward: String,
-    pub onward_label: &'a str,
+    pub onward_label: Phrase,
 }
 
-pub fn bare_page(site: &Site, title: &str) -> Page {
-    Page::new("DecisionPing", visible(title), site.path("/assets"))
+impl<'a> SecretPage<'a> {
+    pub fn new(heading: Phrase, explanation: Phrase, secret: &'a str, onward: String, words: Words) -> Self {
+        Self {
+            words,
+            heading,
+            explanation,
+            secret,
+            snippets: Vec::new(),
+            onward,
+            onward_label: phrase!("done"),
+        }
+    }
 }
 
-/// In UTC, until the browser's script shows it in local time.
-pub fn time(at: &Timestamp) -> Safe<String> {
-    Safe(format!(r#"<time datetime="{at}">{}</time>"#, at.strftime("%Y-%m-%d %H:%M UTC")))
+pub fn bare_page(site: &Site, title: impl Argument, words: Words) -> Page {
+    let page = Page::new("DecisionPing", visible(&words.say(title)), site.path("/assets"));
+    page.language(words.language).manifest(site.path("/assets/manifest.webmanifest"))
+}
+
+/// The id in a page's path.
+pub fn request_id(text: &str) -> Result<RequestId> {
+    text.parse().map_err(|_| Problem::no_such("request"))
 }
 
 pub fn query<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
@@ -36,12 +51,12 @@ pub fn query<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> String 
 }
 
 /// A form field that may be left blank.
-pub fn optional<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<Option<T>> {
-    (!text.trim().is_empty()).then(|| text.parse()).transpose()
+pub fn optional<T: std::str::FromStr<Err: Into<Problem>>>(text: &str) -> Result<Option<T>> {
+    (!text.trim().is_empty()).then(|| text.parse().map_err(Into::into)).transpose()
 }
 
 /// A whole number from a form; blank is none.
-pub fn number(label: &str, text: &str) -> Result<Option<u32>> {
+pub fn number(label: Phrase, text: &str) -> Result<Option<u32>> {
     let parsed = (!text.trim().is_empty()).then(|| text.trim().parse()).transpose();
-    parsed.map_err(|_| Error::invalid(format!("{label} must be a whole number.")))
+    parsed.map_err(|_| Problem::invalid(phrase!("not-a-whole-number", label)))
 }

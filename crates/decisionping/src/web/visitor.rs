@@ -4,11 +4,13 @@
 
 use std::sync::Arc;
 
+use ::languages::Worded;
 use askama::Template;
 use askama::filters::Safe;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
+use jiff::Timestamp;
 use mcp_core::http::Site;
 use web_ui::Page;
 
@@ -16,22 +18,26 @@ use super::Permission;
 use super::forms::Notice;
 use super::view::bare_page;
 use crate::admin::Principal;
+use crate::directory::languages;
 use crate::directory::people::Member;
 use crate::directory::sessions::Session;
 use crate::directory::tokens::hash;
 use crate::directory::workspaces::Workspace;
 use crate::model::RequestId;
-use crate::model::{Error, Result, WorkspaceId};
+use crate::model::{Problem, Result, WorkspaceId};
 use crate::services::Services;
+use crate::words::{Argument, Language, Messages, Phrase, Words, phrase};
 
-const SECTIONS: [(&str, &str, Permission); 6] = [
-    ("Inbox", "/inbox", Permission::Answer),
-    ("History", "/history", Permission::Answer),
-    ("Chats", "/chats", Permission::Answer),
-    ("Projects", "/projects", Permission::ManageProjects),
-    ("People", "/people", Permission::ManagePeople),
-    ("Settings", "/workspace", Permission::ReadSettings),
-];
+fn sections() -> [(Phrase, &'static str, Permission); 6] {
+    [
+        (phrase!("inbox"), "/inbox", Permission::Answer),
+        (phrase!("history"), "/history", Permission::Answer),
+        (phrase!("chats"), "/chats", Permission::Answer),
+        (phrase!("projects"), "/projects", Permission::ManageProjects),
+        (phrase!("people"), "/people", Permission::ManagePeople),
+        (phrase!("settings"), "/workspace", Permission::ReadSettings),
+    ]
+}
 
 #[derive(Clone)]
 pub struct Visitor {
@@ -44,6 +50,9 @@ pub struct Visitor {
     /// The path that was asked for.
     pub path: String,
     pub notice: Option<Arc<Notice>>,
+    pub words: Words,
+    /// What the browser asks for.
+    pub browser_language: Option<Language>,
 }
 
 #[derive(Template)]
@@ -64,25 +73,64 @@ impl Visitor {
         session: Arc<Session>,
         token: String,
         workspace: WorkspaceId,
+        browser_language: Option<Language>,
     ) -> Result<Self> {
         let workspace = session.workspaces.iter().find(|own| own.id == workspace).cloned();
-        let workspace = workspace.ok_or_else(|| Error::NotFound("You are not in this workspace.".into()))?;
+        let workspace = workspace.ok_or_else(|| Problem::not_found(phrase!("not-in-workspace")))?;
         let principal = Principal::person(services, workspace.id, session.person).await?;
         let csrf = csrf_token(&token, workspace.id);
-        Ok(Self { site, principal, workspace, session, token, csrf, path: String::new(), notice: None })
+        let words = Words::new(languages::choose(
+            principal.member().language.clone(),
+            browser_language,
+            workspace.language.clone(),
+        ));
+        Ok(Self {
+            site,
+            principal,
+            workspace,
+            session,
+            token,
+            csrf,
+            path: String::new(),
+            notice: None,
+            words,
+            browser_language,
+        })
     }
 
     /// The same visit, in whichever of the person's workspaces the request is. So a link to one always opens.
     pub async fn moved_to_request(self, services: &Arc<Services>, id: RequestId) -> Result<Self> {
         let workspace = services.requests.record(id).await?.row.workspace_id;
         if self.session.workspaces.iter().all(|own| own.id != workspace) {
-            return Err(Error::no_such("request"));
+            return Err(Problem::no_such("request"));
         }
         if workspace == self.workspace.id {
             return Ok(self);
         }
-        let Self { site, session, token, path, notice, .. } = self;
-        Ok(Self { path, notice, ..Self::new(services, site, session, token, workspace).await? })
+        let Self { site, session, token, path, notice, browser_language, .. } = self;
+        Ok(Self {
+            path,
+            notice,
+            ..Self::new(services, site, session, token, workspace, browser_language).await?
+        })
+    }
+
+    /// The message `id`, in the visitor's language.
+    pub fn t(&self, id: &'static str) -> Worded<Messages> {
+        self.words.t(id)
+    }
+
+    pub fn say(&self, phrase: impl Argument) -> String {
+        self.words.say(phrase)
+    }
+
+    /// In UTC, until the browser's script shows it in local time.
+    pub fn time(&self, at: &Timestamp) -> Safe<String> {
+        Safe(format!(r#"<time datetime="{at}">{}</time>"#, self.moment(at)))
+    }
+
+    pub fn moment(&self, at: &Timestamp) -> String {
+        self.words.language.moment(*at, "%H:%M")
     }
 
     pub fn me(&self) -> &Member {
@@ -108,10 +156,12 @@ impl Visitor {
         Safe(format!(r#"<input type="hidden" name="workspace" value="{}">"#, self.workspace.id))
     }
 
-    pub fn page(&self, section: &str, title: &str) -> Page {
-        let allowed = SECTIONS.into_iter().filter(|(.., permission)| self.may(*permission));
-        let page = bare_page(&self.site, title).account(Menu { v: self }.render().unwrap_or_default());
-        allowed.fold(page, |page, (label, path, _)| page.link(label, self.href(path), path == section))
+    pub fn page(&self, section: &str, title: impl Argument) -> Page {
+        let allowed = sections().into_iter().filter(|(.., permission)| self.may(*permission));
+        let page =
+            bare_page(&self.site, title, self.words).account(Menu { v: self }.render().unwrap_or_default());
+        allowed
+            .fold(page, |page, (label, path, _)| page.link(self.say(label), self.href(path), path == section))
     }
 
     /// `content`, after the notice if none of its forms has shown that.
@@ -120,7 +170,7 @@ impl Visitor {
         Ok(self.notice.as_deref().map(Notice::show_once).unwrap_or_default() + &content)
     }
 
-    pub fn show(&self, section: &str, title: &str, content: &impl Template) -> Response {
+    pub fn show(&self, section: &str, title: impl Argument, content: &impl Template) -> Response {
         self.page(section, title).respond(self.render(content))
     }
 
@@ -130,7 +180,7 @@ impl Visitor {
     }
 
     /// Goes to `page`, which says that the form did its work.
-    pub async fn confirm(&self, services: &Arc<Services>, page: &str, text: impl Into<String>) -> Response {
+    pub async fn confirm(&self, services: &Arc<Services>, page: &str, text: Phrase) -> Response {
         self.confirm_and_warn(services, page, text, Vec::new()).await
     }
 
@@ -138,14 +188,14 @@ impl Visitor {
         &self,
         services: &Arc<Services>,
         page: &str,
-        text: impl Into<String>,
-        warnings: Vec<String>,
+        text: Phrase,
+        warnings: Vec<Phrase>,
     ) -> Response {
         let notice = Notice {
             page: page.into(),
             form: self.path.clone(),
-            text: text.into(),
-            warnings,
+            text: self.say(text),
+            warnings: warnings.iter().map(|warning| self.say(warning)).collect(),
             ..Notice::default()
         };
         leave_notice(services, &self.token, &notice).await;
@@ -166,9 +216,9 @@ pub fn in_workspace(path: &str, workspace: WorkspaceId) -> String {
 }
 
 impl<S: Sync> FromRequestParts<S> for Visitor {
-    type Rejection = Error;
+    type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        parts.extensions.remove().ok_or(Error::Unauthorized("Sign in first.".into()))
+        parts.extensions.remove().ok_or(Problem::unauthorized("Sign in first."))
     }
 }

@@ -9,9 +9,11 @@ use super::forms::{Fields, FormView, Notice};
 use super::visitor::{Visitor, in_workspace, leave_notice};
 use super::{App, view};
 use crate::audit::{Event, Filter};
+use crate::directory::languages;
 use crate::directory::roles::Permission;
 use crate::directory::workspaces::describe_retention;
-use crate::model::{Error, Result};
+use crate::model::{Problem, Result};
+use crate::words::{Language, phrase};
 
 #[derive(Template)]
 #[template(path = "workspace.html")]
@@ -26,15 +28,22 @@ pub async fn page(v: Visitor) -> Result<Response> {
     let events = v.principal.audit_trail(&settings, 100).await?.events;
     let retention =
         v.form("/workspace/retention").showing(Fields::default().with("days", v.workspace.retention_days));
-    Ok(v.show("/workspace", "Settings", &WorkspacePage { v: &v, retention, events }))
+    Ok(v.show("/workspace", phrase!("settings"), &WorkspacePage { v: &v, retention, events }))
 }
 
 pub async fn set_retention(State(app): State<App>, v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
-    let days_in = |fields: &Fields| view::number("The number of days", fields.text("days"));
-    form.get("days").ok_or(Error::invalid("The number of days is missing."))?;
+    let days_in = |fields: &Fields| view::number(phrase!("the-number-of-days"), fields.text("days"));
+    form.get("days").ok_or(Problem::invalid("The number of days is missing."))?;
     let (days, seen) = (days_in(&form)?, form.seen().as_ref().map(days_in).transpose()?);
     v.principal.set_retention(days, seen).await?;
-    Ok(v.confirm(&app.services, "/workspace", format!("Saved. {}", describe_retention(days))).await)
+    Ok(v.confirm(&app.services, "/workspace", phrase!("saved", result = describe_retention(days))).await)
+}
+
+pub async fn set_language(v: Visitor, Form(form): Form<Fields>) -> Result<Response> {
+    v.principal
+        .set_workspace_language(languages::parse_setting(form.text("language"))?.unwrap_or_default())
+        .await?;
+    Ok(v.go_to("/workspace"))
 }
 
 /// A form that names its tab's workspace moves only that tab to the new one; any other moves the session.
@@ -45,7 +54,7 @@ pub async fn create(
     Form(form): Form<Fields>,
 ) -> Result<Response> {
     let workspace = v.principal.create_workspace(form.text("name")).await?;
-    let text = format!("You are now in the new workspace {}.", form.text("name").trim());
+    let text = v.say(phrase!("in-new-workspace", name = form.text("name").trim()));
     leave_notice(&app.services, &v.token, &Notice { page: "/projects".into(), text, ..Notice::default() })
         .await;
     let projects = if Fields::parse(query.unwrap_or_default().as_bytes()).get("workspace").is_some() {

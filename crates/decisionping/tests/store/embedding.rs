@@ -117,3 +117,44 @@ async fn a_callers_project_is_a_claim() {
     assert_eq!(caller.project().map(|project| project.name.as_str()), Some("default"));
     assert!(mcp_core::Caller::new(caller.id(), "lookalike", ["decisionping"]).project().is_none());
 }
+
+/// Refuses whatever holds the title "spam", and keeps the other titles.
+#[derive(Clone, Default)]
+struct Filtered(Watched<Vec<String>>);
+
+#[async_trait]
+impl Sender for Filtered {
+    fn channel(&self) -> &'static str {
+        "filtered"
+    }
+
+    async fn send(&self, message: &Message) -> Result<Sent, DeliveryError> {
+        self.send_digest(std::slice::from_ref(message)).await.map(|()| Sent::default())
+    }
+
+    fn digest_interval(&self) -> Option<Duration> {
+        Some(Duration::from_secs(1))
+    }
+
+    async fn send_digest(&self, messages: &[Message]) -> Result<(), DeliveryError> {
+        if messages.iter().any(|message| message.title() == "spam") {
+            return Err(DeliveryError::Permanent("spam".into()));
+        }
+        self.0.update(|titles| titles.extend(messages.iter().map(Message::title)));
+        Ok(())
+    }
+}
+
+#[tokio::test]
+async fn a_refused_notification_takes_no_other_of_its_digest_with_it() {
+    let (database, sender) = (Database::for_tests(), Filtered::default());
+    let decisions = Decisions::open(&settings(&database)).await.unwrap().with_sender(sender.clone()).unwrap();
+    decisions.add_chat("default", "Ada", "filtered", "1").await.unwrap();
+    let project = decisions.project("default", "default").await.unwrap();
+    for title in ["a", "spam", "b", "c"] {
+        project.notify(decisionping::Notification::new(title)).await.unwrap();
+    }
+    tokio::spawn(decisions.run(CancellationToken::new()));
+    let titles = sender.0.until("the others", |titles| (titles.len() == 3).then(|| titles.clone())).await;
+    assert_eq!(titles, ["a", "b", "c"]);
+}
