@@ -1,4 +1,4 @@
-//! Adds an MCP server, and grants of its tools, to the settings of the programs that host agents.
+//! Adds an MCP server, grants of its tools, and hooks to the settings of the programs that host agents.
 //!
 //! The caller describes an [`Entry`]; each [`Host`] knows its files and their dialect. All else in those
 //! files is kept, comments included.
@@ -18,6 +18,7 @@
 mod entry;
 mod error;
 mod files;
+mod hook;
 mod hosts;
 mod server;
 mod settings;
@@ -25,6 +26,7 @@ mod settings;
 pub use entry::{Entry, Grant, Program, Remote};
 pub use error::Error;
 pub use files::{SavedFile, Snippet};
+pub use hook::Hook;
 pub use hosts::Host;
 pub use server::Server;
 pub use settings::Settings;

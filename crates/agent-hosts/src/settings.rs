@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::files::{Document, Files, SavedFile, Snippet};
-use crate::{Entry, Error, Grant, Host, Server, server};
+use crate::{Entry, Error, Grant, Hook, Host, Server, server};
 
 /// A host's user-level settings. Files are read when first needed, and changed only by [`save`](Self::save).
 ///
@@ -20,8 +20,14 @@ impl Settings {
 
     /// What to merge into each of the host's files to add `entry` by hand. No file is read.
     pub fn snippets(host: Host, entry: &Entry) -> Result<Vec<Snippet>, Error> {
+        Self::snippets_with_hook(host, entry, None)
+    }
+
+    /// The same, with a hook as well.
+    pub fn snippets_with_hook(host: Host, entry: &Entry, hook: Option<&Hook>) -> Result<Vec<Snippet>, Error> {
         let mut settings = Self { host, files: Files::blank() };
         settings.add(entry)?;
+        settings.set_hook(hook, "")?;
         settings.files.snippets()
     }
 
@@ -47,6 +53,24 @@ impl Settings {
             self.servers_file()?.object(&[adapter.section()])?.shift_remove(name);
         }
         adapter.clean_up(&mut self.files, name, grant)
+    }
+
+    /// Makes `hook` the only one whose command holds `marker`, and returns what the user has yet to do. With
+    /// `None` it removes those. A host [without hooks](Host::has_hooks) is left as it is.
+    pub fn set_hook(&mut self, hook: Option<&Hook>, marker: &str) -> Result<Vec<String>, Error> {
+        let Some(hooks) = self.host.adapter().hooks() else { return Ok(Vec::new()) };
+        hooks.set(&mut self.files, hook, marker)?;
+        Ok((hooks.steps)(self.files.open(hooks.file)?))
+    }
+
+    /// Whether any hook's command holds `marker`.
+    pub fn has_hook(&mut self, marker: &str) -> Result<bool, Error> {
+        let Some(hooks) = self.host.adapter().hooks() else { return Ok(false) };
+        Ok(self
+            .files
+            .open(hooks.file)?
+            .get(&["hooks"])
+            .is_some_and(|hooks| hooks.to_string().contains(marker)))
     }
 
     /// Gives the server `to` those variables of the server `from` that it lacks, such as a user's tokens.

@@ -2,11 +2,12 @@
 
 use std::env::home_dir;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Adapter;
 use super::allow_list::AllowList;
 use crate::files::{Files, Format, Location, folder_in};
+use crate::hook::Hooks;
 use crate::{Entry, Error, Grant, Remote};
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -77,6 +78,27 @@ impl Adapter for ClaudeCode {
             }));
         }
         Ok(steps)
+    }
+
+    fn hooks(&self) -> Option<Hooks> {
+        Some(Hooks {
+            file: SETTINGS,
+            items: |hook| {
+                ["PreToolUse", "PermissionRequest"]
+                    .map(|event| (event, json!({"matcher": "*", "hooks": [hook.blocking_handler()]})))
+                    .into()
+            },
+            version: None,
+            steps: |settings| {
+                let is_off = settings.get(&["disableAllHooks"]) == Some(&Value::Bool(true));
+                Vec::from_iter(is_off.then(|| {
+                    format!(
+                        "Take disableAllHooks out of {}: until then nothing is held.",
+                        settings.path().display()
+                    )
+                }))
+            },
+        })
     }
 
     fn clean_up(&self, files: &mut Files, name: &str, grant: Grant) -> Result<(), Error> {

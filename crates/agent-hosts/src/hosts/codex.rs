@@ -6,12 +6,19 @@ use serde_json::{Value, json};
 
 use super::Adapter;
 use crate::files::{Files, Format, Location, folder_in};
+use crate::hook::Hooks;
 use crate::{Entry, Error, Grant, Remote};
 
 const CONFIG: Location = Location {
     name: "~/.codex/config.toml",
-    find: || Some(folder_in("CODEX_HOME").or_else(|| Some(home_dir()?.join(".codex")))?.join("config.toml")),
+    find: || Some(folder()?.join("config.toml")),
     format: Format::Toml,
+};
+
+const HOOKS: Location = Location {
+    name: "~/.codex/hooks.json",
+    find: || Some(folder()?.join("hooks.json")),
+    format: Format::Json,
 };
 
 const DEFAULT_MODE: &str = "default_tools_approval_mode";
@@ -60,9 +67,28 @@ impl Adapter for Codex {
         Ok(())
     }
 
+    fn hooks(&self) -> Option<Hooks> {
+        Some(Hooks {
+            file: HOOKS,
+            items: |hook| {
+                ["PreToolUse", "PermissionRequest"]
+                    .map(|event| (event, json!({"matcher": ".*", "hooks": [hook.blocking_handler()]})))
+                    .into()
+            },
+            version: None,
+            steps: |_| {
+                vec!["Start Codex, and trust the hook under /hooks: until then Codex skips it without a word, and nothing is held.".into()]
+            },
+        })
+    }
+
     fn remaining_steps(&self, files: &mut Files, entry: &Entry) -> Result<Vec<String>, Error> {
         let enabled = files.open(CONFIG)?.get(&[self.section(), &entry.name, "enabled"]);
         let step = || format!("Remove `enabled = false` from [{}.{}].", self.section(), entry.name);
         Ok((enabled == Some(&Value::Bool(false))).then(step).into_iter().collect())
     }
+}
+
+fn folder() -> Option<std::path::PathBuf> {
+    folder_in("CODEX_HOME").or_else(|| Some(home_dir()?.join(".codex")))
 }

@@ -2,16 +2,23 @@
 
 use std::env::home_dir;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Adapter;
 use super::allow_list::AllowList;
 use crate::files::{Files, Format, Location};
+use crate::hook::Hooks;
 use crate::{Entry, Error, Grant, Remote};
 
 const SERVERS: Location = Location {
     name: "~/.cursor/mcp.json",
     find: || Some(home_dir()?.join(".cursor").join("mcp.json")),
+    format: Format::Jsonc,
+};
+
+const HOOKS: Location = Location {
+    name: "~/.cursor/hooks.json",
+    find: || Some(home_dir()?.join(".cursor").join("hooks.json")),
     format: Format::Jsonc,
 };
 
@@ -54,6 +61,20 @@ impl Adapter for Cursor {
 
     fn clean_up(&self, files: &mut Files, name: &str, grant: Grant) -> Result<(), Error> {
         PERMISSIONS.revoke(files, name, grant)
+    }
+
+    fn hooks(&self) -> Option<Hooks> {
+        Some(Hooks {
+            file: HOOKS,
+            items: |hook| {
+                vec![(
+                    "preToolUse",
+                    json!({"command": hook.command_line(), "timeout": hook.timeout_seconds, "failClosed": true}),
+                )]
+            },
+            version: Some(1),
+            steps: |_| Vec::new(),
+        })
     }
 
     fn grant_clicks(&self) -> Option<&'static str> {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::Adapter;
 use crate::files::{Files, Format, Location, folder_in};
+use crate::hook::Hooks;
 use crate::{Entry, Error, Grant, Remote};
 
 const SETTINGS: Location = Location {
@@ -55,6 +56,29 @@ impl Adapter for Gemini {
 
     fn clean_up(&self, files: &mut Files, name: &str, _: Grant) -> Result<(), Error> {
         allow(files, name, &[])
+    }
+
+    fn hooks(&self) -> Option<Hooks> {
+        Some(Hooks {
+            file: SETTINGS,
+            items: |hook| {
+                let group = |command: String| json!({"matcher": ".*", "hooks": [{"type": "command", "command": command, "timeout": u64::from(hook.timeout_seconds) * 1000}]});
+                // It has no setting to fail closed, and blocks only if a failed hook has printed something.
+                let on_failure =
+                    if cfg!(unix) { " || { echo 'The guard hook failed.' >&2; exit 2; }" } else { "" };
+                vec![
+                    ("BeforeTool", group(hook.command_line() + on_failure)),
+                    ("AfterTool", group(hook.command_line())),
+                ]
+            },
+            version: None,
+            steps: |settings| {
+                let is_off = settings.get(&["hooksConfig", "enabled"]) == Some(&Value::Bool(false));
+                Vec::from_iter(
+                    is_off.then(|| "Set `hooksConfig.enabled` to true: until then nothing is held.".into()),
+                )
+            },
+        })
     }
 
     fn remaining_steps(&self, files: &mut Files, entry: &Entry) -> Result<Vec<String>, Error> {

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::files::{Files, Location};
+use crate::hook::Hooks;
 use crate::{Entry, Error, Grant, Remote};
 
 /// A program that runs an agent and connects it to MCP servers.
@@ -54,6 +55,16 @@ impl Host {
     /// The file that lists its servers, which may not exist.
     pub fn servers_file(self) -> Option<PathBuf> {
         (self.adapter().servers_file().find)()
+    }
+
+    /// Whether it can run a [`Hook`](crate::Hook).
+    pub fn has_hooks(self) -> bool {
+        self.adapter().hooks().is_some()
+    }
+
+    /// The file that lists its hooks, which may not exist.
+    pub fn hooks_file(self) -> Option<PathBuf> {
+        (self.adapter().hooks()?.file.find)()
     }
 
     /// How the user grants tools, in a host whose files cannot be relied on to do it.
@@ -106,6 +117,10 @@ pub(crate) trait Adapter {
     /// Removes what `configure` wrote outside the server's own fields.
     fn clean_up(&self, _files: &mut Files, _name: &str, _grant: Grant) -> Result<(), Error> {
         Ok(())
+    }
+
+    fn hooks(&self) -> Option<Hooks> {
+        None
     }
 
     /// What to click to grant a tool, in a host that keeps grants out of its files.
