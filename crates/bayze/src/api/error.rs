@@ -40,12 +40,17 @@ pub fn refusal(refusal: &Refusal) -> Value {
 }
 
 /// Text that a run did not stand behind is never served as an answer.
-pub fn succeeded(outcome: Result<Run, SetupError>) -> Result<Run, ApiError> {
+/// `schema_param` is what the API calls a `response_schema`.
+pub fn succeeded(outcome: Result<Run, SetupError>, schema_param: &str) -> Result<Run, ApiError> {
     let run = outcome.map_err(|error| {
+        if let Some(fault) = error.to_string().strip_prefix("response_schema: ") {
+            return super::body::invalid(schema_param, format!("its schema {fault}"));
+        }
         let status = match error {
             SetupError::UnknownWorkflow(_) => StatusCode::NOT_FOUND,
             SetupError::Overloaded => StatusCode::TOO_MANY_REQUESTS,
             SetupError::ProviderUnavailable(_) => StatusCode::BAD_GATEWAY,
+            SetupError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::BAD_REQUEST,
         };
         ApiError::new(status, error.code(), error.to_string())

@@ -1,17 +1,19 @@
 //! A call's attempts: each is reserved at its worst case, made inside the deadline, and settled.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use model_client::{Completion, Error, ErrorKind, Event, Request, WorstCase};
+use model_client::{Completion, Error, ErrorKind, Event, Request, WorstCase, may_be_billed};
 
 use super::budget::Refusal;
 use super::call::{Call, Purpose};
 use super::session::Session;
+use super::trial::Update;
 use crate::checks::Check;
 use crate::prompts::Prompt;
 use crate::providers::ProviderClient;
-use crate::run::known_sum;
-use crate::{Amount, Step, Usage};
+use crate::{Amount, Step};
+use runs::known_sum;
 
 pub enum AttemptError {
     /// With the failure that this attempt was to make up for.
@@ -24,22 +26,27 @@ impl Session<'_> {
         &self,
         call: &Call<'_>,
         prompt: Prompt,
+        index: usize,
         step: &mut Step,
         has_spoken: &mut bool,
     ) -> Result<Completion, AttemptError> {
-        let settings = &self.engine.settings;
+        let settings = self.settings;
         let unknown = || Error::new(ErrorKind::InvalidRequest, "There is no such provider.");
         let provider = settings
             .provider(call.target)
             .ok_or_else(unknown)
             .and_then(|provider| ProviderClient::open(provider, settings));
         let provider = provider.map_err(AttemptError::Failed)?;
-        let mut request = call.request(settings, &self.plan, prompt);
-        // A check on length could still reject the text, which then must not have gone out.
+        let has_tools =
+            call.is_tool_step(&self.plan) && !self.has_offered_tools.swap(true, Ordering::Relaxed);
+        let mut request = call.request(settings, &self.plan, &prompt, has_tools);
+        // A check, a schema or a stop sequence could still change the text, which then must not have gone out.
         request.text_is_final = self.controls.on_text.is_some()
             && call.purpose == Purpose::LastWord
+            && self.plan.schema.is_none()
+            && request.sampling.stop.is_empty()
             && call.checks.iter().all(|check| *check == Check::NonEmpty);
-        request.stream = request.text_is_final;
+        request.stream = request.text_is_final || self.controls.trial.is_some();
         let worst = call.worst_case(settings, &request);
         let estimate = settings.price(call.target).map(|price| price.at_most(worst));
         let mut retry = self.retry;
@@ -49,20 +56,17 @@ impl Session<'_> {
         loop {
             let time_limit = || Duration::from_millis(call.timeout_ms).min(retry.time_left());
 
+            self.record_step(index, runs::Step::from(&*step).with_attempt(estimate));
             let reservation =
-                self.within(retry.time_left(), self.budget.reserve(estimate, time_limit())).await;
+                self.within(retry.time_left(), self.budget.reserve(estimate, call.target)).await;
             let reservation = reservation
                 .ok_or_else(|| AttemptError::Failed(never_sent()))?
                 .map_err(|refusal| AttemptError::Refused(refusal, earlier.clone()))?;
-            let outcome = self.attempt(&provider, &request, time_limit(), has_spoken).await;
+            self.show(|| Update::Began(index, step.clone().into()));
+            let outcome = self.attempt(&provider, &request, time_limit(), index, has_spoken).await;
 
             let cost = self.account(call, &outcome, worst, step);
-            if !self.budget.settle(reservation, cost).await {
-                self.warn(format!(
-                    "The daily budget's ledger has not yet taken the cost of step {}.",
-                    call.name
-                ));
-            }
+            self.budget.settle(reservation, may_be_billed(&outcome).then_some(cost));
 
             let mut error = match outcome {
                 Ok(completion) => return Ok(completion),
@@ -87,7 +91,7 @@ impl Session<'_> {
         worst: WorstCase,
         step: &mut Step,
     ) -> Amount {
-        let usage = outcome.as_ref().map_or_else(|error| error.usage, |completion| completion.usage);
+        let usage = model_client::Usage::of(outcome);
         if usage.is_some_and(|usage| usage.output_tokens > worst.output_tokens) {
             self.warn(format!(
                 "{} billed more output than its token cap allows, so a budget can be passed by one call; set its \
@@ -101,10 +105,8 @@ impl Session<'_> {
                 call.target
             ));
         }
-        let usage =
-            usage.map(|usage| Usage { input_tokens: usage.input_tokens, output_tokens: usage.output_tokens });
-        step.usage = known_sum([step.usage, usage]);
-        let charge = self.engine.settings.price(call.target).and_then(|price| price.charge(outcome, worst));
+        step.usage = known_sum([step.usage, usage.map(Into::into)]);
+        let charge = self.settings.price(call.target).and_then(|price| price.charge(outcome, worst));
         step.estimated_cost = known_sum([step.estimated_cost, charge.map(|charge| charge.amount)]);
         step.cost_is_estimate |= charge.is_some_and(|charge| charge.is_worst_case);
         charge.map(|charge| charge.amount).unwrap_or_default()
@@ -115,6 +117,7 @@ impl Session<'_> {
         provider: &ProviderClient,
         request: &Request,
         time_limit: Duration,
+        index: usize,
         has_spoken: &mut bool,
     ) -> Result<Completion, Error> {
         if self.interruption().is_some() {
@@ -124,12 +127,15 @@ impl Session<'_> {
         let mut heard = Completion::default();
         let mut listener = |event: Event<'_>| {
             heard.follow(event);
+            if let Event::Text(text) = event {
+                self.show(|| Update::Text(index, text.into()));
+            }
             if let (Event::Text(text), Some(sink)) = (event, sink) {
                 *has_spoken = true;
                 sink(text);
             }
         };
-        let attempt = self.within(time_limit, provider.attempt(&self.engine.client, request, &mut listener));
+        let attempt = self.within(time_limit, provider.attempt(self.client, request, &mut listener));
         let outcome = attempt.await;
         outcome.unwrap_or_else(|| Err(Error::timed_out(time_limit).with_partial(heard)))
     }

@@ -1,22 +1,23 @@
 //! A run's money: reserved before each attempt, in the run and in the day, and settled after it.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use mcp_core::lock;
+use mcp_core::{Caller, lock};
+use runs::{Hold, Payer, Runs};
 
-use super::ledger::{Hold, Ledger, LedgerError};
 use super::plan::Plan;
-use crate::Amount;
-
-/// How long a run waits for the ledger to take a cost.
-const SETTLING_PATIENCE: Duration = Duration::from_secs(5);
+use super::pool::{Pool, Share};
+use crate::settings::ModelRef;
+use crate::{Amount, NAME, Settings};
 
 pub struct Budget<'e> {
     limit: Option<Amount>,
     approved: Option<Amount>,
     allows_unknown_price: bool,
-    ledger: Option<&'e Arc<Ledger>>,
+    ledger: Option<&'e Runs>,
+    caller: Caller,
+    daily: Option<(Amount, &'static str)>,
+    pool: Option<Arc<Pool>>,
     /// Spent and reserved.
     committed: Mutex<Amount>,
 }
@@ -25,6 +26,7 @@ pub struct Budget<'e> {
 pub struct Reservation {
     estimate: Amount,
     hold: Option<Hold>,
+    share: Option<Share>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,34 +41,44 @@ pub enum Refusal {
         "it could cost ${estimate}, which would take the run past the ${approved} that it may cost without a further approval"
     )]
     Unapproved { estimate: Amount, approved: Amount },
-    #[error("it could cost ${estimate}, which is more than is left of the daily budget of ${cap}")]
-    Day { estimate: Amount, cap: Amount },
-    #[error("the daily budget cannot be checked: {0}")]
-    Ledger(#[from] LedgerError),
+    #[error("it could cost ${estimate}, which is more than is left of the ${limit} that these runs share")]
+    Pool { estimate: Amount, limit: Amount },
+    #[error(transparent)]
+    Day(runs::Refusal),
 }
 
 impl<'e> Budget<'e> {
-    pub fn new(plan: &Plan, ledger: Option<&'e Arc<Ledger>>) -> Self {
+    pub fn new(plan: &Plan, settings: &Settings, ledger: Option<&'e Runs>, pool: Option<Arc<Pool>>) -> Self {
         Self {
             limit: plan.limits.max_cost_usd,
             approved: plan.approved_cost,
             allows_unknown_price: plan.limits.allow_unknown_price,
             ledger,
+            caller: plan.task.caller.clone(),
+            daily: settings.daily_budget(),
+            pool,
             committed: Mutex::default(),
         }
     }
 
-    /// `estimate` is none for an unknown price. The attempt will last `time_limit` at most.
-    pub async fn reserve(
-        &self,
-        estimate: Option<Amount>,
-        time_limit: Duration,
-    ) -> Result<Reservation, Refusal> {
-        if estimate.is_none() && (self.limit.is_some() || self.ledger.is_some()) && !self.allows_unknown_price
+    /// `estimate` is none for an unknown price.
+    pub async fn reserve(&self, estimate: Option<Amount>, target: &ModelRef) -> Result<Reservation, Refusal> {
+        let mut payer = Payer::new(&self.caller, NAME, target.to_string());
+        payer.domain_budget = self.daily;
+        let has_daily_budget = || self.ledger.is_some_and(|ledger| ledger.has_budget(&payer));
+        if estimate.is_none()
+            && (self.limit.is_some() || self.pool.is_some() || has_daily_budget())
+            && !self.allows_unknown_price
         {
             return Err(Refusal::UnknownPrice);
         }
         let estimate = estimate.unwrap_or_default();
+        let share = match &self.pool {
+            Some(pool) => {
+                Some(pool.reserve(estimate).await.ok_or(Refusal::Pool { estimate, limit: pool.limit })?)
+            }
+            None => None,
+        };
         {
             let mut committed = lock(&self.committed);
             if let Some(limit) = self.limit.filter(|limit| *committed + estimate >= *limit) {
@@ -77,25 +89,32 @@ impl<'e> Budget<'e> {
             }
             *committed = *committed + estimate;
         }
-        let Some(ledger) = self.ledger else { return Ok(Reservation { estimate, hold: None }) };
-        let refusal = match ledger.clone().reserve(estimate, time_limit).await {
-            Ok(Some(hold)) => return Ok(Reservation { estimate, hold: Some(hold.in_use()) }),
-            Ok(None) => Refusal::Day { estimate, cap: ledger.cap },
-            Err(error) => error.into(),
-        };
-        self.replace(estimate, Amount::ZERO);
-        Err(refusal)
+        let Some(ledger) = self.ledger else { return Ok(Reservation { estimate, hold: None, share }) };
+        let hold =
+            ledger.reserve(payer, estimate).await.inspect_err(|_| self.replace(estimate, Amount::ZERO));
+        Ok(Reservation { estimate, hold: Some(hold.map_err(Refusal::Day)?), share })
     }
 
-    /// False if the ledger has not yet taken the cost.
-    pub async fn settle(&self, reservation: Reservation, cost: Amount) -> bool {
-        self.replace(reservation.estimate, cost);
-        let Some(settling) = reservation.hold.and_then(|hold| hold.settle(cost)) else { return true };
-        matches!(tokio::time::timeout(SETTLING_PATIENCE, settling).await, Ok(Ok(Ok(()))))
+    /// `cost` is none if the provider was not reached, or refused the attempt.
+    pub fn settle(&self, reservation: Reservation, cost: Option<Amount>) {
+        self.replace(reservation.estimate, cost.unwrap_or_default());
+        if let Some(mut share) = reservation.share {
+            share.cost = cost.unwrap_or_default();
+        }
+        if let Some(hold) = reservation.hold {
+            hold.settle(cost);
+        }
     }
 
     fn replace(&self, estimate: Amount, cost: Amount) {
         let mut committed = lock(&self.committed);
         *committed = *committed - estimate + cost;
+    }
+}
+
+impl Settings {
+    /// Bayze's own, and the name of its setting.
+    pub(crate) fn daily_budget(&self) -> Option<(Amount, &'static str)> {
+        self.document.runtime.daily_budget_usd.map(|limit| (limit, "runtime.daily_budget_usd"))
     }
 }

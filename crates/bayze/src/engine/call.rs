@@ -2,18 +2,21 @@
 //! check, record, report.
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering;
 
+use futures::future::join_all;
 use mcp_core::lock;
-use model_client::{Completion, ErrorKind, JsonOutput, Request, WebSearch, WorstCase};
+use model_client::{Completion, ErrorKind};
 
 use super::attempts::AttemptError;
 use super::budget::Refusal;
 use super::plan::Plan;
 use super::session::Session;
+use super::trial::Update;
 use crate::checks::Check;
 use crate::prompts::Prompt;
-use crate::settings::{Kind, ModelRef, Role, StepPlan};
-use crate::{CheckId, CheckResult, Citation, Settings, Step, StepState, StepStatus, StopReason, word};
+use crate::settings::{ModelRef, Role, StepPlan, Tuning};
+use crate::{CheckId, CheckResult, Citation, Step, StepState, StepStatus, StopReason, word};
 
 const DEFAULT_MAX_SEARCHES: u32 = 5;
 
@@ -23,10 +26,15 @@ pub struct Call<'p> {
     pub purpose: Purpose,
     /// Default: the workflow's.
     pub retries: Option<u32>,
+    /// The index of its step; none for a role.
+    pub step: Option<usize>,
+    pub(super) sample: u32,
+    pub(super) is_one_of_several: bool,
     pub(super) target: &'p ModelRef,
+    pub(super) tuning: &'p Tuning,
     pub(super) timeout_ms: u64,
     /// None if it may not search.
-    max_searches: Option<u32>,
+    pub(super) max_searches: Option<u32>,
     pub(super) checks: &'p [Check],
 }
 
@@ -48,7 +56,7 @@ pub struct Text {
 }
 
 pub enum CallError {
-    /// The run's own limits allow no more: `Cancelled`, `TimedOut` or `BudgetExceeded`.
+    /// The run may call no more: `Cancelled`, `TimedOut`, `BudgetExceeded` or `ToolCalls`.
     Stopped(StopReason),
     Provider(ErrorKind),
     /// With the first check that failed, and the text.
@@ -56,67 +64,64 @@ pub enum CallError {
 }
 
 impl<'p> Call<'p> {
-    /// The configured step at `index`.
-    pub fn step(index: usize, step: &'p StepPlan, purpose: Purpose) -> Self {
-        Self {
-            id: format!("{}.{}", index + 1, step.name),
-            name: &step.name,
-            purpose,
-            retries: step.max_retries,
-            target: &step.target,
-            timeout_ms: step.timeout_ms,
-            max_searches: step.web_search.then(|| step.max_searches.unwrap_or(DEFAULT_MAX_SEARCHES)),
-            checks: &step.evaluate,
-        }
-    }
-
-    pub fn role(name: &'p str, role: &'p Role, default_timeout_ms: u64, purpose: Purpose) -> Self {
+    pub(super) fn new(
+        name: &'p str,
+        target: &'p ModelRef,
+        tuning: &'p Tuning,
+        timeout_ms: u64,
+        purpose: Purpose,
+    ) -> Self {
         Self {
             id: name.into(),
             name,
             purpose,
             retries: None,
-            target: &role.target,
-            timeout_ms: role.timeout_ms.unwrap_or(default_timeout_ms),
+            step: None,
+            sample: 0,
+            is_one_of_several: false,
+            target,
+            tuning,
+            timeout_ms,
             max_searches: None,
-            checks: role.checks(),
+            checks: &[],
         }
+    }
+
+    /// The configured step at `index`.
+    pub fn step(index: usize, step: &'p StepPlan, purpose: Purpose) -> Self {
+        Self {
+            id: format!("{}.{}", index + 1, step.name),
+            retries: step.max_retries,
+            step: Some(index),
+            max_searches: step.web_search.then(|| step.max_searches.unwrap_or(DEFAULT_MAX_SEARCHES)),
+            checks: &step.evaluate,
+            ..Self::new(&step.name, &step.target, &step.tuning, step.timeout_ms, purpose)
+        }
+    }
+
+    /// One for each of the step's samples.
+    pub fn samples(index: usize, step: &'p StepPlan, purpose: Purpose) -> impl Iterator<Item = Self> {
+        (0..step.samples()).map(move |sample| {
+            let mut call =
+                Self { sample, is_one_of_several: step.samples() > 1, ..Self::step(index, step, purpose) };
+            if call.is_one_of_several {
+                call.id += &format!("#{}", sample + 1);
+            }
+            call
+        })
+    }
+
+    pub fn role(name: &'p str, role: &'p Role, default_timeout_ms: u64, purpose: Purpose) -> Self {
+        let timeout_ms = role.timeout_ms.unwrap_or(default_timeout_ms);
+        Self { checks: role.checks(), ..Self::new(name, &role.target, &role.tuning, timeout_ms, purpose) }
+    }
+
+    pub(super) fn is_tool_step(&self, plan: &Plan) -> bool {
+        self.step.is_some() && self.step == plan.tool_step
     }
 
     pub fn skip(self, session: &Session<'_>) {
         session.skip(self.id, self.name, self.target);
-    }
-
-    pub(super) fn request(&self, settings: &Settings, plan: &Plan, prompt: Prompt) -> Request {
-        let asked = plan
-            .task
-            .max_answer_tokens
-            .filter(|_| matches!(self.purpose, Purpose::Answer | Purpose::LastWord));
-        let possible = settings.model(self.target).and_then(|model| model.max_output_tokens);
-        let mut request = Request::default();
-        request.model = self.target.model.clone();
-        request.system = prompt.system;
-        request.turns = prompt.turns;
-        request.json = prompt.schema.map(|schema| JsonOutput::unchecked("verdict", schema));
-        request.max_output_tokens =
-            [Some(plan.limits.max_output_tokens), asked, possible].into_iter().flatten().min();
-        request.web_search = self.max_searches.map(|most| {
-            let mut search = WebSearch::default();
-            search.max_searches = Some(most);
-            search
-        });
-        request
-    }
-
-    pub(super) fn worst_case(&self, settings: &Settings, request: &Request) -> WorstCase {
-        let provider = settings.provider(self.target);
-        let mut worst = provider.map(|provider| WorstCase::of(request, &provider.quirks)).unwrap_or_default();
-        // Chat Completions has no search tool, but some of its models search unasked.
-        let has_fee = settings.price(self.target).is_some_and(|price| price.per_search.is_some());
-        if has_fee && provider.is_some_and(|provider| provider.kind == Kind::OpenaiCompatible) {
-            worst.searches = 1;
-        }
-        worst
     }
 }
 
@@ -129,6 +134,22 @@ impl Session<'_> {
         self.call(call, prompt, inspect).await.map(|(text, ())| text)
     }
 
+    /// Makes the calls at once, except that one which gets the request's tools goes first and alone: if it calls a
+    /// tool, nothing else need be paid for.
+    pub async fn write_all(&self, mut calls: Vec<(Call<'_>, Prompt)>) -> Vec<Result<Text, CallError>> {
+        let is_offered = self.has_offered_tools.load(Ordering::Relaxed);
+        let first = match calls.iter().position(|(call, _)| call.is_tool_step(&self.plan) && !is_offered) {
+            Some(place) => {
+                let (call, prompt) = calls.remove(place);
+                Some((place, self.write(call, prompt).await))
+            }
+            None => None,
+        };
+        let mut replies = join_all(calls.into_iter().map(|(call, prompt)| self.write(call, prompt))).await;
+        first.into_iter().for_each(|(place, reply)| replies.insert(place, reply));
+        replies
+    }
+
     /// Calls for a verdict. `read` takes the reply and the material that the model was given, and gives
     /// the verdict with the detail of the check `id`, or names the fault.
     pub async fn decide<T>(
@@ -138,7 +159,7 @@ impl Session<'_> {
         id: CheckId,
         read: impl FnOnce(&str, &str) -> Result<(T, String), String>,
     ) -> Result<T, CallError> {
-        let material: String = prompt.turns.iter().map(|turn| turn.text.as_str()).collect();
+        let material = prompt.material(&self.plan.task);
         let inspect = |text: &str| match read(text, &material) {
             Ok((verdict, detail)) => (vec![CheckResult::new(id, true, Some(detail))], Some(verdict)),
             Err(fault) => (vec![CheckResult::new(id, false, Some(fault))], None),
@@ -158,6 +179,7 @@ impl Session<'_> {
             return Err(CallError::Stopped(reason));
         }
         let mut step = self.new_step(call.id.clone(), call.name, call.target);
+        step.sample = call.is_one_of_several.then_some(call.sample + 1);
         // It is listed now, so that concurrent steps are listed in the order in which they began.
         let index = {
             let steps = &mut lock(&self.log).steps;
@@ -166,19 +188,24 @@ impl Session<'_> {
         };
         self.report(call.name, StepState::Running);
         let mut has_spoken = false;
-        let outcome = match Box::pin(self.attempts(&call, prompt, &mut step, &mut has_spoken)).await {
+        let outcome = match Box::pin(self.attempts(&call, prompt, index, &mut step, &mut has_spoken)).await {
             Ok(completion) => self.check(&call, completion, &mut step, inspect),
             Err(error) => Err(self.explain(&call, error, &mut step)),
         };
         step.duration_ms = self.elapsed_ms() - step.offset_ms;
         step.status = match outcome {
-            Ok(_) => StepStatus::Succeeded,
+            Ok(_) | Err(CallError::Stopped(StopReason::ToolCalls)) => StepStatus::Succeeded,
             Err(CallError::Stopped(StopReason::BudgetExceeded)) => StepStatus::BudgetExceeded,
             Err(_) => StepStatus::Failed,
         };
         self.report(call.name, StepState::Ended(step.status));
+        self.record_step(index, (&step).into());
+        self.show(|| Update::Ended(index, step.clone().into()));
         let mut log = lock(&self.log);
         log.broke_off |= has_spoken && outcome.is_err();
+        if outcome.is_ok() && call.purpose != Purpose::Verdict && self.plan.schema.is_some() {
+            log.last_writer = Some((call.target.clone(), call.tuning.clone(), call.checks.to_vec()));
+        }
         log.steps[index] = step;
         outcome
     }
@@ -186,17 +213,30 @@ impl Session<'_> {
     fn check<T>(
         &self,
         call: &Call<'_>,
-        completion: Completion,
+        mut completion: Completion,
         step: &mut Step,
         inspect: impl FnOnce(&str) -> (Vec<CheckResult>, T),
     ) -> Result<(Text, T), CallError> {
         let Call { name, target, .. } = call;
-        if self.engine.settings.price(target).is_none() {
+        if self.settings.price(target).is_none() {
             self.warn(format!("{target} has no known price, so its cost is not counted."));
         } else if completion.usage.is_none() {
             self.warn(format!("{target} reported no usage, so its cost is the estimate."));
         }
+        self.note_settings(call, &completion.ignored);
+        if !completion.tool_calls.is_empty() && call.is_tool_step(&self.plan) {
+            let _ = self.tool_calls.set((completion.text, completion.tool_calls));
+            return Err(CallError::Stopped(StopReason::ToolCalls));
+        }
+        // Not every provider takes stop sequences.
+        if let Some(end) =
+            call.stop_sequences(&self.plan).iter().filter_map(|stop| completion.text.find(stop)).min()
+        {
+            completion.text.truncate(end);
+            completion.truncated = false;
+        }
         step.truncated = completion.truncated;
+        step.output = self.controls.trial.as_ref().map(|_| completion.text.clone());
         let (checks, value) = inspect(&completion.text);
         step.checks = checks;
         if let Some(CheckResult { check_id, detail, .. }) = step.checks.iter().find(|check| !check.passed) {
@@ -233,6 +273,19 @@ impl Session<'_> {
         Ok((Text { content: completion.text, truncated: completion.truncated }, value))
     }
 
+    /// Warns of each setting that the call did not follow.
+    fn note_settings(&self, call: &Call<'_>, ignored: &[&str]) {
+        let Call { name, target, .. } = call;
+        for setting in ignored.iter().filter(|setting| **setting != "stop") {
+            self.warn(format!(
+                "Step {name} ran without {setting}, which {target} does not take as it was given."
+            ));
+        }
+        for setting in call.overruled_settings(&self.plan) {
+            self.warn(format!("Step {name} has its own {setting}, which holds over the request's."));
+        }
+    }
+
     fn explain(&self, call: &Call<'_>, error: AttemptError, step: &mut Step) -> CallError {
         let Call { name, target, .. } = call;
         let error = match error {
@@ -242,7 +295,8 @@ impl Session<'_> {
                     self.explain(call, AttemptError::Failed(*error), step);
                 }
                 self.warn(format!("Step {name} ({target}) was refused: {refusal}."));
-                lock(&self.log).ledger_failed |= matches!(refusal, Refusal::Ledger(_));
+                lock(&self.log).ledger_failed |=
+                    matches!(refusal, Refusal::Day(runs::Refusal::Unavailable(_)));
                 return CallError::Stopped(StopReason::BudgetExceeded);
             }
         };
@@ -252,13 +306,17 @@ impl Session<'_> {
         step.partial_output = may_be_shown.then(|| error.partial_text.to_string());
         if let Some(reason) = self.interruption().filter(|_| error.kind == ErrorKind::Timeout) {
             let cause = if reason == StopReason::Cancelled { "was cancelled" } else { "ran out of time" };
+            if reason == StopReason::Cancelled {
+                step.error_code = Some(ErrorKind::Cancelled);
+            }
+            step.error = Some(format!("The run {cause}."));
             self.warn(format!("Step {name} ({target}) was interrupted: the run {cause}."));
             return CallError::Stopped(reason);
         }
         let ours = error.our_words();
         let quoted = error.message[ours.len()..].trim_start_matches([':', ' ']);
         let stop = if ours.ends_with('.') { "" } else { "." };
-        let cap = u64::from(self.plan.limits.max_output_tokens);
+        let cap = u64::from(call.token_cap(&self.plan));
         let is_out_of_tokens = error.usage.is_some_and(|usage| usage.output_tokens >= cap)
             && error.kind == ErrorKind::Incomplete;
         let remedy = if is_out_of_tokens { " Raise max_output_tokens." } else { "" };

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_core::{Caller, Job, JobPermit, Progress};
+use mcp_core::{Caller, JobPermit, Progress};
+use runs::Followed;
 
 use super::{Clearance, Cleared, Engine};
-use crate::{Controls, Run, RunId, SetupError, Task};
+use crate::{Controls, NAME, Run, RunId, SetupError, Task};
 
 /// How long a cancelled run gets to settle its accounts.
 const WINDING_UP: Duration = Duration::from_secs(3);
@@ -23,11 +24,15 @@ pub enum RunState {
 #[non_exhaustive]
 pub enum FollowError {
     /// It is another caller's, its result is no longer kept, or it never was.
-    #[error("There is no such run. Results are kept for an hour, by the process that ran them.")]
+    #[error(
+        "There is no such run. Results are kept for an hour by the process that ran them, or as runs.keep_results_seconds says. Those of /v1 are not kept."
+    )]
     UnknownRun,
     /// Its task panicked. It may have cost money.
     #[error("The run failed unexpectedly.")]
     Crashed,
+    #[error("The database that keeps results cannot be reached. Try again shortly.")]
+    Unavailable,
 }
 
 impl Engine {
@@ -35,7 +40,7 @@ impl Engine {
     pub async fn start(&self, task: Task, controls: Controls) -> Result<RunState, SetupError> {
         match self.clear(task, None, &controls, controls.cancel.cancelled()).await? {
             Clearance::Granted(cleared) => {
-                Ok(RunState::Running(self.detach(cleared, controls, JobPermit::unlimited())?))
+                Ok(self.still_running(self.detach(cleared, controls, JobPermit::unlimited())?).await)
             }
             Clearance::Withheld(run) => Ok(RunState::Ended(run.into())),
         }
@@ -50,8 +55,7 @@ impl Engine {
         limit: Option<Duration>,
         progress: Progress,
     ) -> Result<RunState, FollowError> {
-        let ended = self.job(caller, id)?.follow(progress, limit).await.map_err(|_| FollowError::Crashed)?;
-        Ok(ended.map_or(RunState::Running(id), RunState::Ended))
+        self.follow(caller, id, limit, progress, false).await
     }
 
     /// Stops a run that `caller` started, and gives what it has done and cost. One that has ended is unchanged.
@@ -61,8 +65,7 @@ impl Engine {
         id: RunId,
         progress: Progress,
     ) -> Result<RunState, FollowError> {
-        self.job(caller, id)?.cancel();
-        self.wait(caller, id, Some(WINDING_UP), progress).await
+        self.follow(caller, id, Some(WINDING_UP), progress, true).await
     }
 
     pub(crate) fn detach(
@@ -79,12 +82,51 @@ impl Engine {
                     cleared,
                     Controls { cancel: job.cancel.clone(), progress: job.progress, ..controls },
                 );
-                async move { Arc::new(super::cancel_when(&by_starter, &job.cancel, running).await) }
+                let (engine, caller) = (self.clone(), caller.clone());
+                async move {
+                    let run = super::cancel_when(&by_starter, &job.cancel, running).await;
+                    if run.is_stored {
+                        engine.0.detached.forget(&caller, &id.to_string());
+                    }
+                    Arc::new(run)
+                }
             });
         started.map(|_| id).map_err(|_| SetupError::Overloaded)
     }
 
-    fn job(&self, caller: &Caller, id: RunId) -> Result<Job<Arc<Run>>, FollowError> {
-        self.0.detached.get(caller, &id.to_string()).ok_or(FollowError::UnknownRun)
+    async fn follow(
+        &self,
+        caller: &Caller,
+        id: RunId,
+        limit: Option<Duration>,
+        progress: Progress,
+        cancels: bool,
+    ) -> Result<RunState, FollowError> {
+        let name = id.to_string();
+        if let Some(job) = self.0.detached.get(caller, &name) {
+            if cancels {
+                job.cancel();
+            }
+            return Ok(match job.follow(progress, limit).await.map_err(|_| FollowError::Crashed)? {
+                Some(run) => RunState::Ended(run),
+                None => self.still_running(id).await,
+            });
+        }
+        let runs = self.0.keeper().ok_or(FollowError::UnknownRun)?;
+        let followed = Box::pin(runs.follow(caller, NAME, &name, limit, cancels)).await;
+        let followed = followed.inspect_err(|error| tracing::warn!(%error, "cannot read a kept result"));
+        Ok(match followed.map_err(|_| FollowError::Unavailable)?.ok_or(FollowError::UnknownRun)? {
+            Followed::Running => RunState::Running(id),
+            Followed::Ended(run) => RunState::Ended(run),
+            Followed::Interrupted(record) => RunState::Ended(Run::interrupted(id, *record).into()),
+        })
+    }
+
+    /// Whoever is told so may ask another replica next, which must then know of the run.
+    async fn still_running(&self, id: RunId) -> RunState {
+        if let Some(runs) = self.0.keeper() {
+            let _ = runs.flush().await;
+        }
+        RunState::Running(id)
     }
 }

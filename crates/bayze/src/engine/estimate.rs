@@ -15,14 +15,25 @@ pub struct Estimator<'e> {
 }
 
 impl Estimator<'_> {
+    /// The most that the run can cost. None if a price is unknown.
+    pub fn ceiling(&self) -> Option<Amount> {
+        Some(self.plan.workflow.strategy.get().ceiling(self)? + super::repair::ceiling(self)?)
+    }
+
     /// One call, with every retry billed in full. `prompt` has empty places for `earlier_texts` answers of
     /// full length. None if the price is unknown.
     pub fn call(&self, call: &Call<'_>, prompt: Prompt, earlier_texts: usize) -> Option<Amount> {
-        let limits = &self.plan.limits;
-        let mut worst = call.worst_case(self.settings, &call.request(self.settings, self.plan, prompt));
-        worst.input_tokens +=
-            earlier_texts as u64 * u64::from(limits.max_output_tokens) * BYTES_PER_WRITTEN_TOKEN;
+        let (limits, price) = (&self.plan.limits, self.settings.price(call.target)?);
+        let earlier_texts = (earlier_texts * prompt.copies_of_previous(call.tuning)) as u64;
+        let cost = |has_tools| {
+            let mut worst =
+                call.worst_case(self.settings, &call.request(self.settings, self.plan, &prompt, has_tools));
+            worst.input_tokens +=
+                earlier_texts * u64::from(limits.max_output_tokens) * BYTES_PER_WRITTEN_TOKEN;
+            price.at_most(worst)
+        };
         let attempts = 1 + u64::from(call.retries.unwrap_or(limits.max_retries_per_step));
-        Some(self.settings.price(call.target)?.at_most(worst).times(attempts))
+        let with_tools = call.is_tool_step(self.plan).then(|| cost(true));
+        Some(cost(false).max(with_tools.unwrap_or_default()).times(attempts))
     }
 }

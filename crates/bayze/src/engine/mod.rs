@@ -1,35 +1,41 @@
 //! Admitting, running and recording.
 
+mod admission;
 mod attempts;
 mod budget;
 pub mod call;
 mod detached;
 pub mod estimate;
-mod ledger;
+mod follow_up;
+pub mod history;
 pub mod live;
 pub mod plan;
+pub mod pool;
+pub mod readiness;
+mod recall;
+pub mod repair;
+mod request;
 pub mod session;
+mod setup;
+pub mod trial;
 
-use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mcp_core::http::Shutdown;
-use mcp_core::{Caller, CancellationToken, Jobs};
+use mcp_core::{CancellationToken, Change, Changes, Jobs, lock};
 use model_client::Client;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::Instant;
+use runs::Runs;
 use tokio_util::task::TaskTracker;
 
+pub use self::admission::{Clearance, Cleared};
 pub use self::detached::{FollowError, RunState};
-use self::ledger::Ledger;
-use self::plan::Plan;
+use self::follow_up::Memory;
 use self::session::Session;
-use crate::journal::Record;
-use crate::{
-    Approver, Controls, Decision, Journal, ProgressEvent, Run, RunId, Settings, SetupError, Task, approval,
-};
+use self::setup::Setup;
+use self::trial::Trials;
+use crate::{Approver, Controls, Journal, NAME, Run, Settings, SetupError, StopReason, Task};
 
 const RESULTS_KEPT: usize = 1000;
 
@@ -40,61 +46,56 @@ pub struct Engine(pub(crate) Arc<Shared>);
 #[derive(Default)]
 #[non_exhaustive]
 pub struct EngineOptions {
-    /// Without one, runs are not recorded.
+    /// Gets a line for each run that has ended. One that is read-only also keeps runs from being recorded in `runs`.
     pub journal: Option<Journal>,
+    /// Its budgets hold beside Bayze's own, and it records runs and keeps results.
+    pub runs: Option<Runs>,
     /// Asked about every run that needs approval. Without one the local user is, where that is possible.
     pub approver: Option<Arc<dyn Approver>>,
-    /// The folder of the daily budget's ledger. Default: mcpd's data folder.
+    /// Without `runs`, the folder of the daily budget's ledger. Default: mcpd's data folder.
     pub data_dir: Option<PathBuf>,
 }
 
 pub struct Shared {
-    pub settings: Settings,
+    setup: Mutex<Arc<Setup>>,
+    /// None unless the host gave one.
+    pub runs: Option<Runs>,
+    /// `runs`, or else one that serves Bayze's own daily budget alone.
+    ledger: Runs,
     pub journal: Option<Journal>,
     pub client: Client,
-    approver: Option<Arc<dyn Approver>>,
-    ledger: Option<Arc<Ledger>>,
-    /// One for each run that executes or queues.
-    queue_slots: Arc<Semaphore>,
-    /// One for each run whose approver is being asked, so that a slow one takes no other run's place.
-    asking_slots: Arc<Semaphore>,
-    /// One for each run that executes; granted in order of asking.
-    run_slots: Semaphore,
+    /// Of the prompts and resources, when the settings are replaced.
+    pub changes: Changes,
+    memory: Memory,
     detached: Jobs<Arc<Run>>,
-    runs: TaskTracker,
+    trials: Trials,
+    tasks: TaskTracker,
     stop: CancellationToken,
-}
-
-pub enum Clearance {
-    Granted(Box<Cleared>),
-    /// The skipped run that says why.
-    Withheld(Box<Run>),
-}
-
-/// A run that has its slot in the queue and any approval that it needs.
-pub struct Cleared {
-    pub plan: Plan,
-    slot: OwnedSemaphorePermit,
 }
 
 impl Engine {
     pub fn new(settings: Settings, options: EngineOptions) -> Self {
-        let runtime = &settings.document.runtime;
-        let permits = |count: u32| Semaphore::new((count as usize).min(Semaphore::MAX_PERMITS));
-        let admitted = runtime.max_concurrency.saturating_add(runtime.max_queue_size);
+        let setup = Setup::new(settings, options.approver, None);
         Self(Arc::new(Shared {
+            detached: Jobs::new(RESULTS_KEPT.saturating_add(setup.slots.admitted().saturating_mul(2))),
+            setup: Mutex::new(setup.into()),
+            ledger: options.runs.clone().unwrap_or_else(|| Runs::in_folder(options.data_dir)),
+            runs: options.runs,
             journal: options.journal,
             client: Client::default(),
-            approver: options.approver,
-            ledger: runtime.daily_budget_usd.map(|cap| Ledger::new(cap, options.data_dir).into()),
-            queue_slots: permits(admitted).into(),
-            asking_slots: permits(admitted).into(),
-            detached: Jobs::new(RESULTS_KEPT.saturating_add(admitted.saturating_mul(2) as usize)),
-            run_slots: permits(runtime.max_concurrency),
-            runs: TaskTracker::new(),
+            changes: Changes::default(),
+            memory: Memory::default(),
+            trials: Trials::default(),
+            tasks: TaskTracker::new(),
             stop: CancellationToken::new(),
-            settings,
         }))
+    }
+
+    /// Replaces the settings and the approver for the runs that start from now on.
+    pub fn reload(&self, settings: Settings, approver: Option<Arc<dyn Approver>>) {
+        let mut setup = lock(&self.0.setup);
+        *setup = Setup::new(settings, approver, Some(&setup)).into();
+        [Change::Prompts, Change::Resources].into_iter().for_each(|change| self.0.changes.announce(change));
     }
 
     /// Runs a workflow to its end. A run that fails is still `Ok`: see its `status`.
@@ -108,12 +109,17 @@ impl Engine {
     /// Cancels every run, and waits until each is recorded.
     pub async fn shut_down(&self) {
         self.0.stop.cancel();
-        self.0.runs.close();
-        self.0.runs.wait().await;
+        self.0.tasks.close();
+        self.0.tasks.wait().await;
+        self.0.ledger.close().await;
     }
 
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.0.settings
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        lock(&self.0.setup).settings.clone()
+    }
+
+    pub(crate) fn approver(&self) -> Option<Arc<dyn Approver>> {
+        lock(&self.0.setup).approver.clone()
     }
 
     /// How long a call waits, given what it asked for.
@@ -121,23 +127,6 @@ impl Engine {
         wait_seconds
             .or(self.settings().document.runtime.wait_seconds)
             .map(|seconds| Duration::from_secs(seconds.into()))
-    }
-
-    /// Past runs that `caller` may see and that are `wanted`, newest first.
-    pub(crate) async fn records(
-        &self,
-        caller: &Caller,
-        limit: usize,
-        wanted: impl Fn(&Record) -> bool + Send + 'static,
-    ) -> io::Result<Vec<Record>> {
-        match &self.0.journal {
-            Some(journal) => journal.latest(caller, limit, wanted).await,
-            None => Ok(Vec::new()),
-        }
-    }
-
-    pub(crate) async fn record(&self, caller: &Caller, run_id: String) -> io::Result<Option<Record>> {
-        Ok(self.records(caller, 1, move |record| record.run_id == run_id).await?.pop())
     }
 
     /// [`clear`](Self::clear), then [`execute`](Self::execute).
@@ -171,57 +160,6 @@ impl Engine {
         running.await
     }
 
-    /// All that comes before spending. Waiting for a person ends when `give_up` completes.
-    pub(crate) async fn clear(
-        &self,
-        task: Task,
-        local_user: Option<&dyn Approver>,
-        controls: &Controls,
-        give_up: impl Future<Output = ()>,
-    ) -> Result<Clearance, SetupError> {
-        let wait_limit = task.approval_wait.or(self.wait_limit(None)).unwrap_or_default();
-        let mut plan = Plan::new(self.settings(), task, controls.run_id.unwrap_or_else(RunId::random))?;
-        let take_slot = || self.0.queue_slots.clone().try_acquire_owned().map_err(|_| SetupError::Overloaded);
-        let question = approval::question(&plan, self.settings());
-        plan.approved_cost =
-            question.as_ref().map_or(plan.limits.approval_threshold_usd, |question| question.estimate);
-        let Some(question) = question else {
-            return Ok(Clearance::Granted(Cleared { slot: take_slot()?, plan }.into()));
-        };
-        let mut decision = approval::nobody_to_ask();
-        let approver = self.0.approver.as_deref().or(local_user);
-        let asking = async {
-            let (Some(approver), started) = (approver, Instant::now()) else { return Ok(None) };
-            loop {
-                // An approval is never used up on a run that is then refused: if the queue fills meanwhile, the
-                // run keeps this slot in its place. The local user answers within `ask`, and needs none.
-                drop(take_slot()?);
-                let spare = self.0.approver.as_ref().map(|_| self.0.asking_slots.clone().try_acquire_owned());
-                let spare = spare.transpose().map_err(|_| SetupError::Overloaded)?;
-                (decision, plan.comments) = approver.ask_with_comments(&question).await;
-                let time_left = wait_limit.saturating_sub(started.elapsed());
-                match &decision {
-                    Decision::Granted => return take_slot().or_else(|full| spare.ok_or(full)).map(Some),
-                    Decision::Pending { request_id } if !time_left.is_zero() => {
-                        drop(spare);
-                        controls.report(ProgressEvent::WaitingForApproval);
-                        approver.wait(request_id, time_left).await;
-                    }
-                    _ => return Ok(None),
-                }
-            }
-        };
-        let slot = tokio::select! {
-            biased;
-            slot = asking => slot?,
-            () = give_up => None,
-        };
-        Ok(match slot {
-            Some(slot) => Clearance::Granted(Cleared { plan, slot }.into()),
-            None => Clearance::Withheld(approval::skipped_run(&plan, &question, decision).into()),
-        })
-    }
-
     /// Runs in a task of its own, so that what was spent is settled and recorded even if this future is dropped.
     pub(crate) fn execute(
         &self,
@@ -231,12 +169,13 @@ impl Engine {
         controls.cancel = controls.cancel.child_token();
         let (shared, cancel) = (self.0.clone(), controls.cancel.clone());
         let abandon = cancel.clone().drop_guard();
-        let task = self.0.runs.spawn(async move {
-            cancel_when(&shared.stop, &cancel, shared.execute(*cleared, controls)).await
-        });
+        // Boxed, like its result, since tokio copies both several times.
+        let task = self.0.tasks.spawn(Box::pin(async move {
+            Box::new(cancel_when(&cleared.stop.clone(), &cancel, shared.execute(*cleared, controls)).await)
+        }));
         async move {
             let _abandon = abandon;
-            task.await.unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error)))
+            *task.await.unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error)))
         }
     }
 }
@@ -256,18 +195,59 @@ async fn cancel_when<T>(
 }
 
 impl Shared {
-    async fn execute(&self, Cleared { plan, slot }: Cleared, controls: Controls) -> Run {
-        let turn = controls.cancel.run_until_cancelled(self.run_slots.acquire()).await;
-        let mut run = Run::new(plan.run_id);
-        let session = Session::new(self, plan, controls);
-        let reason = session.plan.workflow.strategy.get().run(&session, &mut run).await;
+    /// None if nothing needs the day's spending to be counted.
+    pub fn ledger(&self, settings: &Settings) -> Option<&Runs> {
+        (self.runs.is_some() || settings.daily_budget().is_some()).then_some(&self.ledger)
+    }
+
+    fn records_nothing(&self) -> bool {
+        self.journal.as_ref().is_some_and(Journal::is_read_only)
+    }
+
+    /// None unless results are stored.
+    fn keeper(&self) -> Option<&Runs> {
+        self.runs.as_ref().filter(|runs| runs.settings().results_kept_for().is_some())
+    }
+
+    async fn execute(
+        &self,
+        Cleared { plan, setup, slot, recording, .. }: Cleared,
+        controls: Controls,
+    ) -> Run {
+        let turn = controls.cancel.run_until_cancelled(setup.slots.running.acquire()).await;
+        recording.update(|record| record.status = runs::Status::Running);
+        let (mut run, ledger) = (Run::new(plan.run_id), self.ledger(&setup.settings));
+        let session = Session::new(&self.client, &setup.settings, ledger, &recording, plan, controls);
+        let reason = match session.plan.workflow.strategy.get().run(&session, &mut run).await {
+            StopReason::Completed if session.tool_calls.get().is_none() => {
+                Box::pin(repair::conform(&session, &mut run)).await
+            }
+            reason => reason,
+        };
         drop((turn, slot));
-        let record = session.finish(&mut run, reason);
-        if let Some(journal) = &self.journal
-            && let Err(error) = journal.append(&record).await
+        let (warnings, task) = (session.finish(&mut run, reason), &session.plan.task);
+        // A client of the API has the result in its reply, and sends its conversation itself.
+        let keeper = self.keeper().filter(|_| task.request.is_none() && !self.records_nothing());
+        self.memory.keep(task, &run, keeper);
+        let kept = keeper.map(|runs| runs.keep_result(&task.caller, NAME, &run.run_id.to_string(), &run));
+        let journal = self.journal.as_ref().filter(|journal| !journal.is_read_only());
+        recording.update(|record| {
+            run.end_record(record, warnings);
+            record.duration_ms = session.elapsed_ms();
+        });
+        if let Some(journal) = journal
+            && let Err(error) = journal.append(recording.json()).await
         {
             tracing::warn!(%error, "cannot write the journal");
             run.warnings.push(format!("The run could not be written to the journal: {error}"));
+        }
+        if let Some(ledger) = ledger {
+            match ledger.catch_up(task.caller.id()).await.and(kept.transpose()) {
+                Ok(kept) => run.is_stored = kept.is_some(),
+                Err(error) => {
+                    run.warnings.push(format!("The database of runs has not yet taken this run: {error}"))
+                }
+            }
         }
         run
     }

@@ -3,11 +3,15 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use crate::checks::Check;
-use crate::settings::{JsonVerdict, Limits, ModelRef, Workflow};
-use crate::{Amount, RunId, Settings, SetupError, Task, text};
+use model_client::Message;
 
-pub const MAX_INPUT_CHARS: u64 = 100_000;
+use crate::checks::Check;
+use crate::response_schema::ResponseSchema;
+use crate::settings::{JsonVerdict, Limits, ModelRef, StepPlan, Workflow};
+use crate::template::{CONTEXT, INPUT};
+use crate::{Amount, RunId, Settings, SetupError, Task, files, text};
+
+const MAX_IMAGES: usize = 100;
 pub const MAX_CONTEXT_CHARS: u64 = 10_000;
 
 pub struct Plan {
@@ -16,6 +20,9 @@ pub struct Plan {
     pub workflow: Arc<Workflow>,
     /// The workflow's, tightened.
     pub limits: Limits,
+    pub schema: Option<Arc<ResponseSchema>>,
+    /// The index of the step that gets the request's tools, if it has any.
+    pub tool_step: Option<usize>,
     pub warnings: Vec<String>,
     /// What people wrote when they were asked to approve it.
     pub comments: Vec<String>,
@@ -24,9 +31,36 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(settings: &Settings, task: Task, run_id: RunId) -> Result<Self, SetupError> {
+    pub async fn prepare(settings: &Arc<Settings>, task: Task, run_id: RunId) -> Result<Self, SetupError> {
+        if task.files.is_empty() && task.response_schema.is_none() {
+            return Self::new(settings, task, run_id);
+        }
+        let settings = settings.clone();
+        let prepared = tokio::task::spawn_blocking(move || Self::new(&settings, task, run_id)).await;
+        prepared.unwrap_or_else(|_| Err(SetupError::invalid("files or response_schema", "cannot be read")))
+    }
+
+    /// Blocks if the task has files or a schema.
+    fn new(settings: &Settings, mut task: Task, run_id: RunId) -> Result<Self, SetupError> {
         let workflow = settings.workflow(&task.workflow)?.clone();
+        if !task.files.is_empty() {
+            if !task.caller.is_local() {
+                return Err(SetupError::invalid(
+                    "files",
+                    "only the local user can name files; put their text in the input",
+                ));
+            }
+            task.attachments = files::read(&task.files, settings)?;
+        }
+        let schema = task.response_schema.clone().map(ResponseSchema::new).transpose();
+        let schema = schema.map_err(|fault| SetupError::invalid("response_schema", fault))?.map(Arc::new);
+        let has_tools = task.request.as_ref().is_some_and(|request| !request.tools.functions.is_empty());
+        let is_tool_step = |step: &StepPlan| {
+            step.gate.is_none() && workflow.tool_step.as_ref().is_none_or(|name| *name == step.name)
+        };
         let mut plan = Self {
+            schema,
+            tool_step: workflow.steps.iter().position(is_tool_step).filter(|_| has_tools),
             run_id,
             task,
             limits: workflow.limits,
@@ -35,7 +69,7 @@ impl Plan {
             comments: Vec::new(),
             approved_cost: None,
         };
-        plan.check_input()?;
+        plan.check_input(settings)?;
         plan.check_capabilities(settings)?;
         plan.apply_overrides()?;
         Ok(plan)
@@ -49,18 +83,41 @@ impl Plan {
         }
     }
 
-    fn check_input(&self) -> Result<(), SetupError> {
-        let Task { input, context, system, history, .. } = &self.task;
-        if input.trim().is_empty() {
+    pub fn demands_a_call(&self) -> bool {
+        self.task.request.as_ref().is_some_and(|request| request.tools.choice.is_forced())
+    }
+
+    fn check_input(&mut self, settings: &Settings) -> Result<(), SetupError> {
+        let Task { input, context, system, history, attachments, exchange, .. } = &self.task;
+        if input.trim().is_empty() && (attachments.is_empty() || self.task.request.is_none()) {
             return Err(SetupError::EmptyInput);
         }
-        let texts = [input].into_iter().chain(system).chain(history.iter().map(|turn| &turn.text));
+        let messages = || history.iter().chain(exchange);
+        let parts = messages().flat_map(Message::parts).chain(attachments);
+        if parts.filter(|part| part.text().is_none()).count() > MAX_IMAGES {
+            return Err(SetupError::invalid("input", format!("a run takes up to {MAX_IMAGES} images")));
+        }
+        let is_read = |name| {
+            self.workflow
+                .steps
+                .iter()
+                .any(|step| step.tuning.prompt.as_ref().is_none_or(|prompt| prompt.has(name)))
+        };
+        for name in
+            [INPUT].into_iter().chain(self.task.context().map(|_| CONTEXT)).filter(|name| !is_read(name))
+        {
+            self.warnings.push(format!("No step is given the {name}: their prompts lack {{{{{name}}}}}."));
+        }
+        let texts = [input].into_iter().chain(system).map(String::as_str);
+        let texts = texts
+            .chain(attachments.iter().filter_map(|part| part.text()))
+            .chain(messages().flat_map(Message::texts));
         let own_limit = self.workflow.profile.as_ref().and_then(|profile| profile.max_input_chars);
         let sizes = [
             (
                 "input",
-                texts.map(|text| text::chars(text)).sum(),
-                own_limit.unwrap_or(u64::MAX).min(MAX_INPUT_CHARS),
+                texts.map(text::chars).sum(),
+                own_limit.unwrap_or(u64::MAX).min(settings.document.runtime.max_input_chars),
             ),
             ("context", context.as_deref().map_or(0, text::chars), MAX_CONTEXT_CHARS),
         ];

@@ -1,33 +1,42 @@
 //! One run while it executes: its clock, its budget and what has happened so far.
 
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use mcp_core::lock;
-use model_client::Retry;
+use model_client::{Client, Retry, ToolCall};
 use tokio::time::Instant;
 
-use super::Shared;
 use super::budget::Budget;
 use super::plan::Plan;
+use super::trial::Update;
 use crate::approval::COMMENT;
-use crate::journal::Record;
-use crate::run::known_sum;
-use crate::settings::{BILLING_URL, ModelRef};
-use crate::time::milliseconds;
-use crate::{Citation, Controls, Mode, ProgressEvent, Run, Step, StepState, StepStatus, StopReason, Time};
+use crate::checks::Check;
+use crate::settings::{BILLING_URL, ModelRef, Tuning};
+use crate::{
+    Citation, Controls, Mode, ProgressEvent, Run, Settings, Step, StepState, StepStatus, StopReason, Time,
+};
+use runs::milliseconds;
+use runs::{Recording, Runs, known_sum};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 
 pub struct Session<'e> {
     pub plan: Plan,
-    pub(super) engine: &'e Shared,
+    pub(super) settings: &'e Settings,
+    pub(super) client: &'e Client,
     pub(super) controls: Controls,
     pub(super) budget: Budget<'e>,
+    recording: &'e Recording,
     /// Holds the run's deadline.
     pub(super) retry: Retry,
     started: Instant,
     pub(super) log: Mutex<Log>,
+    /// The tool step has had its tools, which it gets once.
+    pub(super) has_offered_tools: AtomicBool,
+    /// What it said, and the calls with which that ended the run.
+    pub(super) tool_calls: OnceLock<(String, Vec<ToolCall>)>,
 }
 
 #[derive(Default)]
@@ -37,10 +46,12 @@ pub(super) struct Log {
     /// Text went out to the caller and then its call failed, so no other text can be the answer.
     pub broke_off: bool,
     pub ledger_failed: bool,
+    /// The last call whose text could have been the answer.
+    pub last_writer: Option<(ModelRef, Tuning, Vec<Check>)>,
     warnings: Vec<Warning>,
 }
 
-/// The journal gets our words alone.
+/// The record gets our words alone.
 #[derive(PartialEq)]
 struct Warning {
     ours: String,
@@ -48,28 +59,49 @@ struct Warning {
 }
 
 impl<'e> Session<'e> {
-    pub fn new(engine: &'e Shared, mut plan: Plan, controls: Controls) -> Self {
+    pub fn new(
+        client: &'e Client,
+        settings: &'e Settings,
+        ledger: Option<&'e Runs>,
+        recording: &'e Recording,
+        mut plan: Plan,
+        controls: Controls,
+    ) -> Self {
         let mut retry = Retry::new(0, Duration::from_millis(plan.limits.total_timeout_ms));
         retry.first_backoff = FIRST_BACKOFF;
         let comments =
             plan.comments.drain(..).map(|text| Warning { ours: COMMENT.into(), quoted: Some(text) });
-        let warnings =
-            comments.chain(plan.warnings.drain(..).map(|ours| Warning { ours, quoted: None })).collect();
+        let ignored = plan.task.request.iter().flat_map(|request| &request.ignored);
+        let ignored = ignored.map(|name| Warning {
+            ours: "This part of the request has no effect:".into(),
+            quoted: Some(format!("{name}.")),
+        });
+        let warnings = comments
+            .chain(ignored)
+            .chain(plan.warnings.drain(..).map(|ours| Warning { ours, quoted: None }))
+            .collect();
         Self {
-            budget: Budget::new(&plan, engine.ledger.as_ref()),
+            budget: Budget::new(&plan, settings, ledger, controls.pool.clone()),
             log: Mutex::new(Log { warnings, ..Log::default() }),
             started: Instant::now(),
             plan,
-            engine,
+            settings,
+            recording,
+            client,
+            has_offered_tools: AtomicBool::new(false),
+            tool_calls: OnceLock::new(),
             controls,
             retry,
         }
     }
 
-    /// `Cancelled` or `TimedOut`, once the run may call nothing more.
+    /// `Cancelled`, `ToolCalls` or `TimedOut`, once the run may call nothing more.
     pub fn interruption(&self) -> Option<StopReason> {
         if self.is_cancelled() {
             return Some(StopReason::Cancelled);
+        }
+        if self.tool_calls.get().is_some() {
+            return Some(StopReason::ToolCalls);
         }
         self.retry.time_left().is_zero().then_some(StopReason::TimedOut)
     }
@@ -92,6 +124,7 @@ impl<'e> Session<'e> {
 
     pub fn skip(&self, id: String, name: &str, target: &ModelRef) {
         let step = self.new_step(id, name, target);
+        self.record_step(usize::MAX, (&step).into());
         lock(&self.log).steps.push(step);
         self.report(name, StepState::Ended(StepStatus::Skipped));
     }
@@ -105,9 +138,10 @@ impl<'e> Session<'e> {
         Step {
             step_id,
             step_name: name.into(),
+            sample: None,
             provider_id: target.provider.clone(),
             model_id: target.model.clone(),
-            mode: self.engine.settings.mode(target),
+            mode: self.settings.mode(target),
             status: StepStatus::Skipped,
             started_at: Time::now(),
             offset_ms: self.elapsed_ms(),
@@ -120,7 +154,23 @@ impl<'e> Session<'e> {
             error: None,
             http_status: None,
             partial_output: None,
+            output: None,
             truncated: false,
+        }
+    }
+
+    /// Replaces the step at `index` in the run's record, or adds it.
+    pub(super) fn record_step(&self, index: usize, step: runs::Step) {
+        self.recording.update(|record| match record.steps.get_mut(index) {
+            Some(earlier) => *earlier = step,
+            None => record.steps.push(step),
+        });
+    }
+
+    /// Tells the playground, if the run is tried there.
+    pub(super) fn show(&self, update: impl FnOnce() -> Update) {
+        if let Some(trial) = &self.controls.trial {
+            trial.show(update());
         }
     }
 
@@ -132,14 +182,23 @@ impl<'e> Session<'e> {
         milliseconds(self.started.elapsed())
     }
 
-    /// Completes `run`, and gives what the journal may keep of it.
-    pub(super) fn finish(self, run: &mut Run, reason: StopReason) -> Record {
+    /// Completes `run`, and gives its warnings as they may be recorded.
+    pub(super) fn finish(&self, run: &mut Run, mut reason: StopReason) -> Vec<String> {
         if self.amend(|steps| steps.iter().any(|step| step.mode == Mode::BayzeApi && step.usage.is_some())) {
             self.warn(format!(
                 "The Bayze API bills its calls in points; the true charge is at {BILLING_URL}"
             ));
         }
-        let Log { steps, citations, broke_off, ledger_failed, warnings } =
+        if let Some((text, calls)) = self.tool_calls.get() {
+            run.deliver(text.clone(), false);
+            run.tool_calls = calls.clone();
+            reason = StopReason::ToolCalls;
+        } else if self.plan.demands_a_call() && reason == StopReason::Completed {
+            self.warn("tool_choice asks for a call, and no step made one.");
+        } else if self.plan.tool_step.is_some() && !self.has_offered_tools.load(Ordering::Relaxed) {
+            self.warn("No model saw the tools: the workflow's tool_step did not run.");
+        }
+        let Log { steps, citations, broke_off, ledger_failed, warnings, .. } =
             std::mem::take(&mut *lock(&self.log));
         run.end(match reason {
             _ if self.is_cancelled() => StopReason::Cancelled,
@@ -149,6 +208,7 @@ impl<'e> Session<'e> {
             reason => reason,
         });
         run.estimated_cost = known_sum(steps.iter().map(|step| step.estimated_cost));
+        run.cost_is_estimate = steps.iter().any(|step| step.cost_is_estimate);
         run.steps = steps;
         run.citations = citations;
         run.ledger_failed = ledger_failed;
@@ -156,11 +216,6 @@ impl<'e> Session<'e> {
             quoted.as_ref().map_or(ours.clone(), |quoted| format!("{ours} {quoted}"))
         };
         run.warnings = warnings.iter().map(in_full).collect();
-        Record::new(
-            &self.plan.task,
-            run,
-            self.elapsed_ms(),
-            warnings.into_iter().map(|warning| warning.ours).collect(),
-        )
+        warnings.into_iter().map(|warning| warning.ours).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use model_client::{Completion, Error, ErrorKind, Request, Usage};
+use model_client::{Completion, Error, ErrorKind, Message, Request, Usage};
 use serde_json::json;
 
 use crate::text;
@@ -10,8 +10,8 @@ use crate::text;
 const OUTPUT_TOKENS: u64 = 32;
 
 pub async fn answer(request: &Request) -> Result<Completion, Error> {
-    let texts = request.system.iter().chain(request.turns.iter().map(|turn| &turn.text));
-    let chars: u64 = texts.map(|text| text::chars(text)).sum();
+    let texts = request.system.as_deref().into_iter().chain(request.messages.iter().flat_map(Message::texts));
+    let chars: u64 = texts.map(text::chars).sum();
     let fail = |kind, retryable| {
         let mut error = Error::new(kind, "This mock model always fails.");
         error.retryable = retryable;

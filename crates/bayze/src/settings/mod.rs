@@ -23,13 +23,14 @@ pub use self::loading::{KEY_FILE, default_file, section};
 use crate::{Amount, SetupError};
 
 pub use self::provider::{BILLING_URL, JsonVerdict, Kind, Mode, Model, Provider, SIGN_UP_URL};
-pub use self::workflow::{Input, Limits, ModelRef, Profile, Role, RunIf, StepPlan, Workflow};
+pub use self::workflow::{Input, Limits, ModelRef, Profile, Role, RunIf, StepPlan, Tuning, Workflow};
+
+pub const MAX_INPUT_CHARS: u64 = 100_000;
 
 /// A configuration that has passed every rule.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub(crate) document: Document,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the commands name the file"))]
     pub(crate) file: Option<PathBuf>,
     secrets: Secrets,
 }
@@ -67,9 +68,16 @@ pub struct Runtime {
     /// an approval and does wait for the whole run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wait_seconds: Option<u32>,
-    /// Caps a UTC day's spending, over all processes that share the data folder and have this setting.
+    /// Caps Bayze's spending in a UTC day, counted over all processes that share the database of runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub daily_budget_usd: Option<Amount>,
+    /// The most that a run's input may have, with its files and any conversation before it. Default: 100,000.
+    #[schemars(range(min = 1))]
+    #[serde(skip_serializing_if = "is_default_input_limit")]
+    pub max_input_chars: u64,
+    /// The folders whose files the local user may give to a run. Default: the working folder, unless that is the home or root folder.
+    #[serde(skip_serializing)]
+    pub file_roots: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -98,9 +106,21 @@ pub struct ApprovalSettings {
     pub expires_in_seconds: u32,
 }
 
+fn is_default_input_limit(chars: &u64) -> bool {
+    *chars == MAX_INPUT_CHARS
+}
+
 impl Default for Runtime {
     fn default() -> Self {
-        Self { max_concurrency: 2, max_queue_size: 4, fx: None, wait_seconds: None, daily_budget_usd: None }
+        Self {
+            max_concurrency: 2,
+            max_queue_size: 4,
+            fx: None,
+            wait_seconds: None,
+            daily_budget_usd: None,
+            max_input_chars: MAX_INPUT_CHARS,
+            file_roots: None,
+        }
     }
 }
 

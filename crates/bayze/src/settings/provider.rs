@@ -1,7 +1,8 @@
 //! Providers and their models.
 
 use mcp_core::config::KeyRef;
-use model_client::{Format, Price, Quirks, Rates, Vendor, catalogue};
+pub use model_client::Pricing;
+use model_client::{Format, Price, PriceList, PriceSource, Quirks, Vendor, catalogue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -59,7 +60,7 @@ pub struct Model {
     #[schemars(length(min = 1))]
     pub id: String,
     /// `catalog`, for the price in mcpd's own table, or your own. Without it the price is unknown.
-    pub pricing: Option<Pricing>,
+    pub pricing: Option<Pricing<OwnPrice>>,
     /// A note for readers; it has no effect.
     #[serde(default)]
     #[expect(dead_code, reason = "accepted for the sake of existing files")]
@@ -75,31 +76,12 @@ pub struct Model {
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Pricing {
-    Named(PriceSource),
-    Own(OwnPrice),
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum PriceSource {
-    Catalog,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct OwnPrice {
     /// USD, or CNY with `runtime.fx`. Any other makes the price unknown.
     #[schemars(length(min = 3, max = 3))]
     pub currency: String,
-    pub input_per_1m_tokens: Amount,
-    pub output_per_1m_tokens: Amount,
-    /// Default: the price of input.
-    pub cached_input_per_1m_tokens: Option<Amount>,
-    /// Default: 1.25 times the price of input.
-    pub cache_write_per_1m_tokens: Option<Amount>,
-    /// The fee for one web search. Default: $0.01, unless the model is free.
-    pub per_search: Option<Amount>,
+    #[serde(flatten)]
+    pub list: PriceList,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
@@ -172,13 +154,7 @@ impl OwnPrice {
             "CNY" => Some(usd_per_yuan?),
             _ => return None,
         };
-        let dollars = |amount: Amount| rate.map_or(amount, |rate| amount.converted(rate));
-        let mut rates = Rates::new(dollars(self.input_per_1m_tokens), dollars(self.output_per_1m_tokens));
-        rates.cached_input = self.cached_input_per_1m_tokens.map(dollars);
-        rates.cache_write = self.cache_write_per_1m_tokens.map(dollars);
-        let mut price = Price::new(rates);
-        price.per_search = self.per_search.map(dollars);
-        Some(price)
+        Some(self.list.in_dollars(rate))
     }
 }
 

@@ -8,7 +8,9 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::provider::{BAYZE_API_HOST, Kind};
+use crate::answers::parse_regex;
 use crate::strategies::{Keys, StrategyName};
+use crate::template::{self, CONTEXT, INPUT, PREVIOUS};
 use crate::word;
 
 pub fn issues(document: &Value) -> Vec<Issue> {
@@ -115,8 +117,17 @@ impl Rules<'_> {
         );
         // Whatever names a provider is a role, such as a judge.
         for (key, role) in workflow.as_object().into_iter().flatten() {
-            self.target(&format!("{path}.{key}"), role);
+            self.seat(&format!("{path}.{key}"), role);
+            for (index, role) in items(role).iter().enumerate().filter(|_| key != "steps") {
+                self.seat(&format!("{path}.{key}.{index}"), role);
+            }
         }
+        if let Some(Err(fault)) = workflow["extract"].as_str().map(parse_regex) {
+            self.refuse(true, path, "extract", fault);
+        }
+        let takes_tools = |step: &Value| step["name"] == workflow["tool_step"] && !has(step, "gate");
+        let lacks_step = has(workflow, "tool_step") && !steps.iter().any(takes_tools);
+        self.refuse(lacks_step, path, "tool_step", "must be the name of a step that has no gate");
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.is_object()) {
             self.step(&format!("{path}.steps.{index}"), step, &steps[..index], workflow);
         }
@@ -165,7 +176,7 @@ impl Rules<'_> {
     }
 
     fn step(&mut self, path: &str, step: &Value, earlier: &[Value], workflow: &Value) {
-        self.target(path, step);
+        self.seat(path, step);
         let total = workflow["limits"]["total_timeout_ms"].as_u64();
         let outlasts = step["timeout_ms"].as_u64().zip(total).is_some_and(|(own, total)| own > total);
         self.refuse(outlasts, path, "timeout_ms", "is more than limits.total_timeout_ms");
@@ -201,6 +212,39 @@ impl Rules<'_> {
             "review_schema",
             "is for a step with a gate",
         );
+    }
+
+    /// For steps that have nothing before them to read.
+    pub fn refuse_previous(&mut self, path: &str, steps: &[Value]) {
+        for (index, step) in steps.iter().enumerate() {
+            let reads_it =
+                template::names(step["prompt"].as_str().unwrap_or_default()).any(|name| name == PREVIOUS);
+            self.refuse(
+                reads_it,
+                path,
+                &format!("steps.{index}.prompt"),
+                "has {{previous}}, but no step comes before this one",
+            );
+        }
+    }
+
+    /// A step or a role.
+    fn seat(&mut self, path: &str, seat: &Value) {
+        self.target(path, seat);
+        let names = |key| template::names(seat[key].as_str().unwrap_or_default());
+        let is_known = |name: &&str| [INPUT, CONTEXT, PREVIOUS].contains(name);
+        if let Some(name) = names("prompt").find(|name| !is_known(name)) {
+            let known = "{{input}}, {{context}} and {{previous}}";
+            self.refuse(
+                true,
+                path,
+                "prompt",
+                format!("has the unknown name {{{{{name}}}}}; there are {known}"),
+            );
+        }
+        if let Some(name) = names("system").next() {
+            self.refuse(true, path, "system", format!("has {{{{{name}}}}}, but only prompt is filled in"));
+        }
     }
 
     fn target(&mut self, path: &str, target: &Value) {

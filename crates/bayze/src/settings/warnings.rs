@@ -18,6 +18,21 @@ impl Settings {
                 ));
             }
             let limits = &workflow.limits;
+            if workflow.seats().any(|(_, tuning)| tuning.max_output_tokens > Some(limits.max_output_tokens)) {
+                warnings.push(format!(
+                    "workflows.{id}: a max_output_tokens is above that of its limits, which holds"
+                ));
+            }
+            for step in workflow
+                .steps
+                .iter()
+                .filter(|step| step.samples() > 1 && step.tuning.temperature == Some(0.0))
+            {
+                warnings.push(format!(
+                    "workflows.{id}: at temperature 0, the samples of {} will be all but equal",
+                    step.name
+                ));
+            }
             let budget =
                 [limits.max_cost_usd, self.document.runtime.daily_budget_usd].into_iter().flatten().min();
             for target in workflow.models() {

@@ -6,8 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Amount;
+use crate::answers::Extract;
 use crate::checks::Check;
 use crate::strategies::StrategyName;
+use crate::template::Template;
+use crate::words::Phrase;
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Workflow {
@@ -17,8 +20,18 @@ pub struct Workflow {
     pub limits: Limits,
     #[schemars(length(min = 1))]
     pub steps: Vec<StepPlan>,
-    /// Picks the winner of a `parallel`; required to decide a `debate`.
+    /// Picks the winner of a `parallel`, or breaks a `vote`'s tie; required to decide a `debate`.
     pub judge: Option<Role>,
+    /// A panel in place of `judge`, except in a debate. None scores its own model's answer, and the majority wins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 15))]
+    pub judges: Vec<Role>,
+    /// For `vote` and `cascade`: a regular expression whose last match, or its first group, is a text's answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extract: Option<Extract>,
+    /// The name of the step that gets an API request's tools. Default: the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_step: Option<String>,
     /// Merges the candidates of a `moa`.
     pub aggregate: Option<Role>,
     /// Revises once more when a `waterfall` has used up its revisions.
@@ -55,7 +68,7 @@ pub enum QualityTier {
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
 pub struct Limits {
-    /// Steps that may execute. Retries, judges, aggregators and rebuttals do not count.
+    /// Steps that may execute. Retries, samples, judges, aggregators and rebuttals do not count.
     #[schemars(range(min = 1))]
     pub max_steps: usize,
     /// For the whole run, not counting its time in the queue.
@@ -97,7 +110,14 @@ pub struct StepPlan {
     #[serde(flatten)]
     pub target: ModelRef,
     /// What the model is given in a waterfall. The other strategies give it the task.
+    #[serde(default)]
     pub input: Input,
+    #[serde(flatten)]
+    pub tuning: Tuning,
+    /// How many answers it gives, where steps are candidates. Default: 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 50))]
+    pub samples: Option<u32>,
     /// For each attempt.
     #[schemars(range(min = 1))]
     pub timeout_ms: u64,
@@ -124,9 +144,31 @@ pub struct StepPlan {
     pub max_searches: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+/// A step's or a role's own words and settings.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+pub struct Tuning {
+    /// Its brief, which comes before any other instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// Its message, with `{{input}}`, `{{context}}` and `{{previous}}`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<Template>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 2))]
+    pub temperature: Option<f64>,
+    /// In the vendor's words, such as `low`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
+    /// Lowers the workflow's token cap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub max_output_tokens: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Input {
+    #[default]
     Original,
     OriginalAndPrevious,
     ReviewTemplate,
@@ -157,6 +199,8 @@ pub struct Role {
     pub timeout_ms: Option<u64>,
     /// Default: `[non_empty]`.
     pub evaluate: Option<Vec<Check>>,
+    #[serde(flatten)]
+    pub tuning: Tuning,
 }
 
 fn one() -> u32 {
@@ -172,17 +216,28 @@ impl Workflow {
     /// Every model that it may call, once each.
     pub fn models(&self) -> Vec<&ModelRef> {
         let mut targets = Vec::new();
-        for target in self
-            .steps
-            .iter()
-            .map(|step| &step.target)
-            .chain(self.roles().into_iter().map(|role| &role.target))
-        {
+        for (target, _) in self.seats() {
             if !targets.contains(&target) {
                 targets.push(target);
             }
         }
         targets
+    }
+
+    pub fn description(&self) -> Phrase {
+        let own = self.profile.as_ref().and_then(|profile| profile.description.as_deref());
+        own.map_or_else(|| self.strategy.get().usage_hint(self), Into::into)
+    }
+
+    /// Its `judge`, or its `judges`.
+    pub fn panel(&self) -> Vec<&Role> {
+        self.judge.iter().chain(&self.judges).collect()
+    }
+
+    /// The model and the settings of each step and role.
+    pub fn seats(&self) -> impl Iterator<Item = (&ModelRef, &Tuning)> {
+        let roles = self.roles().into_iter().map(|role| (&role.target, &role.tuning));
+        self.steps.iter().map(|step| (&step.target, &step.tuning)).chain(roles)
     }
 
     pub fn last_gate(&self) -> Option<usize> {
@@ -197,6 +252,15 @@ impl Role {
 }
 
 impl StepPlan {
+    pub fn samples(&self) -> u32 {
+        self.samples.unwrap_or(1)
+    }
+
+    /// Whether its own prompt has `{{previous}}`.
+    pub fn reads_previous(&self) -> bool {
+        self.tuning.prompt.as_ref().is_some_and(|prompt| prompt.has(crate::template::PREVIOUS))
+    }
+
     pub fn needs_reasons(&self) -> bool {
         self.review_schema.iter().flatten().any(|field| field == "reasons")
     }

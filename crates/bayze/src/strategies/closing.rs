@@ -23,9 +23,7 @@ pub async fn write(
             (outcome, _) => return outcome,
         };
     let retry_name = format!("{name}-retry");
-    let text = session
-        .write(shortening(&retry_name, role), prompts::shortening(&session.plan.task, &long, limit))
-        .await?;
+    let text = session.write(shortening(&retry_name, role), prompts::shortening(&long, limit)).await?;
     // bayze-mcp lists an aggregator's successful retry before the first attempt.
     if name == "aggregate" {
         session.amend(|steps| steps.last_chunk_mut::<2>().map(|pair| pair.reverse()));
@@ -50,18 +48,11 @@ pub fn ceiling(
     if role.checks().iter().all(|check| check.max_chars().is_none()) {
         return Some(first);
     }
-    Some(
-        first
-            + estimator.call(
-                &shortening("", role),
-                prompts::shortening(&estimator.plan.task, "", u64::MAX),
-                1,
-            )?,
-    )
+    Some(first + estimator.call(&shortening("", role), prompts::shortening("", u64::MAX), 1)?)
 }
 
 /// The texts that were paid for remain the output. The run still succeeds, unless its own limits stopped it.
-pub fn fall_back(session: &Session<'_>, failure: &CallError, consequence: &str) -> StopReason {
+pub fn fall_back(session: &Session<'_>, failure: Option<&CallError>, consequence: &str) -> StopReason {
     session.warn(consequence);
-    if let CallError::Stopped(reason) = failure { *reason } else { StopReason::Completed }
+    if let Some(CallError::Stopped(reason)) = failure { *reason } else { StopReason::Completed }
 }

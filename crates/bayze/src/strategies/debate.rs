@@ -1,6 +1,5 @@
 //! Two sides open at once, rebut each other for some rounds, and an arbiter rules.
 
-use futures::future::join_all;
 use mcp_core::async_trait;
 use serde_json::Value;
 
@@ -12,6 +11,7 @@ use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::settings::rules::{Rules, items};
 use crate::settings::{Role, Workflow};
+use crate::words::{Phrase, phrase};
 use crate::{Amount, Exchange, Run, StopReason, prompts};
 
 struct Speech {
@@ -45,20 +45,19 @@ impl Strategy for Debate {
     }
 
     fn ceiling(&self, estimator: &Estimator<'_>) -> Option<Amount> {
-        let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
+        let workflow = &estimator.plan.workflow;
         let speeches: Vec<_> =
             (0..=workflow.rounds).flat_map(|_| [(0, "opening", ""), (1, "opening", "")]).collect();
         let mut total = closing::ceiling(
             estimator,
             workflow.judge.as_ref()?,
-            prompts::ruling(task, &speeches),
+            prompts::ruling(&speeches),
             speeches.len(),
         )?;
         for (side, step) in workflow.steps.iter().enumerate() {
             let call = Call::step(side, step, Purpose::Material);
-            let opening = estimator.call(&call, prompts::opening(task, stance(workflow, side)), 0)?;
-            let rebuttal =
-                estimator.call(&call, prompts::rebuttal(task, stance(workflow, side), "", ""), 2)?;
+            let opening = estimator.call(&call, prompts::opening(stance(workflow, side)), 0)?;
+            let rebuttal = estimator.call(&call, prompts::rebuttal(stance(workflow, side), "", ""), 2)?;
             total = total + opening + rebuttal.times(workflow.rounds.into());
         }
         Some(total)
@@ -92,19 +91,21 @@ impl Strategy for Debate {
         let mut heard: Vec<_> =
             speeches.iter().map(|s| (order[s.side], s.round.as_str(), s.text.content.as_str())).collect();
         heard.sort_by_key(|(position, round, _)| (*round, *position));
-        match closing::write(session, "arbiter", arbiter, prompts::ruling(&session.plan.task, &heard)).await {
+        match closing::write(session, "arbiter", arbiter, prompts::ruling(&heard)).await {
             Ok(text) => {
                 run.deliver(text.content, text.truncated);
                 StopReason::Completed
             }
-            Err(failure) => {
-                closing::fall_back(session, &failure, "There is no ruling, so the output is the transcript.")
-            }
+            Err(failure) => closing::fall_back(
+                session,
+                Some(&failure),
+                "There is no ruling, so the output is the transcript.",
+            ),
         }
     }
 
-    fn usage_hint(&self, _: &Workflow) -> &'static str {
-        "Two models argue and a third rules. For weighing two options."
+    fn usage_hint(&self, _: &Workflow) -> Phrase {
+        phrase!("hint-debate")
     }
 
     fn draw<'w>(&self, workflow: &'w Workflow) -> Stages<'w> {
@@ -113,14 +114,14 @@ impl Strategy for Debate {
             node.notes.extend(stance(workflow, side).map(Into::into));
             node
         });
-        let note = format!("rules; rounds of rebuttal: {}", workflow.rounds);
+        let note = phrase!("note-rules", rounds = workflow.rounds);
         drawing::fan_in(sides, workflow.judge.as_ref().map(|role| Node::role("arbiter", role, note)))
     }
 }
 
 /// What was said, in order. `Err` if neither side could open.
 async fn argue(session: &Session<'_>) -> Result<Vec<Speech>, StopReason> {
-    let (task, workflow) = (&session.plan.task, &session.plan.workflow);
+    let workflow = &session.plan.workflow;
     let stance = |side| stance(workflow, side);
     let mut speeches = Vec::new();
     for round in 0..=workflow.rounds as usize {
@@ -129,19 +130,19 @@ async fn argue(session: &Session<'_>) -> Result<Vec<Speech>, StopReason> {
             session.warn("One side gave no opening, so there were no rebuttals.");
             break;
         }
-        let replies = join_all(workflow.steps.iter().enumerate().map(|(side, step)| {
+        let calls = workflow.steps.iter().enumerate().map(|(side, step)| {
             let mut call = Call::step(side, step, Purpose::Material);
             let (id, prompt) = match positions {
-                None => ("opening".into(), prompts::opening(task, stance(side))),
+                None => ("opening".into(), prompts::opening(stance(side))),
                 Some(held) => (
                     format!("{}-r{round}", step.name),
-                    prompts::rebuttal(task, stance(side), held[side], held[1 - side]),
+                    prompts::rebuttal(stance(side), held[side], held[1 - side]),
                 ),
             };
             call.id = format!("{}.{id}", 2 * round + side + 1);
-            session.write(call, prompt)
-        }))
-        .await;
+            (call, prompt)
+        });
+        let replies = session.write_all(calls.collect()).await;
         let without_any = fan_out::reason_without_text(session, &replies);
         let round = if round == 0 { "opening".into() } else { format!("round {round}") };
         for (side, reply) in replies.into_iter().enumerate() {

@@ -10,6 +10,7 @@ use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::settings::rules::Rules;
 use crate::settings::{Role, Workflow};
+use crate::words::{Phrase, phrase};
 use crate::{Amount, CheckId, CheckResult, Run, StopReason, prompts};
 
 pub struct Moa;
@@ -17,10 +18,12 @@ pub struct Moa;
 #[async_trait]
 impl Strategy for Moa {
     fn keys(&self) -> Keys {
-        Keys { required: &["aggregate"], ..Keys::default() }
+        Keys { required: &["aggregate"], of_steps: &["samples"], ..Keys::default() }
     }
 
-    fn check(&self, _: &mut Rules<'_>, _: &str, _: &Value) {}
+    fn check(&self, rules: &mut Rules<'_>, path: &str, workflow: &Value) {
+        fan_out::check(rules, path, workflow);
+    }
 
     fn roles<'w>(&self, workflow: &'w Workflow) -> Vec<&'w Role> {
         workflow.aggregate.iter().collect()
@@ -28,9 +31,13 @@ impl Strategy for Moa {
 
     fn ceiling(&self, estimator: &Estimator<'_>) -> Option<Amount> {
         let workflow = &estimator.plan.workflow;
-        let prompt = prompts::merger(&estimator.plan.task, &vec![""; workflow.steps.len()]);
-        let merging =
-            closing::ceiling(estimator, workflow.aggregate.as_ref()?, prompt, workflow.steps.len())?;
+        let blanks = fan_out::blanks(workflow);
+        let merging = closing::ceiling(
+            estimator,
+            workflow.aggregate.as_ref()?,
+            prompts::merger(&blanks),
+            blanks.len(),
+        )?;
         Some(fan_out::ceiling(estimator, Purpose::Material)? + merging)
     }
 
@@ -41,9 +48,7 @@ impl Strategy for Moa {
         let Some(aggregator) = &session.plan.workflow.aggregate else { return StopReason::Completed };
         let order = fan_out::shuffled(run.candidates.len());
         let texts: Vec<_> = order.iter().map(|&index| run.candidates[index].content.as_str()).collect();
-        match closing::write(session, "aggregate", aggregator, prompts::merger(&session.plan.task, &texts))
-            .await
-        {
+        match closing::write(session, "aggregate", aggregator, prompts::merger(&texts)).await {
             Ok(text) => {
                 run.deliver(text.content, text.truncated);
                 StopReason::Completed
@@ -55,19 +60,20 @@ impl Strategy for Moa {
                 }
                 closing::fall_back(
                     session,
-                    &failure,
+                    Some(&failure),
                     "The candidates were not merged, so the output is all of them.",
                 )
             }
         }
     }
 
-    fn usage_hint(&self, _: &Workflow) -> &'static str {
-        "Several models answer, and another merges their answers into one."
+    fn usage_hint(&self, _: &Workflow) -> Phrase {
+        phrase!("hint-mixture")
     }
 
     fn draw<'w>(&self, workflow: &'w Workflow) -> Stages<'w> {
-        let aggregator = workflow.aggregate.as_ref().map(|role| Node::role("aggregate", role, "merges them"));
+        let aggregator =
+            workflow.aggregate.as_ref().map(|role| Node::role("aggregate", role, phrase!("note-merges")));
         drawing::fan_in(workflow.steps.iter().map(Node::step), aggregator)
     }
 }

@@ -1,11 +1,14 @@
 //! The ways of putting models to work. A strategy is one file that implements [`Strategy`], listed below.
 
+mod cascade;
 mod closing;
 mod debate;
 pub mod drawing;
-mod fan_out;
+pub mod fan_out;
+mod judging;
 mod mixture;
 mod parallel;
+mod vote;
 mod waterfall;
 
 use mcp_core::async_trait;
@@ -18,6 +21,7 @@ use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::settings::rules::Rules;
 use crate::settings::{Role, Workflow};
+use crate::words::Phrase;
 use crate::{Amount, Run, StopReason};
 
 macro_rules! strategies {
@@ -46,6 +50,8 @@ strategies! {
     parallel::Parallel,
     mixture::Moa,
     debate::Debate,
+    vote::Vote,
+    cascade::Cascade,
 }
 
 #[async_trait]
@@ -76,7 +82,7 @@ pub trait Strategy: Sync {
     async fn run(&self, session: &Session<'_>, run: &mut Run) -> StopReason;
 
     /// What the workflow is good for, in a sentence or two for an agent.
-    fn usage_hint(&self, workflow: &Workflow) -> &'static str;
+    fn usage_hint(&self, workflow: &Workflow) -> Phrase;
 
     /// The workflow as the dashboard draws it.
     fn draw<'w>(&self, workflow: &'w Workflow) -> Stages<'w>;

@@ -12,7 +12,8 @@ use crate::engine::session::Session;
 use crate::prompts::{self, Prompt};
 use crate::settings::rules::{Rules, has, items};
 use crate::settings::{Input, Role, RunIf, StepPlan, Workflow};
-use crate::{Amount, CheckId, ErrorKind, Review, Run, StopReason, Task, Verdict, verdicts, word};
+use crate::words::{Phrase, phrase};
+use crate::{Amount, CheckId, ErrorKind, Review, Run, StopReason, Verdict, verdicts, word};
 
 const ESCALATION_TIMEOUT_MS: u64 = 60_000;
 
@@ -26,6 +27,7 @@ impl Strategy for Waterfall {
 
     fn check(&self, rules: &mut Rules<'_>, path: &str, workflow: &Value) {
         let steps = items(&workflow["steps"]);
+        rules.refuse_previous(path, steps.get(..1).unwrap_or_default());
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.is_object()) {
             let path = &format!("{path}.steps.{index}");
             rules.refuse(index == 0 && has(step, "run_if"), path, "run_if", "the first step always runs");
@@ -63,22 +65,29 @@ impl Strategy for Waterfall {
     /// Every step once, those from the first review on again for each further revision, and the escalation; of
     /// these, the dearest that `max_steps` allows.
     fn ceiling(&self, estimator: &Estimator<'_>) -> Option<Amount> {
-        let (task, workflow) = (&estimator.plan.task, &estimator.plan.workflow);
+        let workflow = &estimator.plan.workflow;
         let review = Review { verdict: Verdict::Revise, reasons: Vec::new() };
         let cost = |call: Call<'_>, input, rubric| {
             let earlier_texts = match input {
-                Input::Original => 0,
-                Input::OriginalAndPrevious | Input::ReviewTemplate => 1,
+                Input::Original | Input::OriginalAndPrevious | Input::ReviewTemplate => 1,
                 Input::RevisionTemplate => 2,
             };
-            estimator.call(&call, prompt(task, input, rubric, Some(""), Some(&review))?, earlier_texts)
+            estimator.call(&call, prompt(input, rubric, Some(""), Some(&review))?, earlier_texts)
         };
         let first_gate = workflow.steps.iter().position(|step| step.gate.is_some()).unwrap_or(usize::MAX);
         let mut calls = Vec::new();
         for (index, step) in workflow.steps.iter().enumerate() {
             let times = if index < first_gate { 1 } else { workflow.limits.max_revisions.into() };
             calls.push((
-                cost(Call::step(index, step, Purpose::Material), step.input, step.rubric.as_deref())?,
+                cost(
+                    Call::step(
+                        index,
+                        step,
+                        if step.gate.is_some() { Purpose::Verdict } else { Purpose::Answer },
+                    ),
+                    step.input,
+                    step.rubric.as_deref(),
+                )?,
                 times,
             ));
         }
@@ -111,33 +120,31 @@ impl Strategy for Waterfall {
         cursor.flow().await.err().unwrap_or_else(|| cursor.outcome())
     }
 
-    fn usage_hint(&self, workflow: &Workflow) -> &'static str {
+    fn usage_hint(&self, workflow: &Workflow) -> Phrase {
         match workflow.last_gate() {
-            Some(_) => "A draft is reviewed, and revised if need be. For text that must be right.",
+            Some(_) => phrase!("hint-review"),
             None if workflow.steps.len() > 1 => {
-                "Models take turns, each improving on or standing in for the last."
+                phrase!("hint-waterfall")
             }
-            None => "One model answers. The quickest and cheapest.",
+            None => phrase!("hint-one-model"),
         }
     }
 
     fn draw<'w>(&self, workflow: &'w Workflow) -> Stages<'w> {
         let steps = workflow.steps.iter().map(|step| {
             let condition = match step.run_if {
-                Some(RunIf::OnCheckFailure) => Some("if that failed"),
-                Some(RunIf::ReviewVerdictIsRevise) => Some("if told to revise"),
+                Some(RunIf::OnCheckFailure) => Some(phrase!("note-if-failed")),
+                Some(RunIf::ReviewVerdictIsRevise) => Some(phrase!("note-if-told-to-revise")),
                 Some(RunIf::Always) | None => None,
             };
             let mut node = Node { is_conditional: condition.is_some(), ..Node::step(step) };
-            node.notes.splice(
-                ..0,
-                [condition, step.gate.map(|_| "accept or revise")].into_iter().flatten().map(Into::into),
-            );
+            node.notes
+                .splice(..0, [condition, step.gate.map(|_| phrase!("note-gate"))].into_iter().flatten());
             node
         });
         let escalation = workflow.escalate_to.as_ref().map(|role| Node {
             is_conditional: true,
-            ..Node::role("escalate", role, "if revisions run out")
+            ..Node::role("escalate", role, phrase!("note-if-revisions-run-out"))
         });
         steps.chain(escalation).map(|node| vec![node]).collect()
     }
@@ -145,17 +152,16 @@ impl Strategy for Waterfall {
 
 /// None if `input` needs an output or a review that is not there.
 fn prompt(
-    task: &Task,
     input: Input,
     rubric: Option<&[String]>,
     output: Option<&str>,
     review: Option<&Review>,
 ) -> Option<Prompt> {
     Some(match input {
-        Input::Original => prompts::original(task),
-        Input::OriginalAndPrevious => prompts::follow_on(task, output?),
-        Input::ReviewTemplate => prompts::review(task, output?, rubric),
-        Input::RevisionTemplate => prompts::revision(task, output?, review?),
+        Input::Original => prompts::original(output),
+        Input::OriginalAndPrevious => prompts::follow_on(output?),
+        Input::ReviewTemplate => prompts::review(output?, rubric),
+        Input::RevisionTemplate => prompts::revision(output?, review?),
     })
 }
 
@@ -245,21 +251,20 @@ impl Cursor<'_> {
             self.session.warn(format!("Step {} was cut off by max_steps.", step.name));
             return if step.gate.is_some() { Err(StopReason::ReviewFailed) } else { Ok(None) };
         }
-        self.prompt(step.input, step.rubric.as_deref()).map(Some).ok_or_else(|| {
-            self.session
-                .warn(format!("Step {} needs an earlier output or review, and there is none.", step.name));
-            StopReason::MissingRequiredInput
-        })
+        let has_what_it_reads = !step.reads_previous() || self.run.final_output.is_some();
+        self.prompt(step.input, step.rubric.as_deref()).filter(|_| has_what_it_reads).map(Some).ok_or_else(
+            || {
+                self.session.warn(format!(
+                    "Step {} needs an earlier output or review, and there is none.",
+                    step.name
+                ));
+                StopReason::MissingRequiredInput
+            },
+        )
     }
 
     fn prompt(&self, input: Input, rubric: Option<&[String]>) -> Option<Prompt> {
-        prompt(
-            &self.session.plan.task,
-            input,
-            rubric,
-            self.run.final_output.as_deref(),
-            self.run.review_summary.as_ref(),
-        )
+        prompt(input, rubric, self.run.final_output.as_deref(), self.run.review_summary.as_ref())
     }
 
     async fn review(&mut self, index: usize, step: &StepPlan, call: Call<'_>, prompt: Prompt) -> Flow {

@@ -11,7 +11,7 @@ use proptest::sample::select;
 use serde_json::{Value, json};
 use testkit::Watched;
 use testkit::models::{Answer, Call, Ending, Reply, Wire};
-use testkit::workflows::{fallback, panel, reviewed, seat, workflow};
+use testkit::workflows::{fallback, panel, patched, reviewed, seat, step, workflow};
 use tokio::runtime::Runtime;
 
 use crate::Lab;
@@ -130,20 +130,25 @@ impl Approver for Person {
 }
 
 async fn booked(lab: &Lab) -> u64 {
-    let file = format!("sqlite://{}", lab.dir.path().join("bayze-ledger.sqlite").display());
-    let Ok(ledger) = sqlx::SqlitePool::connect(&file).await else { return 0 };
-    let total =
-        "SELECT (SELECT COALESCE(SUM(spent), 0) FROM days) + (SELECT COALESCE(SUM(amount), 0) FROM holds)";
-    sqlx::query_scalar::<_, i64>(total).fetch_one(&ledger).await.unwrap() as u64 / 1000
+    let spending = bayze::Runs::in_folder(Some(lab.dir.path().into())).spending(2).await.unwrap();
+    spending.by(runs::Grouping::Day).total_usd.billionths() as u64 / 1000
+}
+
+fn sampled(samples: u32) -> Vec<Value> {
+    panel(&["m"; 2]).into_iter().map(|step| patched(step, json!({"samples": samples}))).collect()
 }
 
 prop_compose! {
-    fn any_workflow()(shape in 0..5, retries in 0..3, revisions in 1..4, rounds in 0..3, max_steps in 3..9) -> Value {
+    fn any_workflow()(shape in 0..9, retries in 0..3, revisions in 1..4, rounds in 0..3, max_steps in 3..9) -> Value {
         let mut definition = match shape {
             0 => workflow("waterfall", vec![panel(&["m"]).remove(0), fallback("m")], json!({})),
             1 => workflow("waterfall", reviewed(["m"; 3]), json!({"escalate_to": seat("m")})),
             2 => workflow("parallel", panel(&["m"; 3]), json!({"judge": seat("m")})),
             3 => workflow("moa", panel(&["m"; 2]), json!({"aggregate": {"provider": "fake", "model": "m", "evaluate": [{"max_chars": 9}]}})),
+5 => workflow("vote", sampled(3), json!({"judge": seat("m"), "extract": "."})),
+6 => workflow("cascade", sampled(2), json!({})),
+7 => workflow("moa", sampled(2), json!({"aggregate": patched(seat("m"), json!({"system": "Merge.", "prompt": "{{previous}} {{input}} {{previous}}"}))})),
+8 => workflow("cascade", vec![sampled(2).remove(0), patched(step("check", "m"), json!({"prompt": "{{input}} {{input}} {{previous}}"}))], json!({})),
             _ => workflow("debate", panel(&["m"; 2]), json!({"judge": seat("m"), "rounds": rounds})),
         };
         definition["limits"] = json!({
@@ -155,13 +160,14 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(testkit::seeded(60))]
+    #![proptest_config(testkit::seeded(80))]
 
     #[test]
     fn we_book_no_less_than_the_bill_and_the_bill_stays_inside_every_limit(
         mut definition in any_workflow(),
         (kind, path) in select(&[("openai-compatible", "/v1"), ("openai-responses", "/v1"), ("anthropic", ""), ("gemini", "")][..]),
         stream: bool,
+        wants_json in prop::bool::weighted(0.25),
         events in prop::collection::vec(select(&[
             Answers, Answers, Answers, Answers, AnswersFromCache, WritesCache, WritesCache, GivesNoUsage, RateLimits,
             BreaksOff, SendsGarbage, FailsAtTheEnd, Cancel, Kill,
@@ -202,7 +208,9 @@ proptest! {
             let (engine, controls) = (Engine::new(settings.clone(), options), Controls::default());
             let run = process.block_on(async {
                 let cancel = controls.cancel.clone();
-                let mut running = Box::pin(engine.run(Task::new("w", &input), controls));
+                let mut task = Task::new("w", &input);
+                task.response_schema = wants_json.then(|| json!({"type": "array"}));
+                let mut running = Box::pin(engine.run(task, controls));
                 tokio::select! {
                     run = &mut running => run.ok(),
                     event = bill.until("a call that hangs", |bill| bill.hanging) => match event {

@@ -6,8 +6,11 @@ mod budget;
 mod detached;
 mod fan_out;
 mod journal;
+mod json;
 mod providers;
+mod roles;
 mod settings;
+mod votes;
 mod waterfall;
 
 use bayze::{Controls, Engine, EngineOptions, Journal, Settings, SetupError, Task};

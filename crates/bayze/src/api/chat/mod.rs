@@ -1,0 +1,6 @@
+//! `/v1/chat/completions`.
+
+mod reply;
+mod request;
+
+pub use self::reply::Chat;

@@ -1,0 +1,6 @@
+//! `/v1/responses`, without stored state.
+
+mod reply;
+mod request;
+
+pub use self::reply::Responses;
