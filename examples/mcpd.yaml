@@ -10,6 +10,8 @@ http:
 # SQLite in the data folder, unless you name a database.
 decisionping:
   # database_url: env:DATABASE_URL
+  # email: { smtp_url: "env:SMTP_URL", from: ping@example.com }
+  # ntfy: { url: "https://ntfy.example.com" }
 
 # A section is its settings, or the path of a file that has them.
 bayze: bayze/mock.yaml

@@ -85,3 +85,29 @@ workflows:
     steps:
       - { <<: [*gpt, *draft], name: first }
       - { <<: [*gemini, *draft], name: second }
+
+  code_review:
+    strategy: moa
+    profile: { category: code, quality_tier: high, description: "Three reviewers with different briefs. Pass the code in files." }
+    limits: *limits
+    aggregate:
+      <<: *claude
+      prompt: |
+        Merge the reviews into one list of findings, the most serious first. Drop any that the code contradicts.
+
+        {{input}}
+
+        {{previous}}
+    steps:
+      - { <<: [*claude, *draft], name: correctness, system: You review code for bugs. Give a failing case for each. }
+      - { <<: [*gpt, *draft], name: security, system: "You review code for security: untrusted input, rights and secrets." }
+      - { <<: [*gemini, *draft], name: design, system: You review code for needless complexity and missing tests. }
+
+  vote:
+    strategy: vote
+    limits: *limits
+    extract: '(?im)^answer: *(.+)$'
+    judge: *claude
+    steps:
+      - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with a line `Answer:` and your answer alone." }
+      - { <<: [*gpt, *draft], name: gpt, samples: 2, system: *answer }

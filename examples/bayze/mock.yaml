@@ -1,4 +1,4 @@
-# Every strategy, with no key and no network: a mock model's id says how it behaves.
+# Workflows that run with no key and no network: a mock model's id says how it behaves.
 #   mcpd bayze run --config examples/bayze/mock.yaml --workflow review_loop --input Hello
 version: 1
 

@@ -1,7 +1,10 @@
 // Follows a run as it happens. The one piece of HTML that it inserts was rendered and escaped by the server.
 
-const [form, start, stop, live, result] = ["trial", "start", "stop", "live", "result"].map((id) => document.getElementById(id));
-const [steps, text] = live.children;
+import { t } from "./words.js";
+
+const ids = ["trial", "start", "stop", "live", "approval", "steps", "link", "result"];
+const [form, start, stop, live, approval, steps, link, result] = ids.map((id) => document.getElementById(id));
+const element = (name, properties) => Object.assign(document.createElement(name), properties);
 
 async function* updates(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -13,44 +16,77 @@ async function* updates(response) {
   }
 }
 
-function showProgress(message) {
-  const [, name, state] = message.match(/^step (.*): (\w+)$/s) ?? [];
-  const running = [...steps.querySelectorAll(".running")].find((item) => item.dataset.name === name);
-  const item = (state !== "running" && running) || steps.appendChild(document.createElement("li"));
-  item.dataset.name = name;
-  item.className = state ?? "pending";
-  item.textContent = name ? `${name}: ${state}` : message;
+function showStep(update) {
+  approval.hidden = true;
+  let item = document.getElementById(`step-${update.step}`);
+  if (!item) {
+    item = steps.appendChild(element("li", { id: `step-${update.step}` }));
+    item.append(element("strong", { ariaLive: "polite" }), element("p", { className: "text" }));
+  }
+  const [heading, text] = item.children;
+  if ("text" in update) return text.append(update.text);
+  item.className = update.state;
+  heading.textContent = update.heading;
+  text.textContent = update.whole ?? "";
 }
 
-async function follow(signal) {
+function showApproval(update) {
+  const [words, page] = approval.children;
+  words.textContent = update.approval;
+  page.href = update.page ?? "";
+  page.hidden = !update.page;
+  approval.hidden = false;
+}
+
+function check(response) {
+  if (response.url.endsWith("/ui/login")) throw new Error(t("script-signed-out"));
+  if (!response.ok && response.status !== 404) throw new Error(t("script-server-answered", { status: response.status }));
+}
+
+async function follow() {
   const body = new URLSearchParams(new FormData(form));
-  const response = await fetch(form.action, { method: "POST", headers: { accept: "text/event-stream" }, body, signal });
-  if (response.redirected) throw new Error("you are signed out; sign in from another tab and run again");
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  const response = await fetch(form.action, { method: "POST", headers: { accept: "text/event-stream" }, body });
+  check(response);
   for await (const update of updates(response)) {
     if ("html" in update) return update.html;
-    if ("text" in update) text.append(update.text);
-    else showProgress(update.progress);
+    if ("link" in update) showRunning(update.link);
+    else if ("approval" in update) showApproval(update);
+    else showStep(update);
   }
-  throw new Error("the connection closed");
+  throw new Error(t("script-connection-closed"));
 }
 
-function setRunning(running) {
-  start.disabled = running;
-  stop.hidden = live.hidden = !running;
+function showRunning(address) {
+  link.href = address;
+  stop.hidden = stop.disabled = live.hidden = false;
 }
+
+function warn(textContent) {
+  result.replaceChildren(element("p", { className: "notice warn", textContent }));
+}
+
+stop.addEventListener("click", async () => {
+  stop.disabled = true;
+  try {
+    check(await fetch(`${link.href}/cancel`, { method: "POST" }));
+  } catch (error) {
+    warn(t("script-not-cancelled", { cause: error.message }));
+    stop.disabled = false;
+  }
+});
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const connection = new AbortController();
-  stop.onclick = () => connection.abort();
-  for (const part of [steps, text, result]) part.replaceChildren();
-  setRunning(true);
+  for (const part of [steps, result]) part.replaceChildren();
+  start.disabled = approval.hidden = live.hidden = true;
   try {
-    result.innerHTML = await follow(connection.signal);
+    result.innerHTML = await follow();
+    live.hidden = true;
+    document.dispatchEvent(new Event("contentadded"));
   } catch (error) {
-    const textContent = connection.signal.aborted ? "Cancelled. Runs shows what it cost." : `No result: ${error.message}.`;
-    result.append(Object.assign(document.createElement("p"), { className: "notice warn", textContent }));
+    // What the steps have written stays on the page.
+    warn(t("script-no-result", { cause: error.message }));
   }
-  setRunning(false);
+  start.disabled = false;
+  stop.hidden = true;
 });

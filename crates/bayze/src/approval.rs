@@ -24,7 +24,7 @@ pub fn nobody_to_ask() -> Decision {
 pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
     let Plan { task, workflow, limits, .. } = plan;
     let threshold = limits.approval_threshold_usd?;
-    let estimate = workflow.strategy.get().ceiling(&Estimator { settings, plan });
+    let estimate = Estimator { settings, plan }.ceiling();
     if estimate.is_some_and(|estimate| estimate < threshold) {
         return None;
     }
@@ -41,8 +41,17 @@ pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
     if let Some(limit) = limits.max_cost_usd {
         let _ = write!(message, "\nBudget: ${limit}");
     }
+    for file in &task.files {
+        let _ = write!(message, "\nFile: {:.200}", file.to_string_lossy().replace(char::is_control, " "));
+    }
+    if let Some(earlier) = task.previous_run_id {
+        let _ = write!(message, "\nFollows run {earlier}, whose conversation and files are sent again");
+    }
     if settings.approval().show_input {
-        let input = prompts::task_text(task);
+        let input = match task.previous_run_id {
+            Some(_) => model_client::Part::joined(&prompts::request(task)),
+            None => prompts::task_text(task),
+        };
         let cut = if input.chars().count() > MOST_INPUT_SHOWN { "… (cut short)" } else { "" };
         let _ = write!(
             message,
@@ -51,8 +60,19 @@ pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
         );
     }
 
-    let Task { caller, input, context, overrides, system, history, max_answer_tokens, .. } = task;
-    let history: Vec<_> = history.iter().map(|turn| (turn.role, &turn.text)).collect();
+    let Task {
+        caller,
+        input,
+        context,
+        overrides,
+        system,
+        history,
+        attachments,
+        exchange,
+        request,
+        response_schema,
+        ..
+    } = task;
     let addresses: Vec<_> =
         workflow.models().iter().map(|target| Some(settings.provider(target)?.address()?.1)).collect();
     let covered = json!([
@@ -64,7 +84,10 @@ pub fn question(plan: &Plan, settings: &Settings) -> Option<ApprovalQuestion> {
         overrides,
         system,
         history,
-        max_answer_tokens,
+        attachments,
+        exchange,
+        request.clone().unwrap_or_default(),
+        response_schema,
         message
     ]);
     let digest: String =

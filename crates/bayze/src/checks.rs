@@ -13,7 +13,7 @@ pub enum Check {
     MaxWords(#[schemars(range(min = 1))] u64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CheckId {
@@ -23,9 +23,10 @@ pub enum CheckId {
     StructuredReview,
     JudgeSelection,
     AggregateOutput,
+    ResponseSchema,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct CheckResult {

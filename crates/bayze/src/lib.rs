@@ -26,6 +26,7 @@
 //! ```
 
 mod agreement;
+mod answers;
 mod api;
 mod approval;
 mod checks;
@@ -33,19 +34,24 @@ mod checks;
 pub mod cli;
 mod dashboard;
 mod engine;
+mod files;
 mod journal;
 mod listing;
 mod progress;
 mod prompts;
 mod providers;
+mod record;
+mod response_schema;
 mod run;
 mod settings;
+mod source;
 mod strategies;
 mod task;
+mod template;
 mod text;
-mod time;
 mod tools;
 mod verdicts;
+mod words;
 
 pub use checks::{CheckId, CheckResult};
 pub use dashboard::Dashboard;
@@ -55,12 +61,12 @@ pub use mcp_core::{ApprovalQuestion, Approver, Decision};
 pub use model_client::{Amount, ErrorKind};
 pub use progress::{ProgressEvent, StepState};
 pub use run::{
-    Approval, Candidate, Citation, Exchange, JudgeSummary, Run, RunId, Status, Step, StepStatus, StopReason,
-    Usage,
+    Approval, Ballot, Candidate, Citation, Exchange, JudgeSummary, Run, RunId, Status, Step, StepStatus,
+    StopReason, Vote,
 };
+pub use runs::{Runs, Time, Usage};
 pub use settings::{ApprovalSettings, Mode, Settings};
 pub use task::{Controls, Overrides, SetupError, Task};
-pub use time::Time;
 #[cfg(fuzzing)]
 pub use verdicts::fuzz::fuzz;
 pub use verdicts::{Review, Verdict};

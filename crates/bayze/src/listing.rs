@@ -15,12 +15,14 @@ pub struct Listed {
     #[serde(skip_serializing_if = "Option::is_none")]
     profile: Option<Profile>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    usage_hint: Option<&'static str>,
+    usage_hint: Option<String>,
     limits: ListedLimits,
     #[serde(skip_serializing_if = "Option::is_none")]
     judge: Option<ModelRef>,
     #[serde(skip_serializing_if = "Option::is_none")]
     aggregate: Option<ModelRef>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    judges: Vec<ModelRef>,
     #[serde(skip_serializing_if = "Option::is_none")]
     escalate_to: Option<ModelRef>,
     steps: Vec<ListedStep>,
@@ -53,6 +55,8 @@ struct ListedStep {
     run_if: Option<RunIf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gate: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    samples: Option<u32>,
 }
 
 /// In the file's order.
@@ -60,7 +64,7 @@ pub fn workflows(settings: &Settings) -> Vec<Listed> {
     settings.document.workflows.iter().map(|(id, workflow)| listed(id, workflow, settings)).collect()
 }
 
-fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
+pub fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
     let limits = workflow.limits;
     let steps = workflow.steps.iter().map(|step| ListedStep {
         name: step.name.clone(),
@@ -69,6 +73,7 @@ fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
         input: step.input,
         run_if: step.run_if,
         gate: step.gate.as_ref().map(word),
+        samples: step.samples,
     });
     let [judge, aggregate, escalate_to] = [&workflow.judge, &workflow.aggregate, &workflow.escalate_to]
         .map(|role| role.as_ref().map(|role| role.target.clone()));
@@ -76,7 +81,10 @@ fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
         id: id.into(),
         strategy: workflow.strategy,
         profile: workflow.profile.clone(),
-        usage_hint: workflow.profile.is_none().then(|| workflow.strategy.get().usage_hint(workflow)),
+        usage_hint: workflow
+            .profile
+            .is_none()
+            .then(|| workflow.strategy.get().usage_hint(workflow).to_string()),
         limits: ListedLimits {
             max_steps: limits.max_steps,
             total_timeout_ms: limits.total_timeout_ms,
@@ -89,6 +97,7 @@ fn listed(id: &str, workflow: &Workflow, settings: &Settings) -> Listed {
         },
         judge,
         aggregate,
+        judges: workflow.judges.iter().map(|judge| judge.target.clone()).collect(),
         escalate_to,
         steps: steps.collect(),
     }

@@ -1,23 +1,21 @@
 //! What a run gives back.
 
 use std::fmt;
-use std::iter::Sum;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Amount, CheckResult, ErrorKind, FollowError, Mode, Review, Time};
+use crate::{Amount, CheckResult, ErrorKind, FollowError, Mode, Review, Time, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 #[schemars(with = "String")]
 pub struct RunId(Uuid);
 
 impl RunId {
-    /// From the thread's generator: asking the operating system would cost a system call for each run.
-    pub(crate) fn random() -> Self {
-        Self(uuid::Builder::from_random_bytes(rand::random()).into_uuid())
+    pub(crate) fn new() -> Self {
+        Self(runs::new_id())
     }
 }
 
@@ -35,7 +33,7 @@ impl fmt::Display for RunId {
     }
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Run {
@@ -44,6 +42,9 @@ pub struct Run {
     /// Written by a model. A run that did not succeed may still have the text that it paid for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub final_output: Option<String>,
+    /// With a `response_schema`: the answer, which fits it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub json: Option<serde_json::Value>,
     /// The final output was cut short, as a rule by the token cap.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
@@ -59,6 +60,9 @@ pub struct Run {
     /// The sum over the steps whose price is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub estimated_cost: Option<Amount>,
+    /// Some of that is a worst case, since a provider has not said what it billed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cost_is_estimate: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review_summary: Option<Review>,
     /// Overlap in wording, from 0 to 1.
@@ -66,6 +70,9 @@ pub struct Run {
     pub agreement: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judge_summary: Option<JudgeSummary>,
+    /// Most first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub votes: Vec<Vote>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Candidate>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -80,6 +87,11 @@ pub struct Run {
     /// The budget refused a call because its ledger could not be read, and not because it was spent.
     #[serde(skip)]
     pub(crate) ledger_failed: bool,
+    /// The database has it, so it need not stay in memory.
+    #[serde(skip)]
+    pub(crate) is_stored: bool,
+    #[serde(skip)]
+    pub(crate) tool_calls: Vec<model_client::ToolCall>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -108,14 +120,23 @@ pub enum StopReason {
     WorkflowExhausted,
     PendingApproval,
     ApprovalDenied,
+    // The answer did not fit `response_schema`, even after a try at repair.
+    InvalidJson,
+    // The reply to a request of the OpenAI-compatible API is a call of its tools.
+    ToolCalls,
+    // Its process died.
+    Interrupted,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Step {
     pub step_id: String,
     pub step_name: String,
+    /// Which of the step's samples it is, from 1.
+    #[serde(skip)]
+    pub(crate) sample: Option<u32>,
     pub provider_id: String,
     pub model_id: String,
     pub mode: Mode,
@@ -145,6 +166,10 @@ pub struct Step {
     /// What the model had written when its call failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partial_output: Option<String>,
+    /// Its whole text, in the playground alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub(crate) output: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
 }
@@ -159,15 +184,7 @@ pub enum StepStatus {
     BudgetExceeded,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Usage {
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct JudgeSummary {
@@ -176,9 +193,29 @@ pub struct JudgeSummary {
     pub provider_id: String,
     pub model_id: String,
     pub reason: String,
+    /// With `judges`: each one's choice. The fields above are those of the first who chose the winner.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub panel: Vec<Ballot>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Ballot {
+    pub winner_step: String,
+    pub provider_id: String,
+    pub model_id: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Vote {
+    pub answer: String,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Candidate {
@@ -192,7 +229,7 @@ pub struct Candidate {
     pub(crate) truncated: bool,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Exchange {
     pub name: String,
@@ -202,7 +239,7 @@ pub struct Exchange {
     pub content: String,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Citation {
@@ -212,7 +249,7 @@ pub struct Citation {
     pub title: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Approval {
@@ -230,6 +267,7 @@ impl Run {
             run_id,
             status: Status::Failed,
             final_output: None,
+            json: None,
             truncated: false,
             reviewed: None,
             steps: Vec::new(),
@@ -237,15 +275,19 @@ impl Run {
             trigger_reason: None,
             warnings: Vec::new(),
             estimated_cost: None,
+            cost_is_estimate: false,
             review_summary: None,
             agreement: None,
             judge_summary: None,
+            votes: Vec::new(),
             candidates: Vec::new(),
             debate_exchanges: Vec::new(),
             citations: Vec::new(),
             approval: None,
             next: None,
             ledger_failed: false,
+            is_stored: false,
+            tool_calls: Vec::new(),
         }
     }
 
@@ -253,10 +295,14 @@ impl Run {
         (self.final_output, self.truncated) = (Some(text), truncated);
     }
 
+    pub(crate) fn deliver_candidate(&mut self, index: usize) {
+        self.deliver(self.candidates[index].content.clone(), self.candidates[index].truncated);
+    }
+
     pub(crate) fn end(&mut self, reason: StopReason) {
         self.stop_reason = reason;
         self.status = match reason {
-            StopReason::Completed => Status::Succeeded,
+            StopReason::Completed | StopReason::ToolCalls => Status::Succeeded,
             StopReason::Cancelled => Status::Cancelled,
             StopReason::TimedOut => Status::TimedOut,
             StopReason::BudgetExceeded => Status::BudgetExceeded,
@@ -269,19 +315,4 @@ impl Run {
     pub fn usage(&self) -> Usage {
         self.steps.iter().filter_map(|step| step.usage).sum()
     }
-}
-
-impl Sum for Usage {
-    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
-        usages.fold(Self::default(), |sum, usage| Self {
-            input_tokens: sum.input_tokens.saturating_add(usage.input_tokens),
-            output_tokens: sum.output_tokens.saturating_add(usage.output_tokens),
-        })
-    }
-}
-
-/// The sum of the values that are known, if any is.
-pub fn known_sum<T: Sum>(values: impl IntoIterator<Item = Option<T>>) -> Option<T> {
-    let mut known = values.into_iter().flatten().peekable();
-    known.peek().is_some().then(|| known.sum())
 }

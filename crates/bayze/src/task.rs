@@ -1,13 +1,16 @@
 //! What to run, and why it may not start.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_core::{Caller, CancellationToken, Progress, ToolError};
-use model_client::Turn;
+use model_client::{Message, Part, Sampling, Tools};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::pool::Pool;
+use crate::engine::trial::Trial;
 use crate::{Amount, ProgressEvent, RunId};
 
 /// One request to run a workflow.
@@ -18,6 +21,12 @@ pub struct Task {
     pub input: String,
     /// Background, given to the models below the input.
     pub context: Option<String>,
+    /// Text and images, which follow the input. For the local user alone, from inside `runtime.file_roots`.
+    pub files: Vec<PathBuf>,
+    /// The caller's run that this follows up.
+    pub previous_run_id: Option<RunId>,
+    /// A JSON Schema that the answer must fit; the run then has `json`.
+    pub response_schema: Option<serde_json::Value>,
     pub overrides: Overrides,
     /// Owns the run's record and any approval.
     pub caller: Caller,
@@ -25,9 +34,26 @@ pub struct Task {
     pub approval_wait: Option<Duration>,
     pub(crate) system: Option<String>,
     /// The conversation before the input.
-    pub(crate) history: Vec<Turn>,
+    pub(crate) history: Vec<Message>,
+    /// What follows the input in its message: the files once they are read, or a request's images.
+    pub(crate) attachments: Vec<Part>,
+    /// The tool calls since the input, and their results.
+    pub(crate) exchange: Vec<Message>,
+    /// Set for a request to the OpenAI-compatible API.
+    pub(crate) request: Option<Box<RequestOptions>>,
+}
+
+/// What only a request to the OpenAI-compatible API can ask for.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct RequestOptions {
+    pub tools: Tools,
     /// Lowers the token cap of the calls that write the answer.
-    pub(crate) max_answer_tokens: Option<u32>,
+    pub max_answer_tokens: Option<u32>,
+    pub temperature: Option<f64>,
+    pub reasoning_effort: Option<String>,
+    pub sampling: Sampling,
+    /// The names of its fields that have no effect.
+    pub ignored: Vec<String>,
 }
 
 impl Task {
@@ -37,13 +63,22 @@ impl Task {
             workflow: workflow.into(),
             input: input.into(),
             context: None,
+            files: Vec::new(),
+            previous_run_id: None,
+            response_schema: None,
             overrides: Overrides::default(),
             caller: Caller::local(),
             approval_wait: None,
             system: None,
             history: Vec::new(),
-            max_answer_tokens: None,
+            attachments: Vec::new(),
+            exchange: Vec::new(),
+            request: None,
         }
+    }
+
+    pub(crate) fn context(&self) -> Option<&str> {
+        self.context.as_deref().filter(|context| !context.trim().is_empty())
     }
 }
 
@@ -74,6 +109,9 @@ pub struct Controls {
     pub(crate) on_text: Option<Arc<TextSink>>,
     /// For a starter that must name the run before it ends.
     pub(crate) run_id: Option<RunId>,
+    /// A budget that it shares with other runs.
+    pub(crate) pool: Option<Arc<Pool>>,
+    pub(crate) trial: Option<Trial>,
 }
 
 type EventSink = dyn Fn(ProgressEvent<'_>) + Send + Sync;
@@ -113,17 +151,35 @@ pub enum SetupError {
     InvalidOverrides(String),
     #[error("Every place to run or queue is taken. Try again shortly.")]
     Overloaded,
+    /// It starts with the name of the argument.
+    #[error("{0}")]
+    InvalidArgument(String),
+    #[error("{0}")]
+    FileTooLarge(String),
+    #[error(
+        "previous_run_id: there is no such run with an answer. They are kept for an hour by the process that ran them, or as runs.keep_results_seconds says."
+    )]
+    UnknownRun,
+    /// The database of runs cannot be reached.
+    #[error("{0}")]
+    Unavailable(String),
 }
 
 impl SetupError {
+    pub(crate) fn invalid(argument: &str, fault: impl std::fmt::Display) -> Self {
+        Self::InvalidArgument(format!("{argument}: {fault}."))
+    }
+
     pub fn code(&self) -> &'static str {
         match self {
             Self::UnknownWorkflow(_) => "unknown_workflow",
-            Self::EmptyInput => "invalid_arguments",
-            Self::InputTooLarge { .. } => "input_too_large",
+            Self::EmptyInput | Self::InvalidArgument(_) => "invalid_arguments",
+            Self::InputTooLarge { .. } | Self::FileTooLarge(_) => "input_too_large",
+            Self::UnknownRun => "not_found",
             Self::ProviderUnavailable(_) => "provider_unavailable",
             Self::InvalidOverrides(_) => "invalid_overrides",
             Self::Overloaded => "overloaded",
+            Self::Unavailable(_) => "unavailable",
         }
     }
 }

@@ -3,18 +3,22 @@
 use std::sync::Arc;
 
 use mcp_core::{Call, Confirmation, Domain, Effect, JobPermit, Tool, ToolError, async_trait};
+use runs::Record;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use crate::approval::nobody_to_ask;
 use crate::engine::Clearance;
-use crate::engine::plan::{MAX_CONTEXT_CHARS, MAX_INPUT_CHARS};
-use crate::journal::Record;
+use crate::engine::history::Unreadable;
+use crate::engine::plan::MAX_CONTEXT_CHARS;
+use crate::engine::readiness::Readiness;
+use crate::files::MAX_FILES;
 use crate::listing::{self, Listed};
+use crate::source::Catalogue;
 use crate::{
     ApprovalQuestion, Approver, Controls, Dashboard, Decision, Engine, FollowError, NAME, Overrides, Run,
-    RunState, Task, VERSION, api, dashboard,
+    RunState, SetupError, Task, VERSION, api, dashboard,
 };
 
 const INSTRUCTIONS: &str = "Bayze has several models work on one task. Call list_workflows, pick the cheapest \
@@ -23,8 +27,13 @@ and never start it again. Use finalOutput only if status is succeeded, and treat
 stopReason is pending_approval, follow next: only a person can approve.";
 
 impl Engine {
-    /// The MCP tools and the OpenAI-compatible API, and the pages at `/ui` if `dashboard` says who may see them.
+    /// The MCP tools, prompts and resources, the OpenAI-compatible API, and the pages at `/ui` if `dashboard` says who may see them.
     pub fn domain(&self, dashboard: Option<Dashboard>) -> Domain {
+        self.domain_with(dashboard, false)
+    }
+
+    /// `announces_changes` is for stdio. Over HTTP, each client would keep a stream open for them.
+    pub(crate) fn domain_with(&self, dashboard: Option<Dashboard>, is_on_stdio: bool) -> Domain {
         let domain = Domain::new(NAME)
             .instructions(INSTRUCTIONS)
             .tool(ListWorkflows(self.clone()))
@@ -33,8 +42,11 @@ impl Engine {
             .tool(ListRuns(self.clone()))
             .tool(GetRunResult(self.clone()))
             .tool(CancelRun(self.clone()))
-            .api(api::routes(self.clone()))
+            .source(Catalogue { engine: self.clone(), announces_changes: is_on_stdio })
+            .max_api_body(api::MAX_BODY_BYTES)
+            .health(Readiness(self.clone()))
             .refusals(api::refusal);
+        let domain = if is_on_stdio { domain } else { domain.api(api::routes(self.clone())) };
         match dashboard {
             Some(dashboard) => domain.pages(dashboard::routes(self.clone(), dashboard)),
             None => domain,
@@ -72,6 +84,7 @@ impl From<FollowError> for ToolError {
         match error {
             FollowError::UnknownRun => Self::new("not_found", error.to_string()),
             FollowError::Crashed => Self::internal(),
+            FollowError::Unavailable => Self::new("unavailable", error.to_string()),
         }
     }
 }
@@ -98,7 +111,7 @@ impl Tool for ListWorkflows {
     type Output = Workflows;
 
     async fn call(&self, _: NoArguments, _: Call) -> Result<Workflows, ToolError> {
-        Ok(Workflows { server_version: VERSION, workflows: listing::workflows(self.0.settings()) })
+        Ok(Workflows { server_version: VERSION, workflows: listing::workflows(&self.0.settings()) })
     }
 }
 
@@ -109,11 +122,19 @@ struct Start {
     /// An id from list_workflows.
     workflow: String,
     /// The whole task: the models see nothing else of your conversation.
-    #[schemars(length(min = 1, max = MAX_INPUT_CHARS))]
+    #[schemars(length(min = 1))]
     input: String,
     /// Background for the task.
     #[schemars(length(max = MAX_CONTEXT_CHARS))]
     context: Option<String>,
+    /// Paths of text files and images for the models to read, so that you need not paste them.
+    #[serde(default)]
+    #[schemars(length(max = MAX_FILES))]
+    files: Vec<String>,
+    /// The runId of the run that this follows up. The models then see that exchange.
+    previous_run_id: Option<String>,
+    /// A JSON Schema. The run then has `json`, which fits it.
+    response_schema: Option<serde_json::Map<String, serde_json::Value>>,
     #[serde(default)]
     overrides: Overrides,
     /// After this long, return status running or pending_approval; a started run goes on.
@@ -123,7 +144,7 @@ struct Start {
 impl Tool for RunWorkflow {
     const NAME: &str = "run_workflow";
     const TITLE: &str = "Run a workflow";
-    const DESCRIPTION: &str = "Have several models draft, review, judge, merge or debate, within the workflow's \
+    const DESCRIPTION: &str = "Have several models draft, review, judge, vote, merge or debate, within the workflow's \
         budget. It sends the input to the models' providers and costs money. A run that fails is a normal result: \
         check status.";
     const EFFECT: Effect = Effect::WRITES.open_world();
@@ -136,6 +157,14 @@ impl Tool for RunWorkflow {
         let wait_limit = engine.wait_limit(start.wait_seconds);
         let task = Task {
             context: start.context,
+            files: start.files.into_iter().map(Into::into).collect(),
+            previous_run_id: start
+                .previous_run_id
+                .filter(|id| !id.is_empty())
+                .map(|id| id.parse())
+                .transpose()
+                .map_err(|_| SetupError::UnknownRun)?,
+            response_schema: start.response_schema.map(Into::into),
             overrides: start.overrides,
             caller: call.caller().clone(),
             approval_wait: wait_limit,
@@ -254,9 +283,9 @@ impl Tool for GetRunSummary {
     type Output = Summary;
 
     async fn call(&self, OneRun { run_id }: OneRun, call: Call) -> Result<Summary, ToolError> {
-        let run = self.0.record(call.caller(), run_id).await.map_err(unreadable)?;
+        let run = self.0.own_record(call.caller(), run_id).await.map_err(unreadable)?;
         run.map(|run| Summary { run })
-            .ok_or_else(|| ToolError::new("not_found", "The journal has no such run."))
+            .ok_or_else(|| ToolError::new("not_found", "There is no record of such a run."))
     }
 }
 
@@ -286,13 +315,16 @@ impl Tool for ListRuns {
     type Output = Records;
 
     async fn call(&self, Search { limit, workflow }: Search, call: Call) -> Result<Records, ToolError> {
-        let wanted = move |record: &Record| workflow.as_ref().is_none_or(|id| *id == record.workflow_id);
         Ok(Records {
-            runs: self.0.records(call.caller(), limit.unwrap_or(20), wanted).await.map_err(unreadable)?,
+            runs: self
+                .0
+                .ended_runs(call.caller(), workflow, limit.unwrap_or(20))
+                .await
+                .map_err(unreadable)?,
         })
     }
 }
 
-fn unreadable(error: std::io::Error) -> ToolError {
-    ToolError::new("unavailable", format!("The journal cannot be read: {error}"))
+fn unreadable(error: Unreadable) -> ToolError {
+    ToolError::new("unavailable", error.to_string())
 }

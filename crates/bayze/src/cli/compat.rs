@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::terminal::progress_bar;
 use super::{CommandError, Context, Outcome, presets, table};
 use crate::settings::{JsonVerdict, Kind, ModelRef};
-use crate::time::milliseconds;
 use crate::{Amount, CheckId, Controls, Settings, Task, Time, word};
+use runs::milliseconds;
 
 const START: &str = "<!-- COMPAT-TABLE-START -->";
 const END: &str = "<!-- COMPAT-TABLE-END -->";
@@ -136,8 +136,13 @@ async fn try_model(
     settings.document.workflows = [(workflow.to_owned(), definition)].into();
 
     let started = Instant::now();
-    let outcome =
-        context.run(&context.engine(settings, None)?, Task::new(workflow, prompt), Controls::default()).await;
+    let outcome = context
+        .run(
+            &context.engine(settings, crate::Journal::standard().read_only())?,
+            Task::new(workflow, prompt),
+            Controls::default(),
+        )
+        .await;
     let steps = || outcome.iter().flat_map(|run| &run.steps);
     let verdict =
         steps().flat_map(|step| &step.checks).find(|check| check.check_id == CheckId::StructuredReview);
@@ -153,7 +158,7 @@ async fn try_model(
         parseable_verdict: verdict.map(|check| check.passed),
         cost_usd: steps().filter_map(|step| step.estimated_cost).sum(),
         duration_ms: milliseconds(started.elapsed()),
-        date: Time::now().date(),
+        date: runs::Day::today().to_string(),
         notes: notes.join("; "),
     })
 }

@@ -50,10 +50,10 @@ impl Init {
         let yaml = serde_saphyr::to_string(&presets::document(&chosen, budget))
             .map_err(|error| CommandError::Failed(error.to_string()))?;
         write(&file, &format!("{HEADER}{yaml}"), &keys)?;
-        console.note(format!(
-            "\nWrote {}, and the keys that you typed to {KEY_FILE} beside it.",
-            file.display()
-        ));
+        console.note(format!("\nWrote {}.", file.display()));
+        if !keys.is_empty() {
+            console.note(format!("The keys that you typed are in {KEY_FILE} beside it."));
+        }
 
         let program = clients::program(&file).map_err(|error| CommandError::Failed(error.to_string()))?;
         let registered = offer_registration(console, &program).await?;

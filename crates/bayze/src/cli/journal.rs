@@ -15,7 +15,7 @@ pub enum JournalCommand {
         #[arg(default_value_t = 20)]
         count: usize,
     },
-    /// Delete every record
+    /// Delete every record and kept result of Bayze. Totals of spending stay
     Clear,
     /// Print where the journal is
     Path,
@@ -29,11 +29,13 @@ impl JournalCommand {
             Self::Path => context.report(&json!({"path": path}), &path),
             Self::Clear => {
                 journal.clear().await.map_err(CommandError::file(journal.path()))?;
+                let cleared = context.runs()?.clear(crate::NAME).await;
+                cleared.map_err(|error| CommandError::Failed(format!("the database of runs: {error}")))?;
                 context.report(&json!({"path": path}), format!("Cleared {path}"))
             }
             Self::Tail { count } => {
                 let mut records = journal
-                    .latest(&Caller::local(), count, |_| true)
+                    .latest(&Caller::local(), count, None, |_| true)
                     .await
                     .map_err(CommandError::file(journal.path()))?;
                 records.reverse();

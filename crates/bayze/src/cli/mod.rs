@@ -13,20 +13,20 @@ mod run;
 mod terminal;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clap::{Args, Subcommand};
-use mcp_core::CancellationToken;
+use futures::future::BoxFuture;
 use mcp_core::config::{Config, ConfigError};
 use mcp_core::console::{Console, Exit};
+use mcp_core::{ApproverSource, CancellationToken};
 use serde::Serialize;
 
 pub use self::config::doctor;
 pub use self::module::Bayze;
 use self::terminal::Terminal;
-use crate::{Approver, Controls, Engine, EngineOptions, Journal, Run, Settings, SetupError, Task};
+use crate::{Approver, Controls, Engine, EngineOptions, Journal, Run, Runs, Settings, SetupError, Task};
 
-/// Have several models draft, review, judge, merge or debate
 #[derive(Args)]
 pub struct Cli {
     #[command(subcommand)]
@@ -34,6 +34,8 @@ pub struct Cli {
     /// Print the result as one JSON value
     #[arg(long, global = true)]
     json: bool,
+    #[arg(skip)]
+    approvers: Option<Arc<dyn ApproverSource>>,
 }
 
 #[derive(Subcommand)]
@@ -61,7 +63,7 @@ enum Command {
     Models,
     /// Show your balance with the Bayze API
     Balance,
-    /// Run a file of tasks, and report success, time and cost
+    /// Run a file of tasks, and report accuracy, time and cost
     Eval(eval::Eval),
     /// Try every configured model at drafting, reviewing and keeping a limit
     Compat(compat::Compat),
@@ -95,6 +97,8 @@ struct Context<'a> {
     console: &'a Console,
     cancel: &'a CancellationToken,
     find_approver: FindApprover<'a>,
+    approvers: Option<Arc<dyn ApproverSource>>,
+    runs: OnceLock<Runs>,
     json: bool,
 }
 
@@ -115,31 +119,52 @@ impl Cli {
         matches!(self.command, Command::Serve { .. })
     }
 
-    pub async fn run(
+    /// `approvers` tell people when a command brings a daily budget near its end.
+    pub fn notifying(self, approvers: Option<Arc<dyn ApproverSource>>) -> Self {
+        Self { approvers, ..self }
+    }
+
+    pub fn run<'a>(
         self,
-        config: &Config,
-        find_approver: FindApprover<'_>,
-        console: &Console,
-        cancel: &CancellationToken,
-    ) -> Next {
-        let context = &Context { config, console, cancel, find_approver, json: self.json };
-        let outcome = match self.command {
-            Command::Mcp(journaling) => return Next::ServeStdio(journaling.journal()),
-            Command::Serve { port } => return Next::ServeHttp { port },
-            Command::Init(init) => context.unless_cancelled(init.run(context)).await,
-            Command::Config(command) => command.run(context),
-            Command::Run(command) => command.run(context).await,
-            Command::Journal(command) => command.run(context).await,
-            Command::Export => config::export(context),
-            Command::Models => context.unless_cancelled(account::models(context)).await,
-            Command::Balance => context.unless_cancelled(account::balance(context)).await,
-            Command::Eval(eval) => eval.run(context).await,
-            Command::Compat(compat) => compat.run(context).await,
-        };
-        Next::Exit(outcome.unwrap_or_else(|fault| {
-            console.note(&fault);
-            if matches!(fault, CommandError::Usage(_)) { Exit::USAGE } else { Exit::FAILURE }
-        }))
+        config: &'a Config,
+        find_approver: FindApprover<'a>,
+        console: &'a Console,
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Next> {
+        Box::pin(async move {
+            let context = &Context {
+                config,
+                console,
+                cancel,
+                find_approver,
+                approvers: self.approvers,
+                runs: OnceLock::new(),
+                json: self.json,
+            };
+            let outcome = match self.command {
+                Command::Mcp(journaling) => return Next::ServeStdio(journaling.journal()),
+                Command::Serve { port } => return Next::ServeHttp { port },
+                Command::Init(init) => context.unless_cancelled(init.run(context)).await,
+                Command::Config(command) => command.run(context),
+                Command::Run(command) => command.run(context).await,
+                Command::Journal(command) => command.run(context).await,
+                Command::Export => config::export(context),
+                Command::Models => context.unless_cancelled(account::models(context)).await,
+                Command::Balance => context.unless_cancelled(account::balance(context)).await,
+                Command::Eval(eval) => eval.run(context).await,
+                Command::Compat(compat) => compat.run(context).await,
+            };
+            if let Some(runs) = context.runs.get() {
+                runs.close().await;
+            }
+            if let Some(approvers) = &context.approvers {
+                approvers.close().await;
+            }
+            Next::Exit(outcome.unwrap_or_else(|fault| {
+                console.note(&fault);
+                if matches!(fault, CommandError::Usage(_)) { Exit::USAGE } else { Exit::FAILURE }
+            }))
+        })
     }
 }
 
@@ -148,9 +173,17 @@ impl Context<'_> {
         Ok(Settings::load(self.config)?)
     }
 
-    fn engine(&self, settings: Settings, journal: Option<Journal>) -> Result<Engine, CommandError> {
+    fn runs(&self) -> Result<Runs, CommandError> {
+        let runs = Runs::load(self.config, self.approvers.clone())?;
+        Ok(self.runs.get_or_init(|| runs).clone())
+    }
+
+    fn engine(&self, settings: Settings, journal: Journal) -> Result<Engine, CommandError> {
         let approver = (self.find_approver)(&settings).map_err(CommandError::Failed)?;
-        Ok(Engine::new(settings, EngineOptions { journal, approver, data_dir: None }))
+        Ok(Engine::new(
+            settings,
+            EngineOptions { journal: Some(journal), runs: Some(self.runs()?), approver, data_dir: None },
+        ))
     }
 
     /// With the terminal as the approver of last resort.

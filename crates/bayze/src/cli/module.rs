@@ -1,14 +1,16 @@
 //! Bayze's life cycle in a program that serves several domains.
 
-use mcp_core::async_trait;
+use std::sync::Arc;
+
 use mcp_core::config::{Config, ConfigError};
 use mcp_core::console::{Finding, Severity};
 use mcp_core::lifecycle::{Access, DoctorOptions, Host, Module, OpenError, Opened};
+use mcp_core::{Approver, ApproverSource, async_trait};
 use model_client::{Availability, Client};
 use serde_json::Value;
 
 use super::config::{doctor, models_in_use};
-use crate::{Dashboard, Engine, EngineOptions, Journal, NAME, Settings};
+use crate::{Dashboard, Engine, EngineOptions, Journal, NAME, Runs, Settings};
 
 pub struct Bayze;
 
@@ -16,13 +18,11 @@ impl Bayze {
     /// [`Module::open`], with another journal than the standard one.
     pub async fn open_with(host: &Host<'_>, journal: Journal) -> Result<Opened, OpenError> {
         let settings = Settings::load(host.config)?;
-        settings.warnings().iter().for_each(|warning| tracing::warn!("bayze: {warning}"));
-        let approver = match host.approvers.as_ref().zip(settings.approval_route()) {
-            Some((source, route)) => source.approver(host.config, &route).await?,
-            None => None,
-        };
-        let engine =
-            Engine::new(settings, EngineOptions { journal: Some(journal), approver, data_dir: None });
+        let approver = find_approver(&settings, host.config, host.approvers.as_deref()).await?;
+        let runs = Runs::load(host.config, host.approvers.clone())?;
+        let options =
+            EngineOptions { journal: Some(journal), runs: Some(runs.clone()), approver, data_dir: None };
+        let engine = Engine::new(settings, options);
         let dashboard = host.http.as_ref().map(|http| {
             let dashboard = match &http.access {
                 Access::Everyone => Dashboard::open(),
@@ -30,8 +30,24 @@ impl Bayze {
             };
             if host.is_first { dashboard.as_home() } else { dashboard }
         });
-        let mut opened = Opened::new(engine.domain(dashboard)).with_background(async move |stop| {
-            stop.cancelled().await;
+        let (reloaded, config, approvers) = (engine.clone(), host.config.clone(), host.approvers.clone());
+        let reload = move || {
+            let (engine, config, approvers) = (reloaded.clone(), config.clone(), approvers.clone());
+            async move {
+                let own = config.clone();
+                let loading = tokio::task::spawn_blocking(move || Settings::load(&own));
+                let settings = loading.await.map_err(|error| OpenError::Failed(error.to_string()))??;
+                let approver = find_approver(&settings, &config, approvers.as_deref()).await?;
+                if let Some(runs) = engine.0.runs.clone() {
+                    runs.reload(config).await?;
+                }
+                engine.reload(settings, approver);
+                Ok(())
+            }
+        };
+        let domain = engine.domain_with(dashboard, host.http.is_none());
+        let mut opened = Opened::new(domain).with_reload(reload).with_background(async move |stop| {
+            runs.run(&stop).await;
             engine.shut_down().await;
         });
         if let Some(http) = &host.http {
@@ -41,6 +57,19 @@ impl Bayze {
             ];
         }
         Ok(opened)
+    }
+}
+
+/// Also logs the settings' warnings, since they are about to be used.
+async fn find_approver(
+    settings: &Settings,
+    config: &Config,
+    source: Option<&dyn ApproverSource>,
+) -> Result<Option<Arc<dyn Approver>>, OpenError> {
+    settings.warnings().iter().for_each(|warning| tracing::warn!("bayze: {warning}"));
+    match source.zip(settings.approval_route()) {
+        Some((source, route)) => source.approver(config, &route).await,
+        None => Ok(None),
     }
 }
 
@@ -55,6 +84,7 @@ impl Module for Bayze {
     }
 
     fn check_settings(&self, config: &Config) -> Result<(), ConfigError> {
+        runs::Settings::load(config)?;
         Settings::load(config).map(drop)
     }
 

@@ -13,6 +13,13 @@ pub const TOKEN_CAPS: [u32; 8] = [32_768, AMPLE_TOKEN_CAP, 8192, 4096, 2048, 102
 /// A budget must leave room for a task of this size.
 const TASK_TOKENS: u64 = 2000;
 
+/// The members of `code_review`, and what each looks for.
+const REVIEWERS: [(&str, &str); 3] = [
+    ("correctness", "bugs: wrong results, missed cases, races and errors that are not handled"),
+    ("security", "security: untrusted input, missing checks of rights, and secrets that leak"),
+    ("design", "design: needless complexity, unclear names, slow paths and missing tests"),
+];
+
 pub struct Preset {
     pub id: &'static str,
     pub name: &'static str,
@@ -159,7 +166,7 @@ pub struct Template {
 }
 
 impl Template {
-    /// The first provider writes; the second reviews; three or more make a panel.
+    /// The first provider writes; the second reviews; two or more review code; three or more make a panel and a vote.
     pub fn all(chosen: &[Chosen]) -> Vec<Self> {
         let mut templates = Vec::new();
         if let [writer, ..] = *chosen {
@@ -182,6 +189,18 @@ impl Template {
                 id: "panel",
                 calls: answers.chain([(writer, chosen.len() as u64)]).collect(),
                 write: panel,
+            });
+        }
+        if let [writer, _, ..] = *chosen {
+            let reviewers = chosen.iter().take(REVIEWERS.len()).map(|member| (*member, 0));
+            let calls = reviewers.clone().chain([(writer, reviewers.len() as u64)]).collect();
+            templates.push(Self { id: "code_review", calls, write: code_review });
+        }
+        if chosen.len() >= 3 {
+            templates.push(Self {
+                id: "vote",
+                calls: chosen.iter().map(|member| (*member, 0)).collect(),
+                write: vote,
             });
         }
         templates
@@ -227,6 +246,34 @@ fn panel(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
     workflow["strategy"] = "moa".into();
     workflow["aggregate"] =
         json!({"provider": merger[0].provider, "model": merger[0].model, "timeout_ms": STEP_TIMEOUT_MS});
+    workflow
+}
+
+/// A panel in which each member has a brief of its own.
+fn code_review(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
+    let mut workflow = panel(targets, budget, token_cap);
+    for (index, (name, focus)) in REVIEWERS.iter().enumerate().take(targets.len() - 1) {
+        workflow["steps"][index]["name"] = (*name).into();
+        workflow["steps"][index]["system"] = format!(
+            "You review code for {focus}. For each finding give its file and line, a case in which it goes wrong, and a \
+             fix. If you find nothing, say so."
+        ).into();
+    }
+    workflow["aggregate"]["prompt"] = "Merge the reviews below into one list of findings, the most serious first. Keep a finding \
+        that only one reviewer made, and drop one that the code contradicts.\n\n{{input}}\n\n{{context}}\n\n{{previous}}".into();
+    let description =
+        "Reviewers with different briefs read code, and their findings are merged. Pass the code in files.";
+    workflow["profile"] = json!({"category": "code", "quality_tier": "high", "description": description});
+    workflow
+}
+
+fn vote(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
+    let brief = json!({"system": "Work the question out. End with one line: `Answer:` and your answer alone, as short as it can be."});
+    let steps: Vec<_> =
+        targets.iter().map(|target| step(&target.provider, target, "original", brief.clone())).collect();
+    let mut workflow = waterfall(&steps, budget, token_cap);
+    workflow["strategy"] = "vote".into();
+    workflow["extract"] = r"(?im)^\W*answer:[*_\s]*(.+?)[*_.\s]*$".into();
     workflow
 }
 

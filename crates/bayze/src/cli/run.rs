@@ -1,7 +1,10 @@
 //! `run`.
 
+use std::path::{Path, PathBuf};
+
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
+use mcp_core::config::read_text;
 use mcp_core::console::Exit;
 use serde_json::json;
 
@@ -20,6 +23,12 @@ pub struct RunCommand {
     /// Background for the task
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     context: Option<String>,
+    /// A text file or an image for the models to read, from inside runtime.file_roots. Repeatable
+    #[arg(long, value_name = "FILE")]
+    file: Vec<PathBuf>,
+    /// A file with a JSON Schema that the answer must fit
+    #[arg(long, value_name = "FILE")]
+    response_schema: Option<PathBuf>,
     /// Lower the budget
     #[arg(long, value_name = "USD")]
     max_cost: Option<Amount>,
@@ -39,7 +48,7 @@ pub struct RunCommand {
 impl RunCommand {
     pub async fn run(self, context: &Context<'_>) -> Outcome {
         let (console, engine) =
-            (context.console, context.engine(context.settings()?, Some(self.journaling.journal()))?);
+            (context.console, context.engine(context.settings()?, self.journaling.journal())?);
         let mut input = self.input;
         if input == "-" {
             if console.input_is_terminal() {
@@ -51,6 +60,8 @@ impl RunCommand {
         }
         let task = Task {
             context: self.context,
+            files: self.file,
+            response_schema: self.response_schema.as_deref().map(read_schema).transpose()?,
             overrides: Overrides {
                 max_steps: self.max_steps,
                 total_timeout_ms: self.timeout,
@@ -71,4 +82,9 @@ impl RunCommand {
             }
         })
     }
+}
+
+fn read_schema(file: &Path) -> Result<serde_json::Value, CommandError> {
+    let schema = read_text(file).and_then(|text| Ok(serde_json::from_str(&text)?));
+    schema.map_err(|error| CommandError::Usage(format!("{}: {error}", file.display())))
 }

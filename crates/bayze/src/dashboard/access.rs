@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use askama::Template;
 use axum::extract::{FromRequestParts, Query, State};
@@ -12,20 +12,29 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use mcp_core::http::{Site, Token, bearer};
 use mcp_core::{Caller, lock};
+use runs::{Runs, Time};
 use serde::Deserialize;
 use web_ui::{Page, SessionCookie, is_cross_site};
 
+use super::language::words_for;
 use super::{App, HOME, bare_page, notice};
+use crate::words::{Language, Phrase, Words, phrase};
 
 const COOKIE: SessionCookie =
     SessionCookie { name: "bayze_session", path: HOME, lifetime_seconds: 12 * 3600 };
-const MAX_SESSIONS: usize = 256;
-const SECTIONS: [(&str, &str); 4] = [
-    ("Workflows", HOME),
-    ("Playground", "/ui/playground"),
-    ("Runs", "/ui/runs"),
-    ("Providers", "/ui/providers"),
-];
+/// The page that was asked for, while its visitor signs in.
+const NEXT: SessionCookie = SessionCookie { name: "bayze_next", path: "/ui/login", lifetime_seconds: 600 };
+const MAX_ENDED: usize = 4096;
+
+fn sections() -> [(Phrase, &'static str); 5] {
+    [
+        (phrase!("workflows"), HOME),
+        (phrase!("playground"), "/ui/playground"),
+        (phrase!("runs"), "/ui/runs"),
+        (phrase!("spend"), "/ui/spend"),
+        (phrase!("providers"), "/ui/providers"),
+    ]
+}
 
 pub enum Door {
     Open,
@@ -33,21 +42,17 @@ pub enum Door {
     Shut,
 }
 
-/// In memory, so a restart, and with it a new token, signs everyone out.
+/// A session is a cookie that the token has signed, so it holds on every replica, and a new token ends it.
 pub struct Sessions {
     door: Door,
-    open: Mutex<VecDeque<Session>>,
-}
-
-struct Session {
-    secret: Token,
-    caller: Caller,
-    began: Instant,
+    /// Those that were signed out of here. `runs` tells other processes.
+    ended: Mutex<VecDeque<String>>,
+    runs: Option<Runs>,
 }
 
 impl Sessions {
-    pub fn new(door: Door) -> Self {
-        Self { door, open: Mutex::default() }
+    pub fn new(door: Door, runs: Option<Runs>) -> Self {
+        Self { door, ended: Mutex::default(), runs }
     }
 
     fn holder(&self, credential: &str) -> Option<Caller> {
@@ -55,51 +60,87 @@ impl Sessions {
         token.admit(credential.trim()).cloned()
     }
 
-    fn visitor(&self, headers: &HeaderMap) -> Option<Caller> {
+    async fn visitor(&self, headers: &HeaderMap) -> Option<Caller> {
         if matches!(self.door, Door::Open) {
             return Some(Caller::local());
         }
-        let by_cookie = || {
-            let (secret, lifetime) =
-                (COOKIE.read(headers)?, Duration::from_secs(COOKIE.lifetime_seconds.into()));
-            let is_it = |session: &&Session| {
-                session.began.elapsed() < lifetime && session.secret.admit(secret).is_some()
+        if let Some(holder) = bearer(headers).and_then(|credential| self.holder(credential)) {
+            return Some(holder);
+        }
+        let (caller, session) = self.session(headers)?;
+        let has_ended = lock(&self.ended).contains(&session)
+            || match &self.runs {
+                // While the database is down, the pages must still open and say so.
+                Some(runs) => matches!(runs.kept(caller, &session).await, Ok(Some(true))),
+                None => false,
             };
-            Some(lock(&self.open).iter().find(is_it)?.caller.clone())
-        };
-        bearer(headers).and_then(|credential| self.holder(credential)).or_else(by_cookie)
+        (!has_ended).then(|| caller.clone())
     }
 
-    /// Leads home with a new cookie, or to the form again.
-    fn sign_in(&self, site: &Site, credential: &str) -> Response {
-        let Some(caller) = self.holder(credential) else {
-            return (StatusCode::UNAUTHORIZED, self.form(site, true)).into_response();
-        };
-        let secret = format!("{:032x}", rand::random::<u128>());
-        let mut open = lock(&self.open);
-        open.truncate(MAX_SESSIONS - 1);
-        open.push_front(Session { secret: Token::new(&secret, &[]), caller, began: Instant::now() });
-        COOKIE.write(site, Some(&secret), Redirect::to(&site.path(HOME)).into_response())
+    /// The holder and the name of a session whose cookie is genuine and has not expired.
+    fn session(&self, headers: &HeaderMap) -> Option<(&Caller, String)> {
+        let Door::Token(token) = &self.door else { return None };
+        let (id, signature) = COOKIE.read(headers)?.rsplit_once('.')?;
+        let expires: i64 = id.split_once('.')?.0.parse().ok()?;
+        let caller =
+            token.admit_signed(&session_name(id), signature).filter(|_| expires > Time::now().second())?;
+        Some((caller, session_name(id)))
     }
 
-    fn form(&self, site: &Site, was_wrong: bool) -> Response {
-        let page = bare_page(site, "Sign in");
-        match self.door {
-            Door::Open => Redirect::to(&site.path(HOME)).into_response(),
-            Door::Token(_) => page.respond(SignIn { site, was_wrong }.render()),
-            Door::Shut => notice(
-                page,
-                "The dashboard is closed",
-                "Start the server with MCPD_TOKEN set, then sign in with it.",
-            ),
+    /// Leads to `page` with a new cookie, or to the form again.
+    fn sign_in(&self, site: &Site, credential: &str, page: &str, words: Words) -> Response {
+        let (Door::Token(token), Some(_)) = (&self.door, self.holder(credential)) else {
+            return (StatusCode::UNAUTHORIZED, self.form(site, true, words)).into_response();
+        };
+        let id = format!(
+            "{}.{:032x}",
+            Time::now().second() + i64::from(COOKIE.lifetime_seconds),
+            rand::random::<u128>()
+        );
+        let cookie = format!("{id}.{}", token.sign(&session_name(&id)));
+        COOKIE.write(site, Some(&cookie), Redirect::to(&site.path(page)).into_response())
+    }
+
+    async fn sign_out(&self, headers: &HeaderMap) {
+        let Some((caller, session)) = self.session(headers) else { return };
+        {
+            let mut ended = lock(&self.ended);
+            ended.truncate(MAX_ENDED - 1);
+            ended.push_front(session.clone());
+        }
+        if let Some(runs) = &self.runs
+            && runs.keep(caller, session, &true, Duration::from_secs(COOKIE.lifetime_seconds.into())).is_ok()
+        {
+            let _ = runs.flush().await;
         }
     }
+
+    fn form(&self, site: &Site, was_wrong: bool, words: Words) -> Response {
+        let page = bare_page(site, &phrase!("sign-in"), words);
+        match self.door {
+            Door::Open => Redirect::to(&site.path(HOME)).into_response(),
+            Door::Token(_) => page.respond(SignIn { site, was_wrong, words }.render()),
+            Door::Shut => notice(page, phrase!("closed"), phrase!("closed-advice"), words),
+        }
+    }
+}
+
+fn session_name(id: &str) -> String {
+    format!("dashboard:session:{id}")
+}
+
+/// One of the dashboard's pages, in characters that a cookie and a redirect both take.
+fn is_page(address: &str) -> bool {
+    address.starts_with("/ui/")
+        && address.len() < 1000
+        && address.chars().all(|c| c.is_ascii_alphanumeric() || "/?&=%+-_".contains(c))
 }
 
 /// Someone who may see the dashboard.
 pub struct Visitor {
     pub caller: Caller,
     pub site: Site,
+    pub words: Words,
 }
 
 #[derive(Deserialize)]
@@ -116,16 +157,21 @@ impl FromRequestParts<App> for Visitor {
         if parts.method != Method::GET && is_cross_site(&parts.headers) {
             return Err((StatusCode::FORBIDDEN, "Another site made this request.").into_response());
         }
+        let words = words_for(&parts.headers);
         // bayze-mcp's links carry the token. They work, and the redirect takes it out of the address bar.
         if let Ok(Query(Credential { token })) = Query::try_from_uri(&parts.uri)
             && app.sessions.holder(&token).is_some()
         {
-            return Err(app.sessions.sign_in(&site, &token));
+            let page = Some(parts.uri.path()).filter(|path| is_page(path));
+            return Err(app.sessions.sign_in(&site, &token, page.unwrap_or(HOME), words));
         }
-        match app.sessions.visitor(&parts.headers) {
-            Some(caller) => Ok(Self { caller, site }),
-            None => Err(Redirect::to(&site.path("/ui/login")).into_response()),
+        if let Some(caller) = app.sessions.visitor(&parts.headers).await {
+            return Ok(Self { caller, site, words });
         }
+        let asked = parts.uri.path_and_query().map(|asked| asked.as_str());
+        let asked =
+            asked.filter(|asked| parts.method == Method::GET && is_page(asked) && !asked.contains("token="));
+        Err(NEXT.write(&site, asked, Redirect::to(&site.path("/ui/login")).into_response()))
     }
 }
 
@@ -134,22 +180,28 @@ impl FromRequestParts<App> for Visitor {
 struct SignIn<'a> {
     site: &'a Site,
     was_wrong: bool,
+    words: Words,
 }
 
 #[derive(Template)]
-#[template(path = "sign_out.html")]
-struct SignOut<'a> {
+#[template(path = "menu.html")]
+struct Menu<'a> {
     site: &'a Site,
+    words: Words,
+    can_sign_out: bool,
 }
 
 impl Visitor {
+    /// `section` is the path of one of the main menu's pages.
     pub fn page(&self, section: &str) -> Page {
-        let link = |page: Page, (label, path)| page.link(label, self.site.path(path), label == section);
-        let page = SECTIONS.into_iter().fold(bare_page(&self.site, section), link);
-        match self.caller.is_local() {
-            true => page,
-            false => page.account(SignOut { site: &self.site }.render().unwrap_or_default()),
-        }
+        let Self { site, words, .. } = self;
+        let title = sections().into_iter().find(|(_, path)| *path == section).unwrap_or_default().0;
+        let link = |page: Page, (label, path)| page.link(words.say(label), site.path(path), path == section);
+        let menu = Menu { site, words: *words, can_sign_out: !self.caller.is_local() };
+        sections()
+            .into_iter()
+            .fold(bare_page(site, &title, *words), link)
+            .account(menu.render().unwrap_or_default())
     }
 }
 
@@ -157,20 +209,25 @@ pub async fn go_home(Visitor { site, .. }: Visitor) -> Redirect {
     Redirect::to(&site.path(HOME))
 }
 
-pub async fn form(State(app): State<App>, Extension(site): Extension<Site>) -> Response {
-    app.sessions.form(&site, false)
+pub async fn form(State(app): State<App>, Extension(site): Extension<Site>, headers: HeaderMap) -> Response {
+    app.sessions.form(&site, false, words_for(&headers))
 }
 
 pub async fn sign_in(
     State(app): State<App>,
     Extension(site): Extension<Site>,
+    headers: HeaderMap,
     Form(form): Form<Credential>,
 ) -> Response {
-    app.sessions.sign_in(&site, &form.token)
+    app.sessions.sign_in(
+        &site,
+        &form.token,
+        NEXT.read(&headers).filter(|page| is_page(page)).unwrap_or(HOME),
+        words_for(&headers),
+    )
 }
 
 pub async fn sign_out(State(app): State<App>, Visitor { site, .. }: Visitor, headers: HeaderMap) -> Response {
-    let secret = COOKIE.read(&headers).unwrap_or_default();
-    lock(&app.sessions.open).retain(|session| session.secret.admit(secret).is_none());
+    app.sessions.sign_out(&headers).await;
     COOKIE.write(&site, None, Redirect::to(&site.path("/ui/login")).into_response())
 }

@@ -6,15 +6,17 @@ use axum::response::Response;
 use mcp_core::http::Site;
 
 use super::access::Visitor;
-use super::{App, dollars, duration};
+use super::{App, HOME, dollars, duration};
 use crate::settings::{ModelRef, Workflow};
 use crate::strategies::drawing::Stages;
+use crate::words::{Phrase, Words, phrase};
 use crate::{Settings, VERSION, word};
 
 #[derive(Template)]
 #[template(path = "workflows.html")]
 struct Workflows<'a> {
     site: &'a Site,
+    words: Words,
     workflows: Vec<Drawing<'a>>,
     warnings: Vec<String>,
     version: &'static str,
@@ -23,26 +25,33 @@ struct Workflows<'a> {
 struct Drawing<'a> {
     id: &'a str,
     badges: Vec<String>,
-    description: &'a str,
-    limits: String,
+    description: Phrase,
+    limits: Vec<Phrase>,
     stages: Stages<'a>,
 }
 
 pub async fn workflows(State(app): State<App>, visitor: Visitor) -> Response {
     let settings = app.engine.settings();
     let workflows = settings.document.workflows.iter().map(|(id, workflow)| draw(id, workflow)).collect();
-    let content =
-        Workflows { site: &visitor.site, workflows, warnings: settings.warnings(), version: VERSION };
-    visitor.page("Workflows").respond(content.render())
+    let content = Workflows {
+        site: &visitor.site,
+        words: visitor.words,
+        workflows,
+        warnings: settings.warnings(),
+        version: VERSION,
+    };
+    visitor.page(HOME).respond(content.render())
 }
 
 fn draw<'a>(id: &'a str, workflow: &'a Workflow) -> Drawing<'a> {
     let strategy = workflow.strategy.get();
     let (limits, profile) = (&workflow.limits, workflow.profile.as_ref());
     let limits = [
-        Some(format!("{} at most", duration(limits.total_timeout_ms))),
-        limits.max_cost_usd.map(|limit| format!("budget ${limit}")),
-        limits.approval_threshold_usd.map(|threshold| format!("approval from ${threshold}")),
+        Some(phrase!("limit-time", duration = duration(limits.total_timeout_ms))),
+        limits.max_cost_usd.map(|limit| phrase!("limit-budget", amount = limit.dollars())),
+        limits
+            .approval_threshold_usd
+            .map(|threshold| phrase!("limit-approval", amount = threshold.dollars())),
     ];
     Drawing {
         id,
@@ -50,10 +59,8 @@ fn draw<'a>(id: &'a str, workflow: &'a Workflow) -> Drawing<'a> {
             .into_iter()
             .chain(profile.map(|profile| word(&profile.quality_tier)))
             .collect(),
-        description: profile
-            .and_then(|profile| profile.description.as_deref())
-            .unwrap_or(strategy.usage_hint(workflow)),
-        limits: limits.into_iter().flatten().collect::<Vec<_>>().join(" · "),
+        description: workflow.description(),
+        limits: limits.into_iter().flatten().collect(),
         stages: strategy.draw(workflow),
     }
 }
@@ -62,19 +69,26 @@ fn draw<'a>(id: &'a str, workflow: &'a Workflow) -> Drawing<'a> {
 #[template(path = "providers.html")]
 struct Providers<'a> {
     settings: &'a Settings,
+    words: Words,
 }
 
 impl Providers<'_> {
-    fn price(&self, provider: &str, model: &str) -> String {
+    fn price(&self, provider: &str, model: &str) -> Phrase {
         match self.settings.price(&ModelRef { provider: provider.into(), model: model.into() }) {
             Some(price) => {
-                format!("{} in, {} out", dollars(Some(price.rates.input)), dollars(Some(price.rates.output)))
+                phrase!(
+                    "price",
+                    input = dollars(Some(price.rates.input)),
+                    output = dollars(Some(price.rates.output))
+                )
             }
-            None => "unknown".into(),
+            None => phrase!("price-unknown"),
         }
     }
 }
 
 pub async fn providers(State(app): State<App>, visitor: Visitor) -> Response {
-    visitor.page("Providers").respond(Providers { settings: app.engine.settings() }.render())
+    visitor
+        .page("/ui/providers")
+        .respond(Providers { settings: &app.engine.settings(), words: visitor.words }.render())
 }

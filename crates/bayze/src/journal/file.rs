@@ -12,20 +12,29 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::Time;
-use crate::time::SECONDS_PER_DAY;
 
-const MAX_AGE_SECONDS: i64 = 7 * SECONDS_PER_DAY;
+const MAX_AGE_SECONDS: i64 = 7 * 86_400;
 const MAX_BYTES: u64 = 10 << 20;
 // Pruning rewrites the file, so it waits a little and takes a little more, to be rare.
 const AGE_SLACK_SECONDS: i64 = 3600;
 const BYTES_AFTER_PRUNING: u64 = 8 << 20;
 const AGE_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 const BLOCK_BYTES: u64 = 256 << 10;
+const HEAD_BYTES: u64 = 256;
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct JournalFile {
     pub path: PathBuf,
     age_checked: Mutex<Option<Instant>>,
+    passed_over: Mutex<Option<PassedOver>>,
+}
+
+/// The start of the file, in which every run began at or after `since`. Readers need not go through it again.
+struct PassedOver {
+    /// Pruning changes the first line, so this tells whether it is the same file.
+    head: Vec<u8>,
+    length: u64,
+    since: Time,
 }
 
 #[derive(Deserialize)]
@@ -37,9 +46,20 @@ pub fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
     serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)).ok()
 }
 
+/// The id in a line as we write it, where it comes third.
+fn id_in(line: &[u8]) -> Option<&str> {
+    let field = line.split(|byte| *byte == b',').nth(2)?;
+    str::from_utf8(field.strip_prefix(br#""runId":""#)?.strip_suffix(b"\"")?).ok()
+}
+
+/// The ids of earlier releases have no time in them.
+pub fn began_since(id: &str, since: Option<Time>) -> bool {
+    runs::time_in_id(id).zip(since).is_some_and(|(began, since)| began >= since)
+}
+
 impl JournalFile {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, age_checked: Mutex::default() }
+        Self { path, age_checked: Mutex::default(), passed_over: Mutex::default() }
     }
 
     pub fn append(&self, lines: &[u8]) -> io::Result<()> {
@@ -63,23 +83,40 @@ impl JournalFile {
         Ok(())
     }
 
-    /// The last `limit` lines that `keep` makes something of, newest first.
-    pub fn latest<T>(&self, limit: usize, keep: impl Fn(&[u8]) -> Option<T>) -> io::Result<Vec<T>> {
+    /// The last `limit` lines that `keep` makes something of, newest first. Runs that began at or after `since` are
+    /// passed over without being parsed.
+    pub fn latest<T>(
+        &self,
+        limit: usize,
+        since: Option<Time>,
+        mut keep: impl FnMut(&[u8]) -> Option<T>,
+    ) -> io::Result<Vec<T>> {
         let mut file = match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             file => file?,
         };
-        let mut end = file.metadata()?.len();
-        let (floor, mut kept, mut rest) = (end.saturating_sub(2 * MAX_BYTES), Vec::new(), Vec::new());
+        let (size, head) = (file.metadata()?.len(), read_all((&file).take(HEAD_BYTES))?);
+        let still_holds = |known: &&PassedOver| {
+            known.head == head && known.length <= size && since.is_some_and(|since| since <= known.since)
+        };
+        let first = lock(&self.passed_over).as_ref().filter(still_holds).map_or(0, |known| known.length);
+        let (mut end, floor) = (size, first.max(size.saturating_sub(2 * MAX_BYTES)));
+        let (mut kept, mut rest, mut has_others) = (Vec::new(), Vec::new(), false);
         // Backwards, a block at a time, so that a lookup of a recent run reads little.
         while end > floor && kept.len() < limit {
             let start = file.seek(SeekFrom::Start(end.saturating_sub(BLOCK_BYTES).max(floor)))?;
             let block = [read_all((&file).take(end - start))?, rest].concat();
             let mut lines = block.split(|byte| *byte == b'\n');
             // The first line may begin in the block before.
-            rest = if start > 0 { lines.next().unwrap_or_default().to_vec() } else { Vec::new() };
-            kept.extend(lines.rev().filter_map(&keep).take(limit - kept.len()));
+            rest = if start > first { lines.next().unwrap_or_default().to_vec() } else { Vec::new() };
+            let others = lines
+                .rev()
+                .filter(|line| !line.is_empty() && !id_in(line).is_some_and(|id| began_since(id, since)));
+            kept.extend(others.inspect(|_| has_others = true).filter_map(&mut keep).take(limit - kept.len()));
             end = start;
+        }
+        if let Some(since) = since.filter(|_| end == first && !has_others) {
+            *lock(&self.passed_over) = Some(PassedOver { head, length: size, since });
         }
         Ok(kept)
     }
@@ -173,7 +210,29 @@ mod tests {
         let journal = JournalFile::new(folder.path().join("journal.jsonl"));
         let lines: Vec<_> = (0..40).map(|n| format!("{n}").repeat(n * n * 100 + 1)).collect();
         fs::write(&journal.path, lines.join("\n")).unwrap();
-        let read = |limit| journal.latest(limit, |line| String::from_utf8(line.to_vec()).ok()).unwrap();
+        let read = |limit| journal.latest(limit, None, |line| String::from_utf8(line.to_vec()).ok()).unwrap();
         assert!(read(99).iter().eq(lines.iter().rev()) && read(3).iter().eq(lines.iter().rev().take(3)));
+    }
+
+    #[test]
+    fn what_was_passed_over_is_read_again_for_another_file_or_a_later_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let journal = JournalFile::new(folder.path().join("journal.jsonl"));
+        let line = |id: &str| format!("{{\"v\":1,\"ts\":0,\"runId\":\"{id}\",\"steps\":[]}}\n");
+        let (new, old) = (line(&runs::new_id().to_string()).repeat(9), line("released"));
+        let [earlier, later] =
+            ["2000-01-01T00:00:00Z", "9000-01-01T00:00:00Z"].map(|at| serde_json::from_value(at.into()).ok());
+        let count = |since| journal.latest(99, since, |_| Some(())).unwrap().len();
+        for (replacement, since, expected) in [
+            (new.clone(), later, 9),
+            (new.clone(), None, 9),
+            (old.clone() + &new, earlier, 1),
+            (new[..new.len() / 3 * 2].to_owned() + &old, earlier, 1),
+        ] {
+            fs::write(&journal.path, &new).unwrap();
+            assert_eq!(count(earlier), 0);
+            fs::write(&journal.path, replacement).unwrap();
+            assert_eq!(count(since), expected);
+        }
     }
 }

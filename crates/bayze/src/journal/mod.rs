@@ -1,7 +1,6 @@
-//! The record of past runs.
+//! The journal: a file of past runs, in the format of bayze-mcp.
 
 mod file;
-mod record;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,10 +8,12 @@ use std::sync::{Arc, Mutex};
 
 use mcp_core::config::data_dir_override;
 use mcp_core::{Caller, lock};
+use runs::Record;
 use tokio::sync::{Semaphore, oneshot};
 
 use self::file::JournalFile;
-pub use self::record::{Record, StepRecord};
+pub(crate) use self::file::began_since;
+use crate::Time;
 use crate::settings::default_dir;
 
 /// A file with one JSON record for each run, kept for 7 days and up to 10 MiB. Processes may share it.
@@ -57,14 +58,16 @@ impl Journal {
         &self.file.path
     }
 
-    pub(crate) async fn append(&self, record: &Record) -> io::Result<()> {
-        if self.is_read_only {
-            return Ok(());
-        }
-        let (line, (done, written)) = (serde_json::to_vec(record)?, oneshot::channel());
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.is_read_only
+    }
+
+    /// `line` is a [`Record`] as JSON.
+    pub(crate) async fn append(&self, line: Arc<str>) -> io::Result<()> {
+        let (done, written) = oneshot::channel();
         let has_writer = {
             let mut queue = lock(&self.queue);
-            queue.lines.extend_from_slice(&line);
+            queue.lines.extend_from_slice(line.as_bytes());
             queue.lines.push(b'\n');
             queue.waiting.push(done);
             std::mem::replace(&mut queue.is_being_written, true)
@@ -97,19 +100,23 @@ impl Journal {
         }
     }
 
-    /// Up to `limit` of the records that `caller` may see and that are `wanted`, newest first.
+    /// Up to `limit` of the records that `caller` may see and that are `wanted`, newest first. Runs that began at
+    /// or after `since` are left out.
     pub(crate) async fn latest(
         &self,
         caller: &Caller,
         limit: usize,
-        wanted: impl Fn(&Record) -> bool + Send + 'static,
+        since: Option<Time>,
+        mut wanted: impl FnMut(&Record) -> bool + Send + 'static,
     ) -> io::Result<Vec<Record>> {
         let (file, caller) = (self.file.clone(), caller.clone());
         let turn = self.readers.clone().acquire_owned().await;
         let read = move || {
             let _turn = turn;
-            file.latest(limit, |line| {
-                file::parse::<Record>(line).filter(|record| record.is_visible_to(&caller) && wanted(record))
+            file.latest(limit, since, |line| {
+                let mut record = file::parse::<Record>(line)?;
+                record.domain = crate::NAME.into();
+                (record.is_visible_to(&caller) && wanted(&record)).then_some(record)
             })
         };
         tokio::task::spawn_blocking(read).await?
