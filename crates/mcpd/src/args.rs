@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand};
-use mcp_core::console::Console;
+use mcp_core::console::{Console, Exit};
 
 use crate::connect::Connect;
 use crate::doctor::Doctor;
@@ -35,6 +35,8 @@ pub enum Command {
     Connect(Connect),
     #[command(flatten)]
     Domain(DomainCommand),
+    #[cfg(feature = "runs")]
+    Spend(runs::cli::Spend),
     /// Check the configuration, database, keys and bots
     Doctor(Doctor),
     /// Print a shell's completion script
@@ -106,6 +108,15 @@ impl Command {
             #[cfg(feature = "responses")]
             Self::Stdio { domains } => matches!(domains[..], [only] if only.as_str() == responses::NAME),
             _ => false,
+        }
+    }
+
+    /// The exit code for a failure outside the command itself.
+    pub fn failure(&self) -> Exit {
+        match self {
+            #[cfg(feature = "guard")]
+            Self::Domain(DomainCommand::Guard(cli)) if cli.is_hook() => Exit::USAGE,
+            _ => Exit::FAILURE,
         }
     }
 

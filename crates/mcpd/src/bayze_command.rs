@@ -29,7 +29,11 @@ pub async fn run(
         Some(route) => RemoteApprovers::find(&config, &route).map_err(|error| error.to_string()),
         None => Ok(None),
     };
-    match cli.run(&config, &find_approver, console, &stop).await {
+    match cli
+        .notifying(crate::domains::default_approvers())
+        .run(&config, &find_approver, console, &stop)
+        .await
+    {
         Next::Exit(exit) => Ok(exit),
         Next::ServeStdio(journal) => {
             let opened = Bayze::open_with(&mounted::host(&config, None), journal).await?;

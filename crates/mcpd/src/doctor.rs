@@ -34,6 +34,11 @@ impl Doctor {
             let found = domain.module().doctor(&config, options).await;
             findings.extend(found.into_iter().map(|finding| (domain.as_str(), finding)));
         }
+        #[cfg(feature = "runs")]
+        if !named || self.domains.iter().any(|domain| ["bayze", "responses"].contains(&domain.as_str())) {
+            findings
+                .extend(runs::cli::doctor(&config).await.into_iter().map(|finding| (runs::NAME, finding)));
+        }
         let healthy = findings.iter().all(|(_, finding)| finding.status != Severity::Failed);
         if self.json {
             let check = |(domain, f): &(&str, Finding)| json!({"domain": domain, "check": f.check, "status": f.status, "detail": f.detail});

@@ -17,21 +17,31 @@ const MODULES: &[&dyn Module] = &[
     &bayze::cli::Bayze,
     #[cfg(feature = "responses")]
     &responses::cli::Responses,
+    #[cfg(feature = "guard")]
+    &guard::cli::Guard,
 ];
 /// The sections of `mcpd.yaml`. They are all here whichever domains are built in, so one file suits any build.
-pub const SECTIONS: &[&str] = &["http", "decisionping", "bayze", "responses"];
-/// The domains that `MCPD_TOKEN` reaches. A project key reaches them only by a scope, since they spend money.
-pub const SCOPES: &[&str] = &["bayze", "responses"];
+pub const SECTIONS: &[&str] = &["http", "decisionping", "bayze", "responses", "guard", "runs"];
+/// The domains that `MCPD_TOKEN` reaches. A project key reaches them only by a scope: they spend money, or act.
+pub const SCOPES: &[&str] = &["bayze", "responses", "guard"];
 
 /// The commands that domains have of their own.
+// Only the arguments of the one that is run are built, which shortens each start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum DomainCommand {
     #[cfg(feature = "decisionping")]
+    /// Ask a person, and manage who can be asked
     Decisionping(decisionping::cli::Cli),
     #[cfg(feature = "bayze")]
+    /// Have several models draft, review, judge, merge or debate
     Bayze(bayze::cli::Cli),
     #[cfg(feature = "responses")]
+    /// Answer from the web, with citations
     Responses(responses::cli::Cli),
+    #[cfg(feature = "guard")]
+    /// Hold an agent's commands and tool calls until a person approves
+    Guard(guard::cli::Cli),
 }
 
 impl DomainCommand {
@@ -53,15 +63,19 @@ impl DomainCommand {
                 let config = crate::responses_command::without_missing_file(config, console);
                 crate::responses_command::run(cli, config, console, stop).await
             }
+            #[cfg(feature = "guard")]
+            Self::Guard(cli) => Ok(crate::guard_command::run(cli, config, console, stop).await),
         }
     }
 }
 
 /// Who is asked for approvals when no mounted domain gives them.
 pub fn default_approvers() -> Option<Arc<dyn ApproverSource>> {
-    #[cfg(any(feature = "decisionping", feature = "bayze"))]
+    #[cfg(feature = "decisionping")]
+    return Some(Arc::new(decisionping::ConfiguredApprovers::default()));
+    #[cfg(all(not(feature = "decisionping"), any(feature = "bayze", feature = "guard")))]
     return Some(Arc::new(decisionping::RemoteApprovers));
-    #[cfg(not(any(feature = "decisionping", feature = "bayze")))]
+    #[cfg(not(any(feature = "decisionping", feature = "bayze", feature = "guard")))]
     None
 }
 

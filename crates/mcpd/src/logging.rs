@@ -18,7 +18,7 @@ use crate::log_buffer::{Flush, LogBuffer};
 
 /// Libraries log requests at their lower levels, secrets included, so only our own crates can be turned up.
 /// Each domain's crate, which has the name of its section, is one too.
-const OUR_CRATES: [&str; 5] = ["mcpd", "mcp_core", "storage", "web_ui", "model_client"];
+const OUR_CRATES: [&str; 6] = ["mcpd", "mcp_core", "storage", "runs", "web_ui", "model_client"];
 
 /// Turns on debug logs, with a copy in a file if there is one.
 pub struct Debugging(pub Option<File>);

@@ -6,6 +6,8 @@ mod bayze_command;
 mod connect;
 mod doctor;
 mod domains;
+#[cfg(feature = "guard")]
+mod guard_command;
 mod log_buffer;
 mod logging;
 mod mounted;
@@ -35,11 +37,12 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> ExitCode {
     let console = Console::standard();
-    let outcome =
-        run(Args::from_command_line(&console), &console).and_then(|exit| match console.lost_output() {
-            Some(cause) => anyhow::bail!("cannot write the result: {cause}"),
-            None => Ok(exit),
-        });
+    let args = Args::from_command_line(&console);
+    let failure = args.command.failure();
+    let outcome = run(args, &console).and_then(|exit| match console.lost_output() {
+        Some(cause) => anyhow::bail!("cannot write the result: {cause}"),
+        None => Ok(exit),
+    });
     let exit = outcome.unwrap_or_else(|error| {
         // A configuration error has a heading of its own.
         let has_heading =
@@ -49,7 +52,7 @@ fn main() -> ExitCode {
             "ERROR",
             if has_heading { error.to_string() } else { format!("error: {error:#}") },
         );
-        Exit::FAILURE
+        failure
     });
     ExitCode::from(exit.0)
 }
@@ -84,6 +87,12 @@ async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
         Command::Stdio { domains } => stdio::run(&domains, config, stop).await,
         Command::Connect(connect) => connect.run(config, console).await,
         Command::Doctor(doctor) => Ok(doctor.run(config, console).await),
+        #[cfg(feature = "runs")]
+        Command::Spend(spend) => {
+            // `--config` may be Bayze's own file, which has no section `runs`.
+            let runs = runs::Runs::load(&config.for_domain("bayze"), None)?;
+            Ok(spend.run(&runs, console).await?)
+        }
         Command::Schema => {
             console.print_json(&section_schemas());
             Ok(Exit::SUCCESS)
@@ -101,5 +110,7 @@ async fn dispatch(args: Args, console: &Console) -> anyhow::Result<Exit> {
 fn section_schemas() -> Value {
     let domains =
         DomainName::value_variants().iter().map(|domain| (domain.as_str(), domain.module().schema()));
+    #[cfg(feature = "runs")]
+    let domains = domains.chain([(runs::NAME, mcp_core::config::schema::<runs::Settings>())]);
     [("http", mcp_core::config::schema::<HttpSettings>())].into_iter().chain(domains).collect()
 }

@@ -1,23 +1,27 @@
 //! Opening domains, and running their background work beside the server.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use futures::StreamExt;
 use futures::future::{BoxFuture, join_all};
 use mcp_core::config::Config;
 use mcp_core::http::Authenticator;
-use mcp_core::lifecycle::{Host, HttpHost, Module, OpenError, Opened};
-use mcp_core::{CancellationToken, Domain, Server};
+use mcp_core::lifecycle::{Host, HttpHost, Module, OpenError, Opened, Reload};
+use mcp_core::{ApproverSource, CancellationToken, Domain, Server};
 
-use crate::VERSION;
 use crate::domains::{self, DomainName};
+use crate::{VERSION, signals};
 
 #[derive(Default)]
 pub struct Mounted {
     domains: Vec<Domain>,
     server_names: Vec<Option<&'static str>>,
     background: Vec<BoxFuture<'static, ()>>,
+    reloads: Vec<(&'static str, Reload)>,
     /// Cancelled once serving has ended, so that calls in their grace still have the background work.
     stop: CancellationToken,
+    approvers: Option<Arc<dyn ApproverSource>>,
     pub authenticators: Vec<Box<dyn Authenticator>>,
     pub links: Vec<(&'static str, String)>,
 }
@@ -31,7 +35,7 @@ pub fn host(config: &Config, http: Option<HttpHost>) -> Host<'_> {
 
 impl Mounted {
     pub async fn open(named: &[DomainName], mut host: Host<'_>) -> Result<Self, OpenError> {
-        let mut mounted = Self::default();
+        let mut mounted = Self { approvers: host.approvers.clone(), ..Self::default() };
         for name in BTreeSet::from_iter(named) {
             let mut opened = name.module().open(&host).await?;
             host.is_first = false;
@@ -45,12 +49,35 @@ impl Mounted {
         self.domains.push(opened.domain);
         self.server_names.push(module.server_name());
         self.background.extend(opened.background.map(|run| run(self.stop.clone())));
+        self.reloads.extend(opened.reload.map(|reload| (module.name(), reload)));
         self.authenticators.extend(opened.authenticator);
         self.links.extend(opened.links);
         self
     }
 
+    /// From now on, SIGHUP reloads the settings of the domains that can.
+    fn listen_for_hangups(&mut self) -> std::io::Result<()> {
+        let (reloads, stop) = (std::mem::take(&mut self.reloads), self.stop.clone());
+        if reloads.is_empty() {
+            return Ok(());
+        }
+        let mut hangups = signals::hangups()?;
+        let reloading = async move {
+            while hangups.next().await.is_some() {
+                for (name, reload) in &reloads {
+                    match reload().await {
+                        Ok(()) => tracing::info!("{name}: reloaded the settings"),
+                        Err(error) => tracing::error!("{name}: kept the old settings: {error}"),
+                    }
+                }
+            }
+        };
+        self.background.push(Box::pin(async move { _ = stop.run_until_cancelled(reloading).await }));
+        Ok(())
+    }
+
     pub fn server(&mut self) -> anyhow::Result<Server> {
+        self.listen_for_hangups()?;
         let name = if let [Some(only)] = self.server_names[..] { only } else { "mcpd" };
         Ok(Server::new(name, VERSION, self.domains.drain(..))?)
     }
@@ -61,6 +88,9 @@ impl Mounted {
         let outcome = serving.await;
         self.stop.cancel();
         background.await;
+        if let Some(approvers) = self.approvers {
+            approvers.close().await;
+        }
         outcome
     }
 }

@@ -15,7 +15,10 @@ pub async fn run(
     console: &Console,
     stop: CancellationToken,
 ) -> anyhow::Result<Exit> {
-    let loaded = cli.load(&config.for_domain(responses::NAME))?;
+    let config = config.for_domain(responses::NAME);
+    let (mut loaded, approvers) = (cli.load(&config)?, crate::domains::default_approvers());
+    let runs = responses::Runs::load(&config, approvers.clone())?;
+    loaded.runs = Some(runs.clone());
     let debugging = loaded.debugging().map(|copy| {
         let open = |path: std::path::PathBuf| {
             let file = mcp_core::config::private_file().append(true).create(true).open(&path);
@@ -24,13 +27,17 @@ pub async fn run(
         copy.map(open).transpose().map(Debugging)
     });
     logging::start(false, debugging.transpose()?)?;
-    match cli.run(loaded, console, &stop).await {
+    let exit = match cli.run(loaded, console, &stop).await {
         Next::Exit(exit) => Ok(exit),
         Next::ServeStdio(settings) => {
-            let mounted = Mounted::default().with(&Responses, Responses::open_with(*settings));
+            let mounted = Mounted::default().with(&Responses, Responses::open_with(*settings, runs, config));
             crate::stdio::serve(mounted, stop).await
         }
+    };
+    if let Some(approvers) = approvers {
+        approvers.close().await;
     }
+    exit
 }
 
 /// openai-responses-mcp goes on without a `--config` file that does not exist.

@@ -1,5 +1,6 @@
 //! Signals, as a cancellation token.
 
+use futures::Stream;
 use mcp_core::CancellationToken;
 
 /// Cancelled by Ctrl-C or SIGTERM. The handlers are in place when this returns.
@@ -24,10 +25,17 @@ pub fn interruption() -> std::io::Result<CancellationToken> {
     Ok(token)
 }
 
+/// Each SIGHUP. The handler is in place when this returns.
+pub fn hangups() -> std::io::Result<impl Stream<Item = ()>> {
+    #[cfg(unix)]
+    return tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())
+        .map(|mut hangup| futures::stream::poll_fn(move |context| hangup.poll_recv(context)));
+    #[cfg(not(unix))]
+    Ok(futures::stream::pending())
+}
+
 /// Keeps SIGHUP, which log rotation and a closing terminal send, from ending the process.
 pub fn survive_hangup() -> std::io::Result<()> {
     // The handler stays in place once its stream is dropped.
-    #[cfg(unix)]
-    drop(tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?);
-    Ok(())
+    hangups().map(drop)
 }

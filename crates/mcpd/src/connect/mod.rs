@@ -1,12 +1,13 @@
 //! `mcpd connect`.
 
 mod entry;
+mod hook;
 mod installed;
 mod remote;
 mod report;
 mod warnings;
 
-use agent_hosts::{Entry, Host, Settings};
+use agent_hosts::{Entry, Hook, Host, Settings};
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mcp_core::config::Config;
@@ -33,10 +34,13 @@ pub struct Connect {
     /// Use the server at this address, with the key in DECISIONPING_API_KEY, instead of starting mcpd
     #[arg(long)]
     url: Option<String>,
+    /// Also install Guard's hook, which holds the commands and tool calls that your rules name
+    #[arg(long)]
+    guard: bool,
     /// Print the settings, and change no file
     #[arg(long, conflicts_with = "remove")]
     print: bool,
-    /// Remove the entry and its grants
+    /// Remove the entry and its grants; with --guard or the default DOMAIN, the hook too
     #[arg(long)]
     remove: bool,
     /// Print the result as one JSON value
@@ -60,22 +64,24 @@ impl Connect {
         let selection = Selection::new(&self.domains);
         let mut report = Report::new(self.host, selection.name());
         if self.remove {
-            remove(&selection, &mut report)?;
+            // The hook asks through DecisionPing, so it goes with that entry.
+            remove(&selection, self.guard || selection.name() == "decisionping", &mut report)?;
             return Ok(report);
         }
         let config = DomainName::config(selection.domains(), config);
         let entry = selection.entry(self.host, self.url.as_deref(), &config)?;
+        let hook = self.guard.then(|| hook::new(self.host, &entry, &config, &mut report)).transpose()?;
         let mut settings = Settings::of(self.host);
         let existing = settings.server(&entry.name).ok().flatten();
         warnings::add(&mut report, &selection, &entry, existing.as_ref(), &config);
         if !self.print {
-            match add(settings, &selection, &entry, &mut report) {
+            match add(settings, &selection, &entry, hook.as_ref(), &mut report) {
                 Ok(()) => return Ok(report),
                 Err(error) => report.error = Some(error.to_string()),
             }
         }
         report.steps.extend(self.host.manual_grant(entry.grant));
-        report.snippets = Settings::snippets(self.host, &entry)?;
+        report.snippets = Settings::snippets_with_hook(self.host, &entry, hook.as_ref())?;
         Ok(report)
     }
 }
@@ -85,6 +91,7 @@ fn add(
     mut settings: Settings,
     selection: &Selection,
     entry: &Entry,
+    hook: Option<&Hook>,
     report: &mut Report,
 ) -> anyhow::Result<()> {
     let installed = Installed::find(&mut settings)?;
@@ -108,16 +115,20 @@ fn add(
         }
     }
     settings.add(entry)?;
-    let steps = settings.remaining_steps(entry)?;
+    let mut steps = settings.remaining_steps(entry)?;
+    if hook.is_some() {
+        steps.extend(settings.set_hook(hook, hook::MARKER)?);
+    }
     report.files = settings.save(BACKUP_EXTENSION)?;
     report.action = Action::Connected;
     report.removed = removed;
+    report.has_hook = hook.is_some();
     report.warnings.extend(warnings);
     report.steps.extend(steps);
     Ok(())
 }
 
-fn remove(selection: &Selection, report: &mut Report) -> anyhow::Result<()> {
+fn remove(selection: &Selection, with_hook: bool, report: &mut Report) -> anyhow::Result<()> {
     let (name, mut settings) = (selection.name(), Settings::of(report.host));
     for earlier in Installed::find(&mut settings)? {
         if earlier.name == name || selection.covers(&earlier.serves) {
@@ -133,6 +144,10 @@ fn remove(selection: &Selection, report: &mut Report) -> anyhow::Result<()> {
         }
         // The user may have deleted the entry in the host, which leaves its grants behind.
         None => settings.remove(name, selection.grant())?,
+    }
+    report.has_hook = with_hook && settings.has_hook(hook::MARKER)?;
+    if report.has_hook {
+        settings.set_hook(None, hook::MARKER)?;
     }
     report.files = settings.save(BACKUP_EXTENSION)?;
     report.action = Action::Removed;

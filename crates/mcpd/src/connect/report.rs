@@ -21,6 +21,8 @@ pub struct Report {
     pub files: Vec<SavedFile>,
     /// The entries that were removed or replaced.
     pub removed: Vec<&'static str>,
+    /// Guard's hook was added or removed too.
+    pub has_hook: bool,
     pub snippets: Vec<Snippet>,
     pub env_file: Option<PathBuf>,
     /// What the user has yet to do.
@@ -37,6 +39,7 @@ impl Report {
             action: Action::Printed,
             files: Vec::new(),
             removed: Vec::new(),
+            has_hook: false,
             snippets: Vec::new(),
             env_file: None,
             steps: Vec::new(),
@@ -61,8 +64,12 @@ impl Report {
     }
 
     fn show_text(&self, console: &Console) {
-        let Self { host, name, .. } = self;
-        let removed = self.removed.join(" and ");
+        let hook = self.has_hook.then_some("Guard's hook");
+        let with_hook = |names: &[&'static str], hook: Option<&'static str>| {
+            names.iter().copied().chain(hook).collect::<Vec<_>>().join(" and ")
+        };
+        let (host, name) = (self.host, with_hook(&[self.name], hook));
+        let removed = with_hook(&self.removed, hook.filter(|_| self.action == Action::Removed));
         match self.action {
             Action::Connected if self.files.is_empty() => {
                 console.print(format!("{host} already has {name}."))
@@ -111,6 +118,9 @@ impl Report {
             "steps": self.steps,
             "warnings": self.warnings,
         });
+        if self.has_hook {
+            report["hook"] = true.into();
+        }
         for (key, value) in [("envFile", self.env_file.as_deref().map(text)), ("error", self.error.clone())] {
             if let Some(value) = value {
                 report[key] = value.into();

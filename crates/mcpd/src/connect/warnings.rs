@@ -1,11 +1,16 @@
 //! What an entry cannot do for the user: hold secrets, carry this shell's settings, or configure a server.
 
+use std::path::Path;
+
 use agent_hosts::{Entry, Host, Program, Remote, Server};
-use mcp_core::config::Config;
+use mcp_core::config::{Config, read_text};
 
 use super::entry::{Selection, WAIT_SECONDS, wait_variables};
 use super::report::Report;
 use crate::domains::{DomainName, SCOPES};
+
+/// Folders in which package runners keep what they have not installed.
+const CACHES: [&str; 5] = ["_npx", "archive-v0", ".cache", "Cache", "Caches"];
 
 /// `existing` is the server that the entry is merged into, whose own variables stay.
 pub fn add(
@@ -15,6 +20,13 @@ pub fn add(
     existing: Option<&Server>,
     config: &Config,
 ) {
+    if Path::new(&entry.program.command).iter().any(|folder| CACHES.iter().any(|cache| folder == *cache)) {
+        report.warnings.push(
+            "this mcpd lies in the cache of npx, uvx or `pipx run`. Once that is cleaned, the entry cannot start \
+             and a hook holds nothing. Install mcpd, and run this command again"
+                .into(),
+        );
+    }
     match &entry.remote {
         Some(remote) if report.host.speaks_http() => add_for_remote(report, selection, remote),
         _ => add_for_program(report, selection, entry, existing, config),
@@ -62,9 +74,13 @@ fn add_for_program(
         let is_url = entry.remote.as_ref().is_some_and(|remote| remote.url_variable == variable);
         is_kept || is_url || entry.program.env.contains_key(variable)
     };
+    let named: Vec<_> =
+        selection.domains().iter().flat_map(|domain| named_variables(*domain, config)).collect();
     let mut left_out: Vec<String> = std::env::vars_os()
         .filter_map(|(variable, value)| variable.into_string().ok().filter(|_| !value.is_empty()))
-        .filter(|variable| selection.domains().iter().any(|domain| may_read(*domain, variable)))
+        .filter(|variable| {
+            selection.domains().iter().any(|domain| may_read(*domain, variable)) || named.contains(variable)
+        })
         .filter(|variable| !is_carried(variable))
         .collect();
     left_out.sort();
@@ -90,6 +106,13 @@ fn dropped_paths(earlier: &Server, program: &Program) -> Vec<String> {
     let left = config.map(|file| format!("--config {file}")).into_iter().chain(folders);
     left.map(|path| format!("the entry no longer has {path}; to keep it, run this command again with it"))
         .collect()
+}
+
+/// Each `NAME` that the domain's file has as `env:NAME`.
+fn named_variables(domain: DomainName, config: &Config) -> Vec<String> {
+    let text = config.section(domain.as_str(), None).ok().and_then(|section| read_text(section.file()?).ok());
+    let name = |rest: &str| rest.chars().take_while(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+    text.unwrap_or_default().split("env:").skip(1).map(name).collect()
 }
 
 fn may_read(domain: DomainName, variable: &str) -> bool {

@@ -41,5 +41,9 @@ async fn a_full_disk_gives_errors_and_then_recovers() {
     agent.ask("After?", json!({})).await;
     assert_has(&world.operate("inbox").await, json!([{"title": "Before?"}, {"title": "After?"}]));
     let recorded = run().await;
-    assert_has(&agent.call("list_runs", json!({})).await, json!({"runs": [{"runId": recorded["runId"]}]}));
+    // The database has by now taken the run that it could not.
+    assert_has(
+        &agent.call("list_runs", json!({})).await,
+        json!({"runs": [{"runId": recorded["runId"]}, {}]}),
+    );
 }

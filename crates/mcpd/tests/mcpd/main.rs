@@ -9,8 +9,12 @@ mod connect;
 mod decisionping;
 #[cfg(target_os = "linux")]
 mod full_disk;
+// Its commands and hooks are for a POSIX shell.
+#[cfg(unix)]
+mod guard;
 mod hosts;
 mod responses;
+mod runs;
 mod startup;
 
 fn world() -> testkit::World {

@@ -79,7 +79,7 @@ async fn what_cannot_be_honoured_is_refused_by_name() {
     for (more, param) in [
         (json!({"tools": [{"type": "function"}]}), "tools"),
         (json!({"n": 2}), "n"),
-        (json!({"response_format": {"type": "json_object"}}), "response_format"),
+        (json!({"response_format": {"type": "yaml"}}), "response_format"),
         (json!({"messages": image}), "messages[0].content"),
         (json!({"messages": [{"role": "tool", "content": "x"}]}), "messages[0].role"),
         (json!({"messages": []}), "messages"),

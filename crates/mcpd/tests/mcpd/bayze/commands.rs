@@ -97,7 +97,8 @@ async fn eval_sums_up_and_compares() {
     );
     user.world.run("bayze eval --workflow w --compare typo --tasks tasks.json").await.exits(2);
     user.models.script("m", [Reply::text("hi"), Reply::raw(400, "no")]);
-    let report = user.world.run("bayze eval --workflow w --tasks tasks.json").await.exits(1).json();
+    let report =
+        user.world.run("bayze eval --workflow w --tasks tasks.json --concurrency 1").await.exits(1).json();
     let tasks = json!([{"id": "a", "stepsExecuted": 1, "mode": "byok"}, {"status": "failed"}, {"status": "setup_error:invalid_arguments"}]);
     assert_has(
         &report,

@@ -7,7 +7,7 @@ use testkit::{Browser, assert_says};
 
 use super::{TOKEN, User};
 
-const PAGES: [&str; 5] = ["/ui", "/ui/playground", "/ui/runs", "/ui/runs/x", "/ui/providers"];
+const PAGES: [&str; 6] = ["/ui", "/ui/playground", "/ui/runs", "/ui/runs/x", "/ui/spend", "/ui/providers"];
 
 #[tokio::test]
 async fn only_the_token_opens_it() {
@@ -65,8 +65,8 @@ async fn a_run_from_the_form_shows_as_text_and_in_the_charts() {
     }
     for phrase in [
         "&#60;b&#62;bold",
-        "cost $0.12",
-        "<title>fake/m: $0.24</title>",
+        "cost $0.1200",
+        "<title>fake/m: $0.2400</title>",
         "FAKE_KEY is set",
         "No such run",
         "Run by the local user",
@@ -74,4 +74,13 @@ async fn a_run_from_the_form_shows_as_text_and_in_the_charts() {
         assert_says(&seen, phrase);
     }
     assert!(!seen.contains("<b>") && !seen.contains(KEY));
+}
+
+#[tokio::test]
+async fn a_run_that_nobody_could_approve_does_not_say_that_somebody_was_asked() {
+    let user = User::with_one(one_step("m", json!({"approval_threshold_usd": 0.001}))).await;
+    let server = user.world.serve("bayze --no-auth").await;
+    let mut browser = Browser::new(&server.url);
+    browser.post("/ui/playground", &[("workflow", "w"), ("input", "hello")]).await;
+    assert_says(browser.get("/ui/runs").await.body, "but nobody was asked");
 }

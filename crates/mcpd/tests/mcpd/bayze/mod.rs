@@ -2,16 +2,23 @@ mod api;
 mod approval;
 mod commands;
 mod dashboard;
+mod eval;
+mod files;
 mod models;
 mod money;
 mod released;
+#[cfg(unix)]
+mod reload;
+mod resources;
+mod responses_api;
 mod setup;
+mod tool_calls;
 mod tools;
 
 use serde_json::{Value, json};
 use testkit::World;
 use testkit::models::FakeModels;
-use testkit::workflows::{config, key_file, patched};
+use testkit::workflows::{config, key_file, one_of_each_kind, patched};
 
 const TOKEN: &str = "a-token-for-the-tests";
 const CONFIG: &str = ".config/bayze/config.yaml";
@@ -31,6 +38,17 @@ impl User {
         world.write(CONFIG, patched(config(models.url(), workflows), patch).to_string());
         world.write(".config/bayze/.env", key_file());
         Self { world, models }
+    }
+
+    /// With a workflow for each kind of provider, named after it.
+    async fn with_each_kind(step: Value) -> Self {
+        let user = Self::with(json!({}), json!({})).await;
+        user.world.write(CONFIG, one_of_each_kind(user.models.url(), step).to_string());
+        user
+    }
+
+    fn last_request(&self) -> Value {
+        self.models.calls().pop().unwrap().body
     }
 
     async fn with_one(workflow: Value) -> Self {

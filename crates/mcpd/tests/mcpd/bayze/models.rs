@@ -14,7 +14,7 @@ async fn init_the_examples_and_responses_name_only_models_that_the_catalogue_has
     world.run_with_input("bayze init", &format!("1 2 3 4 5 6 7 8 9\n{}\n", "key\n".repeat(8))).await.exits(0);
     let examples = std::fs::read_dir(format!("{EXAMPLES}/bayze")).unwrap().map(|entry| entry.unwrap().path());
     let examples =
-        examples.filter(|file| file.extension().unwrap() == "yaml" && !file.ends_with("mock.yaml"));
+        examples.filter(|file| file.extension() == Some("yaml".as_ref()) && !file.ends_with("mock.yaml"));
     let shown = world.run("responses --show-config").await.stderr;
     let default = serde_json::from_str::<serde_json::Value>(&shown).unwrap()["effective"]["model_profiles"]["answer"]["model"].take();
     let mut named = vec![("https://api.openai.com/v1".to_owned(), json!({"id": default}))];

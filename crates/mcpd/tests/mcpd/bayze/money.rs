@@ -16,9 +16,6 @@ async fn a_call_that_was_killed_stays_spent() {
     let mut running = user.world.start("bayze run --workflow w --input hello");
     user.models.in_flight(1).await;
     running.kill().await;
-    let file = user.world.path(".local/share/mcpd/bayze-ledger.sqlite");
-    let ledger = sqlx::SqlitePool::connect(&format!("sqlite://{}", file.display())).await.unwrap();
-    sqlx::query("UPDATE holds SET lapses_at = 0").execute(&ledger).await.unwrap();
     for _ in 0..2 {
         assert_eq!(
             user.world.run("bayze run --workflow w --input hello").await.json()["status"],
@@ -34,7 +31,9 @@ async fn a_run_that_outlives_its_call_counts_against_its_caller_who_can_still_co
         User::with(json!({"w": one_step("m", json!({}))}), json!({"runtime": {"max_concurrency": 9}})).await;
     let (held, release) = Answer::held("done");
     user.models.script("m", [held]);
-    let server = user.world.with("MCPD_HTTP__MAX_CALLS_PER_CALLER", "2").serve("bayze responses").await;
+    let mut world = user.world.with("MCPD_HTTP__MAX_CALLS_PER_CALLER", "2");
+    world.set("OPENAI_API_KEY", "unused").set("MCPD_RESPONSES__OPENAI__BASE_URL", user.models.url());
+    let server = world.serve("bayze responses").await;
     let api = server.api(TOKEN);
     let start = async || api.try_call("run_workflow", hello(json!({"wait_seconds": 0}))).await;
     let first = start().await.unwrap();

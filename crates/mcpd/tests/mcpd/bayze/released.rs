@@ -15,7 +15,9 @@ async fn every_released_journal_and_ledger_opens_whole() {
         )
         .await;
         user.world.set("MCPD_DATA_DIR", "data");
-        for file in ["journal.jsonl", "bayze-ledger.sqlite"] {
+        // Only the first release had a ledger of Bayze's own.
+        for file in ["journal.jsonl", "bayze-ledger.sqlite"].iter().filter(|file| release.join(file).exists())
+        {
             user.world.write(&format!("data/{file}"), std::fs::read(release.join(file)).unwrap());
         }
         let records: Value = user

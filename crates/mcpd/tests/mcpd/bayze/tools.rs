@@ -129,7 +129,7 @@ async fn on_one_port_each_credential_reaches_only_its_own() {
         (server.api(&world.key().await), server.api(TOKEN), scoped("default").await, scoped("other").await);
     assert_eq!(
         [plain.tool_names().await.len(), token.tool_names().await.len(), mine.tool_names().await.len()],
-        [5, 10, 11]
+        [5, 12, 11]
     );
 
     let start = hello(json!({"workflow": "quick_answer"}));

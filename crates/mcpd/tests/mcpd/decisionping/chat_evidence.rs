@@ -91,13 +91,16 @@ async fn a_chat_that_cannot_have_a_file_is_told_so_and_gets_the_whole_message() 
 #[tokio::test]
 async fn the_largest_question_fits_telegram() {
     let (team, bot) = with_bot(true).await;
-    for size in [700, 4000, 20_000] {
-        let id = team.agent.ask(&"😀".repeat(200), largest(size)).await;
-        team.delivery(&id, "sent").await;
-        let card = bot.message(OWNERS_CHAT, &id).await;
-        assert_says(&card.text, "Some values are cut");
-        team.agent.call("cancel_request", json!({"requestId": id, "reason": "😀".repeat(4000)})).await;
-        bot.edited(&card, "Cancelled").await;
+    for (language, cancelled) in [("en", "Cancelled"), ("ru", "тмен"), ("zh-CN", "取消")] {
+        team.world.operate(&format!("workspace set default --language {language}")).await;
+        for size in [700, 4000, 20_000] {
+            let id = team.agent.ask(&"😀".repeat(200), largest(size)).await;
+            team.delivery(&id, "sent").await;
+            let card = bot.message(OWNERS_CHAT, &id).await;
+            assert_says(&card.text, "/values ");
+            team.agent.call("cancel_request", json!({"requestId": id, "reason": "😀".repeat(4000)})).await;
+            bot.edited(&card, cancelled).await;
+        }
     }
 }
 

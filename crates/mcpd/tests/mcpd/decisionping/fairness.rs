@@ -121,7 +121,7 @@ async fn rows_from_a_newer_release_hold_up_nothing() {
     assert_eq!(team.world.operate("inbox").await.as_array().unwrap().len(), 3);
     let mut owner = server.owner().await;
     assert_says(owner.get("/inbox").await.body, "Only a newer mcpd");
-    assert_says(owner.get(&format!("/requests/{}", ids[3])).await.body, "Beamed");
+    assert_says(owner.get(&format!("/requests/{}", ids[3])).await.body, "beamed");
     assert_eq!(owner.get("/history").await.status, 200);
     assert_eq!(owner.answer(&ids[0], &[("decision", "approve")]).await.status, 400);
 }

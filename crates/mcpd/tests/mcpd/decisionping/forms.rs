@@ -82,7 +82,7 @@ async fn an_error_is_shown_in_its_form_with_what_was_typed() {
     }
     let wrong =
         owner.post("/account/password", &[("current", "a wrong guess"), ("password", "a new secret")]).await;
-    assert!(wrong.body.contains("Change password</h1>") && !wrong.body.contains("a new secret"));
+    assert!(wrong.body.contains("Account</h1>") && !wrong.body.contains("a new secret"));
     for (path, status, says) in [
         ("/nothing", 404, "no such page"),
         (&format!("{project}/keys"), 405, "does not take that kind of request"),

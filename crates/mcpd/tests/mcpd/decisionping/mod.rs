@@ -15,12 +15,15 @@ mod commands;
 mod delivery;
 #[cfg(unix)]
 mod deployments;
+mod email;
 mod fairness;
 mod fields;
 mod forms;
 mod history;
 mod inbox;
+mod languages;
 mod monitoring;
+mod ntfy;
 mod people;
 mod quorum;
 mod released;

@@ -92,10 +92,7 @@ async fn an_invitation_says_what_it_is_and_promotes_a_member() {
     owner.invite("approver", "Bo").await;
     let link = owner.post("/people/invite", &[("role", "admin")]).await.secret();
     let page = Browser::new(&link).get("").await.body;
-    assert_says(
-        page,
-        "Olga invites you to the workspace <strong>default</strong>, as an <strong>admin</strong>",
-    );
+    assert_says(page, "Olga invites you to the workspace default, as an admin");
     let (mut bo, _) = accept(&team, link.rsplit('=').next().unwrap(), "", "bo@example.com").await;
     assert_eq!(bo.get("/people").await.status, 200);
 

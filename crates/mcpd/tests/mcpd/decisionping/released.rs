@@ -1,7 +1,9 @@
 //! What each release stored, written by `cargo xtask fixture`, must open whole.
 
+use reqwest::Method;
 use serde_json::{Value, json};
 use testkit::telegram::FakeBot;
+use testkit::workflows::{config, one_step};
 use testkit::{World, assert_has, assert_says, text};
 
 /// A world with the release's database, and what that release said of it.
@@ -31,6 +33,13 @@ async fn every_released_database_opens_whole() {
         let server = world.serve("decisionping").await;
         let agent = server.api(text(&expected["apiKey"]));
         assert_has(&agent.get("/api/v1/requests").await.1["requests"], expected["requests"].clone());
+        for request in expected["requests"].as_array().unwrap() {
+            for (index, file) in request["attachments"].as_array().into_iter().flatten().enumerate() {
+                let path = format!("/api/v1/requests/{}/attachments/{index}", text(&request["requestId"]));
+                let bytes = agent.request(Method::GET, &path).send().await.unwrap().bytes().await.unwrap();
+                assert_eq!(bytes, "План 计划", "{file}");
+            }
+        }
 
         let gate =
             async || agent.post("/api/v1/gates", json!({"fingerprint": "f", "title": "Gate?"})).await.1;
@@ -42,6 +51,25 @@ async fn every_released_database_opens_whole() {
         old_message.id = expected["button"]["message"].as_i64().unwrap();
         bot.press_data(&old_message, 1, text(&expected["button"]["reject"])).await;
         assert_eq!(agent.settled(text(&expected["button"]["request"])).await["answer"]["approved"], false);
+    }
+}
+
+/// They share DecisionPing's database in the fixtures.
+#[tokio::test]
+async fn every_released_record_result_and_total_of_runs_opens_whole() {
+    for release in crate::releases().iter().filter(|release| !release.ends_with("0.1.0")) {
+        let (mut world, expected) = restore(release).await;
+        let (database, expected) = (world.database.url(), &expected["runs"]);
+        world.set("MCPD_RUNS__DATABASE_URL", &database).set("MCPD_RUNS__KEEP_RECORDS_DAYS", "3650");
+        world.set("MCPD_RUNS__KEEP_RESULTS_SECONDS", "60");
+        world.database.execute("UPDATE runs_kept SET expires_at = expires_at * 2").await;
+        world.write("bayze.yaml", config("", json!({"w": one_step("mock-a", json!({}))})).to_string());
+        let mut client = world.stdio("bayze --config bayze.yaml");
+        assert_has(&client.call("list_runs", json!({})).await["runs"], expected["records"].clone());
+        let run = json!({"run_id": expected["result"]["runId"]});
+        assert_has(&client.call("get_run_result", run).await, expected["result"].clone());
+        let spending = world.run("spend --by model --days 3660 --json").await.exits(0).json();
+        assert_has(&spending, expected["spending"].clone());
     }
 }
 

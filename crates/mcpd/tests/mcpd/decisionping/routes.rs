@@ -2,6 +2,7 @@
 
 use reqwest::Method;
 use serde_json::json;
+use testkit::telegram::FakeBot;
 use testkit::{Api, Browser, text};
 
 use super::{GROUP, Team};
@@ -24,6 +25,11 @@ const ROUTES: &[(&str, &str, Who, &str)] = &[
     ("post", "/login", Anyone, ""),
     ("get", "/invite", Anyone, ""),
     ("post", "/invite", Anyone, ""),
+    ("get", "/forgot", Anyone, ""),
+    ("post", "/forgot", Anyone, ""),
+    ("get", "/reset", Anyone, ""),
+    ("post", "/reset", Anyone, ""),
+    ("get", "/assets/manifest.webmanifest", Anyone, ""),
     ("get", "/account", Approver, ""),
     ("get", "/inbox", Approver, ""),
     ("get", "/inbox/events", Approver, ""),
@@ -36,6 +42,7 @@ const ROUTES: &[(&str, &str, Who, &str)] = &[
     ("get", "/history/export.json", Admin, ""),
     ("get", "/chats", Approver, ""),
     ("post", "/chats/code", Approver, ""),
+    ("post", "/chats/add", Approver, "channel=ntfy"),
     ("post", "/chats/{id}/test", Admin, ""),
     ("post", "/chats/{id}/unlink", Admin, ""),
     ("get", "/projects", Admin, ""),
@@ -59,6 +66,8 @@ const ROUTES: &[(&str, &str, Who, &str)] = &[
     ("get", "/audit/export.csv", Admin, ""),
     ("get", "/audit/export.json", Admin, ""),
     ("post", "/workspace/retention", Owner, "days=30"),
+    ("post", "/workspace/language", Owner, "language=en"),
+    ("post", "/account/language", Approver, "language=en"),
     ("post", "/keys/{id}/revoke", Admin, ""),
     ("post", "/projects/{id}/archive", Admin, "archived=true"),
     ("post", "/account/workspace", Approver, "workspace={workspace}"),
@@ -83,7 +92,10 @@ fn every_route_has_a_row() {
 
 #[tokio::test]
 async fn each_route_admits_its_role_alone_and_only_a_post_of_ours_changes_anything() {
-    let (team, bot) = Team::with_telegram().await;
+    let mut world = crate::world();
+    world.set("MCPD_DECISIONPING__NTFY__URL", "http://127.0.0.1:9");
+    let bot = FakeBot::telegram(&mut world).await;
+    let team = Team::in_world(world).await;
     let (world, database) = (&team.world, &team.world.database);
     bot.link(world, GROUP, 2, "--person Bo").await;
     let webhook = world.operate("webhook add http://localhost:9/ --project default").await;

@@ -72,7 +72,7 @@ async fn a_long_pause_is_shown_outlasts_retention_and_ends_with_a_resend() {
     let pruned = "SELECT detail FROM dp_events WHERE action = 'history_pruned'";
     assert_eq!(
         eventually("pruning", async || hooked.team.world.database.column(pruned).await.pop()).await,
-        "1 requests"
+        "1 request"
     );
 
     hooked.team.world.operate(&format!("webhook resend {}", text(&log[1]["id"]))).await;
