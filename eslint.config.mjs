@@ -7,5 +7,5 @@ export default [
   { ignores: ["target/", "dist/"] },
   js.configs.recommended,
   { files: ["crates/**"], languageOptions: { globals: globals.browser } },
-  { files: ["interop/**", "*.mjs"], languageOptions: { globals: { ...globals.node, document: "readonly" } } },
+  { files: ["interop/**", "packaging/**", "*.mjs"], languageOptions: { globals: { ...globals.node, document: "readonly" } } },
 ];

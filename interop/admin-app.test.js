@@ -74,7 +74,7 @@ test("set-up, a key, a live question, an answer, and every page", async (t) => {
   for (const [link, name] of [["Inbox", "inbox-long"], ["History", "history-long"], ["Projects", "projects-long"], [long, "project-long"]]) await visit(link, name);
   await visit("Settings", "settings");
   await page.locator(".menu summary").click();
-  await visit("Change password", "account");
+  await visit("Language and password", "account");
   await page.goto(`${url}/requests/nothing`);
   await look(page, "error");
   assert.deepEqual(problems, []);

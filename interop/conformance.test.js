@@ -9,7 +9,7 @@ import { World } from "./harness.js";
 
 for (const version of ["2026-07-28", "2025-11-25"]) {
   test(`conforms to MCP ${version}`, async (t) => {
-    const world = new World(t);
+    const world = new World(t, { FIXTURE_SOURCE: "1" });
     const { url } = await world.start("core-fixture", ["http"]);
     const baseline = join(import.meta.dirname, "conformance", `${version}.yaml`);
     const args = ["server", "--url", `${url}/mcp`, "--requirements", version, "--expected-failures", baseline];

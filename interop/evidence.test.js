@@ -44,6 +44,7 @@ test("on a phone, a 5 MB diff, a screenshot and a form are read, edited and appr
   await page.getByText("plan.diff").first().tap();
   const viewer = page.locator(".viewer");
   const added = viewer.locator(".added").first();
+  await added.waitFor();
   assert.deepEqual(await added.locator("> *").allTextContents(), ["", "8", "+  replicas = 50"]);
   const colour = (line) => line.evaluate((element) => document.defaultView.getComputedStyle(element).backgroundColor);
   assert.notEqual(await colour(added), await colour(viewer.locator(".removed").first()));

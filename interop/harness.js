@@ -4,9 +4,9 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 
-export const binary = (name) => join(process.env.MCPD_BIN_DIR, name);
+export const binary = (name) => resolve(process.env.MCPD_BIN_DIR, name);
 
 const homes = mkdtempSync(join(tmpdir(), "mcpd-interop-"));
 process.on("exit", () => rmSync(homes, { recursive: true, force: true }));
@@ -33,7 +33,7 @@ export class World {
     return JSON.parse(execFileSync(binary("mcpd"), ["decisionping", ...args, "--json"], options));
   }
 
-  // Resolves to the server's URL and its greeting.
+  // Resolves to the server's URL, its greeting and its process.
   async start(program, args) {
     const child = spawn(binary(program), args, { env: this.env, stdio: ["ignore", "ignore", "pipe"] });
     this.t.after(() => child.kill("SIGKILL"));
@@ -42,7 +42,7 @@ export class World {
     const ended = once(child, "close").then(() => Promise.reject(new Error(log)));
     ended.catch(() => {});
     while (!/Listening on \S+\n/.test(log)) await Promise.race([once(child.stderr, "data"), ended]);
-    return { url: log.match(/Listening on (\S+)/)[1], log };
+    return { url: log.match(/Listening on (\S+)/)[1], log, child };
   }
 
   serve(...args) {

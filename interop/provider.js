@@ -10,9 +10,11 @@ import { World } from "./harness.js";
 export const TOKEN = "a-token-for-the-tests";
 export const MARKUP = "<img src=x onerror=alert(1)>";
 
-export async function serveBayze(t, workflows, runtime = {}) {
+export const MARKDOWN = "**Bold** ![a picture](http://127.0.0.1:9/pixel.png) [a script](javascript:alert(1))";
+
+export async function serveBayze(t, workflows, runtime = {}, domains = ["bayze"]) {
   const provider = { calls: [], called: Promise.withResolvers(), release: Promise.withResolvers() };
-  const texts = { markup: MARKUP, judge: JSON.stringify({ winner: "A", reason: MARKUP }) };
+  const texts = { markup: MARKUP, markdown: MARKDOWN, judge: JSON.stringify({ winner: "A", reason: MARKUP }) };
   const server = createServer(async (request, response) => {
     assert.deepEqual([request.url, request.headers.authorization], ["/v1/chat/completions", "Bearer secret"]);
     const { model, stream } = await json(request);
@@ -35,12 +37,12 @@ export async function serveBayze(t, workflows, runtime = {}) {
   t.after(() => server.close().closeAllConnections());
 
   const pricing = { currency: "USD", input_per_1m_tokens: 3, output_per_1m_tokens: 15 };
-  const models = ["sound", "held", "down", "cut", "markup", "judge"].map((id) => ({ id, pricing }));
+  const models = ["sound", "held", "down", "cut", "markup", "markdown", "judge"].map((id) => ({ id, pricing }));
   const base_url = `http://127.0.0.1:${server.address().port}/v1`;
   const fake = { kind: "openai-compatible", base_url, allow_insecure_base_url: true, api_key_ref: "env:FAKE_KEY", models };
-  const world = new World(t, { MCPD_TOKEN: TOKEN, FAKE_KEY: "secret" });
-  const config = world.write("bayze.yaml", JSON.stringify({ version: 1, runtime, providers: { fake }, workflows }));
-  return { provider, ...(await world.serve("bayze", "--config", config)) };
+  const world = new World(t, { MCPD_TOKEN: TOKEN, FAKE_KEY: "secret", MCPD_HTTP__CALLS_PER_SECOND: "0" });
+  const config = world.write("mcpd.yaml", JSON.stringify({ bayze: { version: 1, runtime, providers: { fake }, workflows } }));
+  return { provider, world, ...(await world.serve(...domains, "--config", config)) };
 }
 
 export function workflow(strategy, models, more = {}) {

@@ -6,7 +6,7 @@ import { connect, createServer } from "node:net";
 import { openBrowser, openPage } from "./browser.js";
 import { World, restClient } from "./harness.js";
 
-const account = { email: "olga@example.com", password: "a password for tests" };
+export const account = { email: "olga@example.com", password: "a password for tests" };
 
 export async function signIn(page) {
   await page.getByLabel("E-mail address").fill(account.email);

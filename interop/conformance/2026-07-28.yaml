@@ -1,17 +1,5 @@
 # Required scenarios that are left out, under the capability that mcp-core does not offer.
 server:
-  # Completion
-  - completion-complete
-  # Resources: the list is empty
-  - resources-read-text
-  - resources-read-binary
-  - resources-templates-read
-  - sep-2164-resource-not-found
-  # Prompts: the list is empty
-  - prompts-get-simple
-  - prompts-get-with-args
-  - prompts-get-embedded-resource
-  - prompts-get-with-image
   # Asking the client for input over HTTP (a yes-or-no question is offered on stdio)
   - input-required-result-basic-elicitation
   - input-required-result-basic-sampling

@@ -13,8 +13,13 @@ pub async fn run() -> Result<()> {
     cargo("deny --locked check bans licenses sources")?;
     cargo("clippy --workspace --all-targets --locked -- -D warnings")?;
     shell::run(command("cargo", "test --workspace").env_remove(Database::POSTGRES_VARIABLE))?;
+    // These need mailpit and ntfy.
+    shell::run(
+        command("cargo", "test --workspace --test mcpd -- --ignored").env_remove(Database::POSTGRES_VARIABLE),
+    )?;
     // The same tests again, each on a PostgreSQL cluster of its own.
-    for selection in ["--test store", "--test mcpd --test examples decisionping"] {
+    for selection in ["--test store", "--test mcpd --test examples -- --include-ignored decisionping runs::"]
+    {
         shell::run(
             command("cargo", &format!("test --workspace {selection}"))
                 .env(Database::POSTGRES_VARIABLE, &postgres),
@@ -26,6 +31,6 @@ pub async fn run() -> Result<()> {
     )?;
     crate::docs::run(true).await?;
     shell::run(&mut command("actionlint", ".github/workflows/release.yml"))?;
-    crate::interop::run()?;
+    crate::interop::run().await?;
     crate::crash::Crash::short(shell::debug_binary()?).run().await
 }

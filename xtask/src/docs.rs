@@ -30,10 +30,16 @@ pub async fn run(check: bool) -> Result<()> {
 async fn tools(world: &World) -> Result<String> {
     let mut page = format!(
         "{NOTICE}# Tools\n\nA result is `structuredContent`, with the same JSON as its first text block; `tools/list` has its schema. \
-         A failure is `isError`, with the text `{{code, message}}`; Bayze's have that as `structuredContent` too.\n"
+         A failure is `isError`, with the text `{{code, message}}`; Bayze's have that as `structuredContent` too. \
+         [Guard](guard.md#the-proxy) has no tools of its own.\n"
     );
     let sections = world.run("schema").await.exits(0).json();
-    for domain in sections.as_object().unwrap().keys().filter(|section| *section != "http") {
+    for domain in sections
+        .as_object()
+        .unwrap()
+        .keys()
+        .filter(|section| !["http", "guard", "runs"].contains(&section.as_str()))
+    {
         let mut client =
             world.stdio(&format!("{domain} --config '{}'", root().join("examples/mcpd.yaml").display()));
         writeln!(page, "\n## {domain}")?;

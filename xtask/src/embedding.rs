@@ -1,8 +1,10 @@
 //! What an embedder meets, which one build of the whole workspace hides.
 
+use std::fs;
+use std::path::Path;
+
 use anyhow::Result;
 
-use crate::dist::copy;
 use crate::shell::{self, cargo, command, root, target};
 
 pub fn run() -> Result<()> {
@@ -11,8 +13,11 @@ pub fn run() -> Result<()> {
 }
 
 pub fn features() -> Result<()> {
-    let alone = ["decisionping", "bayze", "responses"].map(|domain| format!("-p mcpd --features {domain}"));
-    for selection in alone.iter().map(String::as_str).chain(["-p decisionping -p bayze -p responses"]) {
+    let alone =
+        ["decisionping", "bayze", "responses", "guard"].map(|domain| format!("-p mcpd --features {domain}"));
+    for selection in
+        alone.iter().map(String::as_str).chain(["-p decisionping -p bayze -p responses -p guard"])
+    {
         cargo(&format!("clippy --locked --no-default-features {selection} -- -D warnings"))?;
     }
     Ok(())
@@ -33,4 +38,15 @@ fn outside() -> Result<()> {
             .current_dir(project.path())
             .env("CARGO_TARGET_DIR", target().join("outside")),
     )
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    if from.is_dir() {
+        return fs::read_dir(from)?.try_for_each(|entry| {
+            let name = entry?.file_name();
+            copy(&from.join(&name), &to.join(&name))
+        });
+    }
+    fs::create_dir_all(to.parent().unwrap())?;
+    Ok(fs::copy(from, to).map(drop)?)
 }

@@ -1,7 +1,6 @@
 //! Writes what this release stores into the fixtures that every later release must open.
 
 use std::fs;
-use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -28,12 +27,12 @@ pub async fn run() -> Result<()> {
     fs::create_dir_all(&folder)?;
 
     let world = World::on(&binary, Database::sqlite());
-    fs::write(folder.join("sqlite.json"), format!("{:#}\n", decide(world.clone()).await))?;
+    fs::write(folder.join("sqlite.json"), fill(&world).await)?;
     world.database.execute(&format!("VACUUM INTO '{}'", folder.join("decisionping.db").display())).await;
-    run_workflows(world, &folder).await?;
+    fs::copy(world.path("data/journal.jsonl"), folder.join("journal.jsonl"))?;
 
     let world = World::on(&binary, Database::postgres(&shell::postgres_programs()?));
-    fs::write(folder.join("postgres.json"), format!("{:#}\n", decide(world.clone()).await))?;
+    fs::write(folder.join("postgres.json"), fill(&world).await)?;
     let dump = world
         .database
         .program("pg_dump")
@@ -47,7 +46,13 @@ pub async fn run() -> Result<()> {
     )?)
 }
 
-/// Fills every table, and returns what a later release must still show.
+/// Fills the tables of DecisionPing and of runs, and returns what a later release must still show.
+async fn fill(world: &World) -> String {
+    let mut shown = decide(world.clone()).await;
+    shown["runs"] = run_workflows(world.clone()).await;
+    format!("{shown:#}\n")
+}
+
 async fn decide(mut world: World) -> Value {
     let bot = FakeBot::telegram(&mut world).await;
     let (key, server) = (world.init().await, world.serve("decisionping").await);
@@ -63,13 +68,21 @@ async fn decide(mut world: World) -> Value {
         ),
         ("Rejected?", json!({}), "--reject"),
         ("Where?", json!({"kind": "choice", "choices": choices}), "--choice eu"),
+        (
+            "Scale?",
+            json!({
+                "attachments": [{"name": "plan.txt", "text": "План 计划"}],
+                "fields": [{"id": "replicas", "label": "Replicas", "type": "number", "default": "50"}],
+            }),
+            "--approve --set replicas=5",
+        ),
         ("Name?", json!({"kind": "text"}), "--text Ada"),
     ] {
         let id = agent.ask(title, question).await;
         bot.message(1, title).await;
         world.operate(&format!("answer {id} {reply}")).await;
     }
-    agent.call("notify", json!({"title": "Done"})).await;
+    agent.call("notify", json!({"title": "Done", "topic": "build"})).await;
     agent
         .call(
             "cancel_request",
@@ -82,6 +95,7 @@ async fn decide(mut world: World) -> Value {
     let half_approved = agent.ask("Quorum?", json!({})).await;
     let button = bot.message(1, "Quorum?").await;
     owner.answer(&half_approved, &[("decision", "approve")]).await;
+    world.operate("person set bo --language ru").await;
     world.operate("webhook add https://hooks.example.com/mcpd --project default").await;
     let queued = "SELECT id FROM dp_outbox WHERE status = 'queued'";
     eventually("an empty outbox", async || world.database.column(queued).await.is_empty().then_some(()))
@@ -104,7 +118,9 @@ async fn decide(mut world: World) -> Value {
     json!({"apiKey": key, "button": button, "listings": listings, "requests": requests})
 }
 
-async fn run_workflows(mut world: World, folder: &Path) -> Result<()> {
+async fn run_workflows(mut world: World) -> Value {
+    let database = world.database.url();
+    world.set("MCPD_RUNS__DATABASE_URL", &database).set("MCPD_RUNS__KEEP_RESULTS_SECONDS", "3600");
     world.set("MCPD_DATA_DIR", &world.path("data").to_string_lossy());
     let workflows = json!({
         "reviewed": workflow("waterfall", reviewed(["mock-a", "mock-review-revise", "mock-b"]), json!({})),
@@ -114,10 +130,13 @@ async fn run_workflows(mut world: World, folder: &Path) -> Result<()> {
         "bayze.yaml",
         patched(config("", workflows), json!({"runtime": {"daily_budget_usd": 10}})).to_string(),
     );
-    for id in ["reviewed", "failing", "reviewed --max-cost 0"] {
+    for id in ["failing", "reviewed --max-cost 0", "reviewed"] {
         world.run(&format!("bayze run --config bayze.yaml --input hello --workflow {id}")).await;
     }
-    ["journal.jsonl", "bayze-ledger.sqlite"]
-        .iter()
-        .try_for_each(|file| crate::dist::copy(&world.path("data").join(file), &folder.join(file)))
+    let mut client = world.stdio("bayze --config bayze.yaml");
+    let records = client.call("list_runs", json!({})).await["runs"].take();
+    let result = client.call("get_run_result", json!({"run_id": records[0]["runId"]})).await;
+    client.close().await;
+    let spending = world.run("spend --by model --json").await.exits(0).json();
+    json!({"records": records, "result": result, "spending": spending})
 }

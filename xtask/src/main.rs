@@ -9,6 +9,7 @@ mod dist;
 mod docs;
 mod embedding;
 mod fixture;
+mod frameworks;
 mod interop;
 mod layers;
 mod live;
@@ -26,7 +27,7 @@ enum Task {
     Ci,
     /// Check that imports between DecisionPing's folders go one way
     Layers,
-    /// Official clients, Chromium, an emulator and the conformance suite against the built binary
+    /// Official clients, agent frameworks, Chromium, an emulator and the conformance suite against the built binary
     Interop,
     /// Claude Code, Codex and Gemini CLI ask a person, after `mcpd connect`. Needs Linux, `ip`, Node 24 and Chromium
     Agents(agents::Agents),
@@ -48,8 +49,8 @@ enum Task {
     },
     /// Keep what this version stores, as fixtures that later versions must open
     Fixture,
-    /// Build the release archive, in dist/
-    Dist,
+    /// Build the archive, the npm packages, the wheel and the MCP bundle for this machine
+    Dist(dist::Dist),
     /// Build each domain alone, and the examples as a project outside the workspace that depends on HEAD
     Embedding,
 }
@@ -59,7 +60,7 @@ async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Ci => ci::run().await,
         Task::Layers => layers::run(),
-        Task::Interop => interop::run(),
+        Task::Interop => interop::run().await,
         Task::Agents(agents) => agents.run().await,
         Task::Bench(bench) => bench.run().await,
         Task::Crash(crash) => crash.run().await,
@@ -68,7 +69,7 @@ async fn main() -> anyhow::Result<()> {
         Task::Docs { check } => docs::run(check).await,
         Task::Models => models::run(),
         Task::Fixture => fixture::run().await,
-        Task::Dist => dist::run(),
+        Task::Dist(dist) => dist.run(),
         Task::Embedding => embedding::run(),
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use serde_json::json;
+use serde_json::{Value, json};
 use testkit::World;
 use tokio::process::Command;
 
@@ -66,6 +66,29 @@ impl Agent {
                 });
                 world.write(".gemini/settings.json", format!("{settings:#}"));
             }
+        }
+    }
+
+    /// Lets the agent run any command without asking, so that only a hook can stop one.
+    pub fn turn_prompts_off(self, command: &mut Command) {
+        match self {
+            // It refuses that mode to root, which it is in the namespace, outside a sandbox.
+            Self::ClaudeCode => {
+                command.args(["--permission-mode", "bypassPermissions"]).env("IS_SANDBOX", "1")
+            }
+            // A user trusts the hook under `/hooks` instead.
+            Self::Codex => command
+                .args(["--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"]),
+            Self::Gemini => command.args(["--approval-mode", "yolo"]),
+        };
+    }
+
+    /// The tool and the arguments with which its model runs a command.
+    pub fn shell_call(self, command: &str) -> (&'static str, Value) {
+        match self {
+            Self::ClaudeCode => ("Bash", json!({"command": command})),
+            Self::Codex => ("exec_command", json!({"cmd": command})),
+            Self::Gemini => ("run_shell_command", json!({"command": command})),
         }
     }
 

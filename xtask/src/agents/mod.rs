@@ -1,7 +1,9 @@
 //! Real coding agents, set up by `mcpd connect` alone and driven by a scripted model.
 
 mod agent;
+mod guard;
 mod model;
+mod person;
 mod scenarios;
 mod session;
 mod wire;

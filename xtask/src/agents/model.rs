@@ -20,6 +20,8 @@ pub struct Model {
 pub struct Turn {
     pub tools: Vec<String>,
     pub last_result: Option<String>,
+    /// All that the model is given to read.
+    pub conversation: String,
     pub reply: oneshot::Sender<Reply>,
 }
 
@@ -51,7 +53,8 @@ async fn handle(State(turns): State<mpsc::Sender<Turn>>, uri: Uri, body: Bytes) 
     if tools.is_empty() {
         drop(reply);
     } else {
-        let _ = turns.send(Turn { tools, last_result: wire.last_result(&request), reply }).await;
+        let (last_result, conversation) = (wire.last_result(&request), request.to_string());
+        let _ = turns.send(Turn { tools, last_result, conversation, reply }).await;
     }
     let reply = replied.await.unwrap_or(Reply::Text("Done."));
     event_stream(wire.stream(&reply, &rand::random::<u64>().to_string()))

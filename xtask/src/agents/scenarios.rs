@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use testkit::models::{FakeModels, KEY, Reply};
-use testkit::{Database, OWNER, PASSWORD, Process, Server, World, text, workflows};
+use testkit::{Database, Server, World, text, workflows};
 
 use super::agent::Agent;
 use super::model::Model;
 use super::session::Session;
-use crate::shell::root;
+use super::{guard, person};
 
 const ALL_DOMAINS: &str = "decisionping bayze responses";
 const PAID_MODEL: &str = "paid";
@@ -27,6 +27,8 @@ pub enum Scenario {
     PaidStdio,
     /// The key has the paid scopes, and the entry was on stdio before: it asks, and cannot spend
     PaidHttp,
+    /// With Guard's hook and no prompts of its own, it runs a held command only after a yes
+    Guard,
 }
 
 impl Scenario {
@@ -47,6 +49,7 @@ impl Scenario {
             Self::Http => &[&url_flag],
             Self::PaidStdio => &["", ALL_DOMAINS],
             Self::PaidHttp => &["", &url_flag],
+            Self::Guard => return guard::run(agent, model, &world, &server).await,
         };
         for arguments in connections {
             world.run(&format!("connect {} {arguments}", agent.host())).await.exits(0);
@@ -95,22 +98,9 @@ fn new_world(binary: PathBuf, provider: &FakeModels) -> World {
 async fn ask_and_read_answer(session: &mut Session, world: &World, server: &Server) -> Result<String> {
     let ask = session.offered(&["ask_user", "ask_person"])?;
     let asked = json_in(&session.call(&ask, json!({"kind": "confirmation", "title": TITLE})).await?)?;
-    let mut browser = world.command("node");
-    browser.arg(root().join("interop/approve-in-browser.js")).args([
-        &server.url,
-        OWNER,
-        PASSWORD,
-        TITLE,
-        COMMENT,
-    ]);
-    browser.envs(std::env::var_os("CHROMIUM").map(|program| ("CHROMIUM", program)));
-
     let wait = session.offered(&["wait_for_response"])?;
-    let person = Process::start(&mut browser);
-    let result = session.call(&wait, json!({"requestId": asked["requestId"], "timeoutSeconds": 50})).await;
-    let person = person.finish().await;
-    ensure!(person.code == Some(0), "the person could not answer: {}", person.stderr);
-    let request = json_in(&result?)?;
+    let waiting = session.call(&wait, json!({"requestId": asked["requestId"], "timeoutSeconds": 50}));
+    let request = json_in(&person::answers(world, server, [TITLE, "Approve", COMMENT], waiting).await?)?;
     let answer = &request["answer"];
     ensure!(answer["approved"] == true && answer["text"] == COMMENT, "the model read {request}");
     Ok(ask)

@@ -50,6 +50,10 @@ impl Session {
         Ok(result)
     }
 
+    pub fn conversation(&self) -> &str {
+        &self.turn.conversation
+    }
+
     /// Lets the model say that it is done, and waits for the agent to exit.
     pub async fn finish(self) -> Result<()> {
         drop(self.turn);

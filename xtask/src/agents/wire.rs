@@ -116,7 +116,8 @@ fn responses_item(reply: &Reply, id: &str) -> Value {
         Reply::Call(tool, arguments) => {
             // Without the first line `exec` returns after 30 s, with the call still running.
             let script = format!(
-                "// @exec: {{\"yield_time_ms\": 120000}}\ntext((await tools.{tool}({arguments})).content[0].text);"
+                "// @exec: {{\"yield_time_ms\": 120000}}\n\
+                 const result = await tools.{tool}({arguments}); text(result.content?.[0].text ?? result);"
             );
             script_call(&script, &format!("call_{id}"))
         }

@@ -85,7 +85,8 @@ async fn cpu_for_a_message(rig: &Rig, queued: u32) -> f64 {
     world.init().await;
     // By SQL, since one project may queue only a thousand.
     let backlog = format!(
-        "INSERT INTO dp_chats SELECT id, id, 'telegram', '1', '', 'Team', NULL, NULL, 0, NULL FROM dp_workspaces;
+        "INSERT INTO dp_chats (id, workspace_id, channel, address, thread, title, created_at)
+        SELECT id, id, 'telegram', '1', '', 'Team', 0 FROM dp_workspaces;
          WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {queued})
          INSERT INTO dp_requests (id, workspace_id, project_id, kind, status, created_at, allow_text, policy, title, choices, search_text)
          SELECT printf('00000000-0000-7000-8000-%012d', n), workspace_id, id, 'notification', 'notified', created_at, 0, policy, 'Built', '[]', 'built'

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use serde_json::json;
-use testkit::Server;
+use testkit::telegram::FakeBot;
+use testkit::{Database, Server, World};
 
 use super::load::{Load, rates};
 use super::{OTHER_BUILD, Rig, Target, report};
@@ -10,18 +11,24 @@ use super::{OTHER_BUILD, Rig, Target, report};
 pub async fn beside_the_peer(rig: &Rig) -> Result<()> {
     let (reading, writing, peer) =
         (Stocked::with(rig, 1000).await, Stocked::with(rig, 1000).await, rig.peer().await);
-    let [get, ask, echo] = rates([
-        reading.get_request(),
-        writing.ask_user(),
-        Load::tool(&peer.url, "none", "echo", json!({"text": "hello"})),
-    ])?;
-    report("`get_request`", "calls/s", get, ("TypeScript SDK's echo", echo), Target::AtLeast(5.0));
+    let echo = || Load::tool(&peer.url, "none", "echo", json!({"text": "hello"}));
+    let [get, ask, theirs] = rates([reading.get_request(), writing.ask_user(), echo()])?;
+    let beside = ("TypeScript SDK's echo", theirs);
+    report("`get_request`", "calls/s", get, beside, Target::AtLeast(8.0));
+    report("`ask_user`, on disk before its reply", "calls/s", ask, beside, Target::AtLeast(4.0));
+
+    // No chat takes thousands of messages a second, so its queue is soon full and deliveries are stored as failed.
+    let mut world = rig.world();
+    let bot = FakeBot::telegram(&mut world).await;
+    let linked = Stocked::in_world(world, 1000).await;
+    bot.link(&linked.world, 2, 2, "").await;
+    let [ask, theirs] = rates([linked.ask_user(), echo()])?;
     report(
-        "`ask_user`, on disk before its reply",
+        "The same, with a chat linked and its queue full",
         "calls/s",
         ask,
-        ("TypeScript SDK's echo", echo),
-        Target::AtLeast(2.5),
+        (beside.0, theirs),
+        Target::None,
     );
     Ok(())
 }
@@ -37,6 +44,16 @@ pub async fn beside_another_build(rig: &Rig, other: &Rig) -> Result<()> {
     ])?;
     report("`get_request`", "calls/s", get, (OTHER_BUILD, their_get), Target::None);
     report("`ask_user`, on disk before its reply", "calls/s", ask, (OTHER_BUILD, their_ask), Target::None);
+    Ok(())
+}
+
+pub async fn on_postgres(rig: &Rig) -> Result<()> {
+    let world = rig.world_on(Database::postgres(&crate::shell::postgres_programs()?));
+    let (postgres, sqlite) = (Stocked::in_world(world, 1000).await, Stocked::with(rig, 1000).await);
+    let [get, their_get] = rates([postgres.get_request(), sqlite.get_request()])?;
+    let [ask, their_ask] = rates([postgres.ask_user(), sqlite.ask_user()])?;
+    report("`get_request` on PostgreSQL", "calls/s", get, ("SQLite", their_get), Target::None);
+    report("`ask_user` on PostgreSQL", "calls/s", ask, ("SQLite", their_ask), Target::None);
     Ok(())
 }
 
@@ -69,21 +86,31 @@ struct Stocked {
     server: Server,
     key: String,
     count: u32,
-    world: testkit::World,
+    world: World,
 }
 
 impl Stocked {
     async fn with(rig: &Rig, count: u32) -> Self {
-        let world = rig.world();
+        Self::in_world(rig.world(), count).await
+    }
+
+    async fn in_world(world: World, count: u32) -> Self {
         let key = world.init().await;
+        let (cache, id) = match world.database.is_postgres() {
+            true => ("", "'00000000-0000-7000-8000-' || lpad(n::text, 12, '0')"),
+            false => ("PRAGMA cache_size = -500000;", "printf('00000000-0000-7000-8000-%012d', n)"),
+        };
+        let is_settled = format!("n <= {count} - 20");
         let history = format!(
-            r#"PRAGMA cache_size = -500000;
-            INSERT INTO dp_chats SELECT id, id, 'telegram', '1', '', 'Team', NULL, NULL, 0, 0 FROM dp_workspaces;
+            r#"{cache}
+            INSERT INTO dp_chats (id, workspace_id, channel, address, thread, title, created_at, unlinked_at)
+            SELECT id, id, 'telegram', '1', '', 'Team', 0, 0 FROM dp_workspaces;
             WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})
             INSERT INTO dp_requests (id, workspace_id, project_id, kind, status, created_at, allow_text, policy, title, choices, message, search_text, answer, resolved_at)
-            SELECT printf('00000000-0000-7000-8000-%012d', n), workspace_id, id, 'confirmation', IIF(n > {count} - 20, 'pending', 'answered'),
+            SELECT {id}, workspace_id, id, 'confirmation', CASE WHEN {is_settled} THEN 'answered' ELSE 'pending' END,
                 created_at, 0, policy, 'Deploy ' || n || '?', '[]', 'It passed staging.', 'deploy ' || n || '? it passed staging.',
-                IIF(n > {count} - 20, NULL, '{{"approved":true,"by":{{"name":"Olga","channel":"web"}}}}'), IIF(n > {count} - 20, NULL, created_at)
+                CASE WHEN {is_settled} THEN '{{"approved":true,"by":{{"name":"Olga","channel":"web"}}}}' END,
+                CASE WHEN {is_settled} THEN created_at END
             FROM numbers, dp_projects;
             INSERT INTO dp_outbox (id, request_id, destination, channel, purpose, status, due_at)
             SELECT id, id, workspace_id, 'telegram', 'deliver', 'sent', 0 FROM dp_requests;

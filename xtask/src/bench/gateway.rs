@@ -1,4 +1,4 @@
-//! Bayze's API beside TensorZero and nginx. The gateway has one core; wrk and the upstream share another.
+//! Bayze's API beside TensorZero and nginx.
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -9,9 +9,17 @@ use super::load::{Load, rates};
 use super::{OTHER_BUILD, Rig, Target, report};
 use crate::shell;
 
-const GATEWAY_CORE: &str = "0";
-const OTHER_CORE: &str = "1";
-const TOKEN: &str = "a-token-for-the-benchmark";
+/// Where the gateway runs, and where wrk and the upstream do, as `taskset` takes it.
+#[derive(Clone, Copy)]
+pub struct Cores {
+    gateway: &'static str,
+    others: &'static str,
+    is_pinned: bool,
+}
+
+pub const PINNED: Cores = Cores { gateway: "0", others: "1", is_pinned: true };
+const UNPINNED: Cores = Cores { gateway: "0-1023", others: "0-1023", is_pinned: false };
+pub const TOKEN: &str = "a-token-for-the-benchmark";
 const ANSWER: &str = "Hello from upstream";
 /// Its log is discarded, since a pipe that nobody reads would stall it.
 const START_TENSORZERO: &str = "import os, signal, sys
@@ -22,56 +30,55 @@ print('Listening on', gateway.base_url, file=sys.stderr, flush=True)
 signal.pause()";
 
 pub async fn beside_the_peers(rig: &Rig) -> Result<()> {
-    let world = world(rig);
-    let upstream = upstream(&world).await;
+    beside_the_peers_on(rig, PINNED, "on one core").await?;
+    beside_the_peers_on(rig, UNPINNED, "unpinned").await
+}
+
+async fn beside_the_peers_on(rig: &Rig, cores: Cores, place: &str) -> Result<()> {
+    let world = world(rig.world());
+    let upstream = cores.upstream(&world).await;
     let pool = format!(
         "upstream models {{ server {}; keepalive 128; keepalive_requests 100000000; }}",
         upstream.address()
     );
-    let proxy = nginx(
-        &world,
-        GATEWAY_CORE,
-        &pool,
-        "proxy_pass http://models; proxy_http_version 1.1; proxy_set_header Connection '';",
-    )
-    .await;
-    let (bayze, tensorzero) = (bayze(&world, &upstream.url).await, tensorzero(&world, &upstream.url).await?);
+    let handler = "proxy_pass http://models; proxy_http_version 1.1; proxy_set_header Connection '';";
+    // One process for each core that mcpd may use, all on one port.
+    let (port, mut proxies) = (restartable_port(), Vec::new());
+    for _ in 0..if cores.is_pinned { 1 } else { std::thread::available_parallelism()?.get() } {
+        proxies.push(nginx(&world, cores.gateway, port, &pool, handler).await);
+    }
+    let (bayze, tensorzero) =
+        (cores.bayze(&world, &upstream.url).await, cores.tensorzero(&world, &upstream.url).await?);
 
     let ours = format!("{}/v1", bayze.url);
     let [one, their_one, floor, mixture, their_mixture] = rates([
-        load(&ours, "one"),
-        load(&tensorzero.url, "tensorzero::model_name::m"),
-        load(&proxy.url, "m"),
-        load(&ours, "mixture"),
-        load(&tensorzero.url, "tensorzero::function_name::mixture"),
+        cores.load(&ours, "one"),
+        cores.load(&tensorzero.url, "tensorzero::model_name::m"),
+        cores.load(&proxies[0].url, "m"),
+        cores.load(&ours, "mixture"),
+        cores.load(&tensorzero.url, "tensorzero::function_name::mixture"),
     ])?;
     check_journal(&world).await?;
-    report(
-        "One-step workflow, journal on",
-        "requests/s",
-        one,
-        ("TensorZero", their_one),
-        Target::AtLeast(3.0),
-    );
-    report("The same", "requests/s", one, ("nginx as a plain proxy", floor), Target::None);
-    report(
-        "Mixture of three",
-        "requests/s",
-        mixture,
-        ("TensorZero's mixture-of-n", their_mixture),
-        Target::AtLeast(3.0),
-    );
-    report("The same", "requests/s", mixture, ("nginx, four calls", floor / 4.0), Target::None);
+    let (unit, four_times) = ("requests/s", Target::AtLeast(4.0));
+    report(&format!("One-step workflow, {place}"), unit, one, ("TensorZero", their_one), four_times);
+    report("The same", unit, one, ("nginx as a plain proxy", floor), Target::AtLeast(0.5));
+    report(&format!("Mixture of three, {place}"), unit, mixture, ("TensorZero", their_mixture), four_times);
     Ok(())
 }
 
 pub async fn beside_another_build(rig: &Rig, other: &Rig) -> Result<()> {
-    let (our_world, their_world) = (world(rig), world(other));
-    let upstream = upstream(&our_world).await;
-    let servers = [bayze(&our_world, &upstream.url).await, bayze(&their_world, &upstream.url).await];
+    let cores = PINNED;
+    let (our_world, their_world) = (world(rig.world()), world(other.world()));
+    let upstream = cores.upstream(&our_world).await;
+    let servers =
+        [cores.bayze(&our_world, &upstream.url).await, cores.bayze(&their_world, &upstream.url).await];
     let [ours, theirs] = servers.each_ref().map(|server| format!("{}/v1", server.url));
-    let [one, their_one, mixture, their_mixture] =
-        rates([load(&ours, "one"), load(&theirs, "one"), load(&ours, "mixture"), load(&theirs, "mixture")])?;
+    let [one, their_one, mixture, their_mixture] = rates([
+        cores.load(&ours, "one"),
+        cores.load(&theirs, "one"),
+        cores.load(&ours, "mixture"),
+        cores.load(&theirs, "mixture"),
+    ])?;
     check_journal(&our_world).await?;
     check_journal(&their_world).await?;
     report("One-step workflow, journal on", "requests/s", one, (OTHER_BUILD, their_one), Target::None);
@@ -79,28 +86,12 @@ pub async fn beside_another_build(rig: &Rig, other: &Rig) -> Result<()> {
     Ok(())
 }
 
-fn world(rig: &Rig) -> World {
-    let mut world = rig.world();
+pub fn world(mut world: World) -> World {
     world
         .set("MCPD_TOKEN", TOKEN)
         .set("FAKE_KEY", "none")
         .set("TENSORZERO_DISABLE_PSEUDONYMOUS_USAGE_ANALYTICS", "1");
     world
-}
-
-async fn upstream(world: &World) -> Server {
-    let completion = json!({
-        "id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "m",
-        "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": 5, "completion_tokens": 4, "total_tokens": 9},
-    });
-
-    nginx(world, OTHER_CORE, "", &format!("default_type application/json; return 200 '{completion}';")).await
-}
-
-fn load(base: &str, model: &str) -> Load {
-    let chat = json!({"model": model, "messages": [{"role": "user", "content": "Say hello"}]});
-    Load { core: Some(OTHER_CORE), ..Load::post(format!("{base}/chat/completions"), TOKEN, chat, ANSWER) }
 }
 
 async fn check_journal(world: &World) -> Result<()> {
@@ -118,12 +109,11 @@ fn on_core(world: &World, core: &str) -> tokio::process::Command {
     command
 }
 
-async fn nginx(world: &World, core: &str, preamble: &str, handler: &str) -> Server {
-    let port = restartable_port();
+async fn nginx(world: &World, core: &str, port: u16, preamble: &str, handler: &str) -> Server {
     let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path .;"))
         .concat();
-    let server = format!("server {{ listen 127.0.0.1:{port}; location / {{ {handler} }} }}");
+    let server = format!("server {{ listen 127.0.0.1:{port} reuseport; location / {{ {handler} }} }}");
     let http =
         format!("http {{ access_log off; keepalive_requests 100000000; {temporary} {preamble} {server} }}");
     let file = format!("nginx-{port}.conf");
@@ -140,19 +130,46 @@ async fn nginx(world: &World, core: &str, preamble: &str, handler: &str) -> Serv
     Server { process, url: format!("http://127.0.0.1:{port}") }
 }
 
-async fn bayze(world: &World, upstream: &str) -> Server {
-    let budget = json!({"max_cost_usd": 10});
-    let mixture = workflow("moa", panel(&["m"; 3]), json!({"aggregate": seat("m"), "limits": budget}));
-    let document = config(upstream, json!({"one": one_step("m", budget), "mixture": mixture}));
-    world.write("bayze.yaml", patched(document, json!({"runtime": {"max_concurrency": 256}})).to_string());
-    let arguments = ["serve", "--listen", "127.0.0.1:0", "--config", "bayze.yaml", "--http", "bayze"];
-    Server::ready(Process::start(on_core(world, GATEWAY_CORE).arg(world.binary()).args(arguments))).await
-}
+impl Cores {
+    pub async fn upstream(self, world: &World) -> Server {
+        let completion = json!({
+            "id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "m",
+            "choices": [{"index": 0, "message": {"role": "assistant", "content": ANSWER}, "finish_reason": "stop"}],
+            "usage": {"prompt_tokens": 5, "completion_tokens": 4, "total_tokens": 9},
+        });
 
-async fn tensorzero(world: &World, upstream: &str) -> Result<Server> {
-    let python = shell::python_environment("bench-venv", "tensorzero==2026.6.0")?.join("python");
-    let settings = format!(
-        r#"gateway.observability.enabled = false
+        nginx(
+            world,
+            self.others,
+            restartable_port(),
+            "",
+            &format!("default_type application/json; return 200 '{completion}';"),
+        )
+        .await
+    }
+
+    pub fn load(self, base: &str, model: &str) -> Load {
+        let chat = json!({"model": model, "messages": [{"role": "user", "content": "Say hello"}]});
+        Load {
+            core: Some(self.others),
+            ..Load::post(format!("{base}/chat/completions"), TOKEN, chat, ANSWER)
+        }
+    }
+
+    pub async fn bayze(self, world: &World, upstream: &str) -> Server {
+        let budget = json!({"max_cost_usd": 10});
+        let mixture = workflow("moa", panel(&["m"; 3]), json!({"aggregate": seat("m"), "limits": budget}));
+        let document = config(upstream, json!({"one": one_step("m", budget), "mixture": mixture}));
+        world
+            .write("bayze.yaml", patched(document, json!({"runtime": {"max_concurrency": 256}})).to_string());
+        let arguments = ["serve", "--listen", "127.0.0.1:0", "--config", "bayze.yaml", "--http", "bayze"];
+        Server::ready(Process::start(on_core(world, self.gateway).arg(world.binary()).args(arguments))).await
+    }
+
+    async fn tensorzero(self, world: &World, upstream: &str) -> Result<Server> {
+        let python = shell::python_environment("bench-venv", "tensorzero==2026.6.0")?.join("python");
+        let settings = format!(
+            r#"gateway.observability.enabled = false
         models.m.routing = ["p"]
         models.m.providers.p = {{ type = "openai", model_name = "m", api_base = "{upstream}/v1", api_key_location = "none" }}
         [functions.mixture]
@@ -160,8 +177,11 @@ async fn tensorzero(world: &World, upstream: &str) -> Result<Server> {
         experimentation = {{ type = "static", candidate_variants = ["three"] }}
         variants.one = {{ type = "chat_completion", model = "m" }}
         variants.three = {{ type = "experimental_mixture_of_n", candidates = ["one", "one", "one"], fuser = {{ model = "m" }} }}"#
-    );
-    world.write("tensorzero.toml", settings);
-    Ok(Server::ready(Process::start(on_core(world, GATEWAY_CORE).arg(python).args(["-c", START_TENSORZERO])))
+        );
+        world.write("tensorzero.toml", settings);
+        Ok(Server::ready(Process::start(
+            on_core(world, self.gateway).arg(python).args(["-c", START_TENSORZERO]),
+        ))
         .await)
+    }
 }

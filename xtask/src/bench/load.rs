@@ -36,7 +36,7 @@ impl Load {
             format!("{url}/mcp"),
             key,
             call,
-            if tool == "echo" { "\"text\":\"hello\"" } else { "structuredContent" },
+            if tool.ends_with("echo") { "\"text\":\"hello\"" } else { "structuredContent" },
         );
         let headers = [
             "accept: application/json, text/event-stream",
@@ -48,7 +48,7 @@ impl Load {
     }
 
     /// Good replies in a second.
-    fn rate(&self, seconds: u32) -> Result<f64> {
+    pub fn rate(&self, seconds: u32) -> Result<f64> {
         let mut wrk =
             self.core.map_or(command("wrk", ""), |core| command("taskset", &format!("-c {core} wrk")));
         wrk.args(["-t1", "-c32", &format!("-d{seconds}s"), "-s"]).arg(root().join("interop/bench/count.lua"));

@@ -2,19 +2,25 @@
 
 mod bounds;
 mod calls;
+mod chart;
 mod fairness;
 mod files;
 mod gateway;
+mod guard;
 mod load;
 mod parked;
+mod runs;
 mod start;
+mod table;
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use testkit::{Database, Process, Server, World};
 
+use self::table::{Target, report};
 use crate::shell::{self, root};
 
 const METRICS_TOKEN: &str = "metrics";
@@ -30,6 +36,12 @@ pub struct Bench {
     /// Default: a release build
     #[arg(long)]
     binary: Option<PathBuf>,
+    /// Repeat the parts, and end with the medians
+    #[arg(long, default_value = "1")]
+    runs: NonZeroUsize,
+    /// Draw the figures beside the TypeScript SDK and TensorZero, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -38,17 +50,16 @@ enum Part {
     Calls,
     Parked,
     Stored,
+    Postgres,
     Gateway,
+    Budget,
+    History,
     Fairness,
     Writes,
     Bounds,
     Files,
-}
-
-enum Target {
-    AtLeast(f64),
-    AtMost(f64),
-    None,
+    Hook,
+    Proxy,
 }
 
 struct Rig {
@@ -72,28 +83,46 @@ impl Bench {
             shell::install_node_packages()?;
         }
         let rig = Rig::of(&self.binary.map_or_else(shell::release_binary, Ok)?)?;
-        println!("\n| Work | mcpd | Beside it | Ratio | Target |\n|---|---|---|---|---|");
-        for part in if self.parts.is_empty() { possible } else { &self.parts } {
-            match (part, &other) {
-                (Part::Start, _) => start::run(&rig)?,
-                (Part::Calls, None) => calls::beside_the_peer(&rig).await?,
-                (Part::Calls, Some(other)) => calls::beside_another_build(&rig, other).await?,
-                (Part::Parked, _) => parked::run(&rig).await?,
-                (Part::Stored, _) => calls::with_a_long_history(&rig).await?,
-                (Part::Fairness, _) => fairness::run(&rig).await?,
-                (Part::Files, _) => files::run(&rig).await?,
-                (Part::Bounds, _) => bounds::run(&rig).await?,
-                (Part::Writes, Some(other)) => fairness::writes_beside(&rig, (OTHER_BUILD, other)).await?,
-                (Part::Writes, None) => {
-                    fairness::writes_beside(
-                        &rig,
-                        ("release 0.1.0", &Rig::of(&shell::first_release_binary()?)?),
-                    )
-                    .await?
-                }
-                (Part::Gateway, None) => gateway::beside_the_peers(&rig).await?,
-                (Part::Gateway, Some(other)) => gateway::beside_another_build(&rig, other).await?,
+        let mut runs = Vec::new();
+        for _ in 0..self.runs.get() {
+            println!("{}", table::HEAD);
+            for part in if self.parts.is_empty() { possible } else { &self.parts } {
+                part.run(&rig, other.as_ref()).await?;
             }
+            runs.push(table::take_reported());
+        }
+        let medians = table::medians(&runs);
+        if runs.len() > 1 {
+            println!("\nThe medians:\n{}", table::HEAD);
+            medians.iter().for_each(|row| println!("{row}"));
+        }
+        Ok(self.chart.map_or(Ok(()), |file| std::fs::write(file, chart::draw(&medians)))?)
+    }
+}
+
+impl Part {
+    async fn run(self, rig: &Rig, other: Option<&Rig>) -> Result<()> {
+        match (self, other) {
+            (Self::Start, _) => start::run(rig)?,
+            (Self::Calls, None) => calls::beside_the_peer(rig).await?,
+            (Self::Calls, Some(other)) => calls::beside_another_build(rig, other).await?,
+            (Self::Parked, _) => parked::run(rig).await?,
+            (Self::Postgres, _) => calls::on_postgres(rig).await?,
+            (Self::Stored, _) => calls::with_a_long_history(rig).await?,
+            (Self::Budget, _) => runs::under_a_budget(rig).await?,
+            (Self::History, _) => runs::with_a_long_history(rig).await?,
+            (Self::Fairness, _) => fairness::run(rig).await?,
+            (Self::Files, _) => files::run(rig).await?,
+            (Self::Hook, _) => guard::hook(rig).await?,
+            (Self::Proxy, _) => guard::proxy(rig).await?,
+            (Self::Bounds, _) => bounds::run(rig).await?,
+            (Self::Writes, Some(other)) => fairness::writes_beside(rig, (OTHER_BUILD, other)).await?,
+            (Self::Writes, None) => {
+                fairness::writes_beside(rig, ("release 0.1.0", &Rig::of(&shell::first_release_binary()?)?))
+                    .await?
+            }
+            (Self::Gateway, None) => gateway::beside_the_peers(rig).await?,
+            (Self::Gateway, Some(other)) => gateway::beside_another_build(rig, other).await?,
         }
         Ok(())
     }
@@ -128,23 +157,6 @@ impl Rig {
     async fn peer(&self) -> Server {
         Server::ready(Process::start(&mut self.peer_command("http"))).await
     }
-}
-
-/// A row of the table. The ratio is the first figure over the second.
-fn report(work: &str, unit: &str, ours: f64, (other, theirs): (&str, f64), target: Target) {
-    let ratio = ours / theirs;
-    let verdict =
-        |words, bound, is_met| format!("{words} {bound}: {}", if is_met { "met" } else { "**missed**" });
-    let target = match target {
-        Target::AtLeast(bound) => verdict("at least", bound, ratio >= bound),
-        Target::AtMost(bound) => verdict("at most", bound, ratio <= bound),
-        Target::None => "none".into(),
-    };
-    let [ours, theirs, ratio] = [ours, theirs, ratio].map(|figure| {
-        let decimals = (2.0 - figure.log10().floor()).clamp(0.0, 4.0) as usize;
-        format!("{figure:.decimals$}")
-    });
-    println!("| {work} | {ours} {unit} | {other}: {theirs} | {ratio} | {target} |");
 }
 
 fn median(mut samples: Vec<f64>) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use futures::{StreamExt, stream};
 use serde_json::json;
 use testkit::probe::resident_kb;
@@ -35,6 +35,11 @@ pub async fn run(rig: &Rig) -> Result<()> {
         .collect()
         .await;
     let (woken_alone, queries_alone) = (waking(&agent, &mut owner).await, queries(&metrics).await);
+    // The database is watched only while somebody waits.
+    let queries_for_one = tokio::select! {
+        _ = agent.settled(&ids[0]) => bail!("the one wait ended early"),
+        queries = queries(&metrics) => queries,
+    };
     let wait = |index: usize| {
         Load::tool(
             &server.url,
@@ -53,7 +58,7 @@ pub async fn run(rig: &Rig) -> Result<()> {
         "KB",
         ours,
         ("TypeScript SDK's sleep", theirs),
-        Target::AtMost(0.5),
+        Target::AtMost(0.25),
     );
     report(
         "Answer to woken waiter, 10,000 parked",
@@ -66,9 +71,10 @@ pub async fn run(rig: &Rig) -> Result<()> {
         "Housekeeping queries, 10,000 parked",
         "a second",
         queries,
-        ("none parked", queries_alone),
+        ("one parked", queries_for_one),
         Target::AtMost(1.1),
     );
+    report("The same", "a second", queries, ("none parked", queries_alone), Target::None);
     Ok(())
 }
 

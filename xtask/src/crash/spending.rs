@@ -67,6 +67,8 @@ pub async fn trial(binary: &Path, kills: u32, dice: impl Fn(u64) -> StdRng) -> R
         i64::from(billed) <= i64::from(budget) * (1 + today() - first_day),
         "the bill is over the budget"
     );
+    let spent = world.run("spend --json").await.json()["totalUsd"].as_f64().unwrap_or(0.0);
+    ensure!((spent * 100.0).round() >= f64::from(billed), "`spend` gives {spent}, which is below the bill");
     let journal = world.read(".config/bayze/journal.jsonl");
     for id in &finished {
         ensure!(journal.contains(testkit::text(id)), "the run {id} is not in the journal");

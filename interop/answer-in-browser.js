@@ -1,5 +1,5 @@
-// A person on a phone, for `cargo xtask agents`: signs in, waits for a question, and approves it with a comment.
-// Arguments: the server's URL, an e-mail address, its password, the question's title and the comment.
+// A person on a phone, for `cargo xtask agents`: signs in, waits for a question, and answers it with a comment.
+// Arguments: the server's URL, an e-mail address, its password, the question's title, the button and the comment.
 // The page stays open until standard input ends: whether the answer arrived is for the agent to say.
 
 import assert from "node:assert/strict";
@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 
 import { openBrowser, openPage } from "./browser.js";
 
-const [url, email, password, title, comment] = process.argv.slice(2);
+const [url, email, password, title, button, comment] = process.argv.slice(2);
 const cleanUps = [];
 const browser = await openBrowser({ after: (cleanUp) => cleanUps.push(cleanUp) });
 try {
@@ -20,7 +20,7 @@ try {
   await page.getByText(title).first().waitFor();
   await page.getByLabel("Comment").fill(comment);
   // `disabled` covers aria-disabled, which marks a button that ignores presses.
-  await page.getByRole("button", { name: "Approve", exact: true, disabled: false }).tap();
+  await page.getByRole("button", { name: button, exact: true, disabled: false }).tap();
   await text(process.stdin);
   assert.deepEqual(problems, []);
 } finally {
