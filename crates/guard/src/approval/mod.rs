@@ -21,8 +21,8 @@ const ASK_TIMEOUT: Duration = Duration::from_secs(25);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
 
-/// Asks, and waits for up to `wait` or until `stop` completes. `on_pending` gets each new request's id,
-/// and the last of those is returned too.
+/// Asks, and waits for up to `wait` or until `stop` completes. `on_pending` gets each new request's id.
+/// The outcome names the last of those, unless the approver named another.
 ///
 /// Once a request is open, an approver that fails is tried again, so that a restart loses no answer.
 pub async fn hold(
@@ -31,10 +31,10 @@ pub async fn hold(
     wait: Duration,
     stop: impl Future<Output = ()>,
     on_pending: impl Fn(&str),
-) -> (Outcome, Option<String>) {
+) -> Outcome {
     let (deadline, mut stop) = (Instant::now() + wait, std::pin::pin!(stop));
     let mut open: Option<String> = None;
-    loop {
+    let mut outcome = loop {
         let remedy = "DecisionPing did not reply in time.".to_owned();
         let outcome = timeout(ASK_TIMEOUT, approver.ask_in_full(question))
             .await
@@ -47,8 +47,7 @@ pub async fn hold(
         let left = deadline.saturating_duration_since(Instant::now()).min(LONGEST_WAIT);
         let is_open = matches!(outcome.decision, Decision::Pending { .. } | Decision::Unavailable { .. });
         let Some(request_id) = open.as_ref().filter(|_| is_open && !left.is_zero()) else {
-            let request_id = outcome.request_id.clone().or(open);
-            return (outcome, request_id);
+            break outcome;
         };
         let waiting = async {
             match outcome.decision {
@@ -58,10 +57,12 @@ pub async fn hold(
         };
         tokio::select! {
             biased;
-            () = &mut stop => return (Outcome::new(Decision::Pending { request_id: request_id.clone() }), Some(request_id.clone())),
+            () = &mut stop => break Outcome::new(Decision::Pending { request_id: request_id.clone() }),
             _ = timeout(left, waiting) => {}
         }
-    }
+    };
+    outcome.request_id = outcome.request_id.or(open);
+    outcome
 }
 
 /// Why the call must not run; `None` if it may.

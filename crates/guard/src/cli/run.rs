@@ -52,9 +52,8 @@ impl Run {
             None => " It is in this machine's database, since DECISIONPING_URL is not set.",
         };
         let announce = |id: &str| context.console.note(format!("Waiting for an answer to {id}.{place}"));
-        let (outcome, request_id) =
-            approval::hold(&approver, &question, wait, context.stop.cancelled(), announce).await;
-        if let Some(id) = request_id.as_ref().filter(|_| context.stop.is_cancelled()) {
+        let outcome = approval::hold(&approver, &question, wait, context.stop.cancelled(), announce).await;
+        if let Some(id) = outcome.request_id.as_ref().filter(|_| context.stop.is_cancelled()) {
             approver.withdraw(id).await;
         }
         // This may take a while, so the files are checked after it.
@@ -91,7 +90,7 @@ impl Run {
             caller: "local",
             programs,
             action: Some(Action::Ask),
-            request_id: request_id.as_deref(),
+            request_id: outcome.request_id.as_deref(),
             ..Entry::default()
         };
         log::record(&entry.line(refusal.as_ref()));

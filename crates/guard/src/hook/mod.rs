@@ -192,10 +192,9 @@ impl Hook {
             };
         let wait = Duration::from_secs(settings.hook_wait_seconds.into());
         let approver = Sharing { notes, approver: &approver(&settings) };
-        let (outcome, request_id) =
-            approval::hold(&approver, &question, wait, stop.cancelled(), |_| {}).await;
+        let outcome = approval::hold(&approver, &question, wait, stop.cancelled(), |_| {}).await;
         let refusal = approval::refusal(&outcome);
-        let line = Entry { request_id: request_id.as_deref(), ..hook.entry(&verdict, programs) }
+        let line = Entry { request_id: outcome.request_id.as_deref(), ..hook.entry(&verdict, programs) }
             .line(refusal.as_ref());
         let _ = tokio::task::spawn_blocking(move || record(&line)).await;
         Ok(refusal.map_or_else(|| hook.allowed(&outcome), |refusal| denied(&refusal)))

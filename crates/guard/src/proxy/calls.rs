@@ -144,9 +144,8 @@ impl Shared {
             .await
             .map_err(|_| ToolError::internal())?;
         let wait = Duration::from_secs(self.settings.wait_seconds.into());
-        let (outcome, last_request) =
-            approval::hold(&*self.approver, &question, wait, call.closing(), on_pending).await;
-        *request_id = last_request;
+        let outcome = approval::hold(&*self.approver, &question, wait, call.closing(), on_pending).await;
+        request_id.clone_from(&outcome.request_id);
         if let Some(mut refusal) = approval::refusal(&outcome) {
             if matches!(outcome.decision, Decision::Pending { .. }) {
                 refusal.message.extend(distrust_notice(request).map(|notice| format!(" {notice}")));
