@@ -8,9 +8,11 @@ use regex::Regex;
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
+use super::table;
 use crate::answers::{Extract, answer_in, comparable, parse_regex};
 
-const FIELDS: [&str; 7] = ["id", "category", "input", "context", "expected", "contains", "pattern"];
+pub(super) const FIELDS: [&str; 7] =
+    ["id", "category", "input", "context", "expected", "contains", "pattern"];
 const DEFAULT_CATEGORY: &str = "default";
 
 pub struct Case {
@@ -24,7 +26,7 @@ pub struct Case {
 }
 
 /// A task as it was written, after its place in the file.
-type Row = (String, Map<String, Value>);
+pub(super) type Row = (String, Map<String, Value>);
 
 /// The tasks, and the names in the file that mean nothing.
 pub fn read(file: &Path) -> Result<(Vec<Case>, Vec<String>), String> {
@@ -32,7 +34,7 @@ pub fn read(file: &Path) -> Result<(Vec<Case>, Vec<String>), String> {
     let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_json =
         extension.contains("json") || (extension != "csv" && text.trim_start().starts_with(['[', '{']));
-    let rows = if is_json || text.trim().is_empty() { json_rows(&text)? } else { csv_rows(&text)? };
+    let rows = if is_json || text.trim().is_empty() { json_rows(&text)? } else { table::rows(&text)? };
     let names = rows.iter().flat_map(|(_, fields)| fields.keys());
     let unknown: IndexSet<_> =
         names.filter(|name| !FIELDS.contains(&name.as_str()) && !name.is_empty()).cloned().collect();
@@ -47,7 +49,7 @@ pub fn read(file: &Path) -> Result<(Vec<Case>, Vec<String>), String> {
     }
 }
 
-fn field_name(written: &str) -> String {
+pub(super) fn field_name(written: &str) -> String {
     written.trim().to_lowercase()
 }
 
@@ -68,66 +70,6 @@ fn json_rows(text: &str) -> Result<Vec<Row>, String> {
         _ => Err(format!("task {number}: must be an object with an input")),
     };
     tasks.zip(1..).map(row).collect()
-}
-
-/// The header is the first row that has the column `input`, with whichever separator gives it one.
-fn csv_rows(text: &str) -> Result<Vec<Row>, String> {
-    let with_header = |delimiter: u8| {
-        let reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let records: Vec<_> = reader.into_records().collect::<Result<_, _>>().ok()?;
-        let header =
-            records.iter().position(|record| record.iter().any(|name| field_name(name) == "input"))?;
-        Some((header, records, delimiter))
-    };
-    let readings = b",;\t|".iter().copied().filter_map(with_header);
-    let (header, records, delimiter) =
-        readings.min_by_key(|(header, ..)| *header).ok_or("no row names the column input")?;
-    check_quotes(text, &records[header..], delimiter.into())?;
-    let names: Vec<_> = records[header].iter().map(field_name).collect();
-    if let Some(twice) = FIELDS.iter().find(|field| names.iter().filter(|name| name == field).count() > 1) {
-        return Err(format!("there are two columns named {twice}"));
-    }
-    let is_blank = |cell: &str| cell.trim().is_empty();
-    let is_task = |record: &&csv::StringRecord| !record.iter().all(is_blank) && **record != records[header];
-    let row = |record: &csv::StringRecord| {
-        let place = record.position().map(|start| place(text, start)).unwrap_or_default();
-        if !record.iter().skip(names.len()).all(is_blank) {
-            return Err(format!(
-                "{place}: has more cells than the header; put a text that holds the separator between double quotes, with no space before them"
-            ));
-        }
-        let cells = names.iter().zip(record).filter(|(_, cell)| !is_blank(cell));
-        Ok((place, cells.map(|(name, cell)| (name.clone(), cell.into())).collect()))
-    };
-    records[header + 1..].iter().filter(is_task).map(row).collect()
-}
-
-/// The reader forgives a stray quote, by dropping it or by taking the rows below into the cell.
-fn check_quotes(text: &str, records: &[csv::StringRecord], delimiter: char) -> Result<(), String> {
-    let cell = format!(r#"(?:"(?:[^"]|"")*" *|[^"{delimiter}][^{delimiter}]*)?"#);
-    let sound = parse_regex(&format!("^{cell}(?:[{delimiter}]{cell})*$"))?;
-    let starts: Vec<_> = records.iter().filter_map(csv::StringRecord::position).collect();
-    let ends = starts.iter().skip(1).map(|next| next.byte() as usize).chain([text.len()]);
-    for (start, end) in starts.iter().zip(ends) {
-        let row = text.get(start.byte() as usize..end).unwrap_or_default();
-        if !sound.is_match(row.trim_matches(['\r', '\n'])) {
-            return Err(format!(
-                "{}: a cell that begins with a double quote must end with one, and have each one inside it doubled",
-                place(text, start)
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// A record's position lies before any line ends that precede it.
-fn place(text: &str, start: &csv::Position) -> String {
-    let skipped = text.bytes().skip(start.byte() as usize).take_while(|byte| b"\r\n".contains(byte));
-    format!("line {}", start.line() + skipped.filter(|byte| *byte == b'\n').count() as u64)
 }
 
 impl Case {

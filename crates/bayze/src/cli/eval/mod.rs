@@ -4,6 +4,7 @@ mod cases;
 mod outputs;
 mod report;
 mod statistics;
+mod table;
 
 use std::path::PathBuf;
 use std::sync::Arc;

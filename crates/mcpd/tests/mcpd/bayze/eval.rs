@@ -56,6 +56,17 @@ async fn the_three_formats_give_the_same_grades() {
 }
 
 #[tokio::test]
+async fn spaces_around_a_cell_count_only_between_quotes() {
+    let user = user().await;
+    let rows =
+        ["one , one ,", "two,, ^two$ ", "three,\" three\",", "four,\"four\"  ,", "\" five\", five, ^ f"];
+    user.world.write("t.csv", format!("input, contains, pattern\n{}", rows.join("\n")));
+    let report = user.world.run("bayze eval --workflow echo --tasks t.csv").await.exits(0).json();
+    let marks = [true, true, false, true, true].map(|correct| json!({"correct": correct}));
+    assert_has(&report, json!({"tasks": marks}));
+}
+
+#[tokio::test]
 async fn a_comparison_says_whether_the_difference_is_more_than_chance() {
     let user = user().await;
     for (count, significant, sentence) in
@@ -98,6 +109,7 @@ async fn a_bad_file_is_refused_with_its_place_before_anything_is_spent() {
     for (file, content, phrase) in [
         ("t.csv", "input,expected\r\nq1,q1\r\n\r\n\"q2,q2\r\nq3,q3\r\n", "line 4: a cell that begins"),
         ("t.tsv", "input\texpected\n\"Hi\" she said\tx\n", "line 2: a cell that begins"),
+        ("t.csv", "input, contains\nq, \"a\"\n", "line 2: a cell that begins"),
         ("t.jsonl", r#"{"input": "q", "expected": 1.50}"#, "expected must be put in quotes"),
         ("t.csv", "question,answer\na,b", "no row names the column input"),
         ("t.csv", "input,expected\na,b\n1,000,2", "line 3: has more cells"),

@@ -114,6 +114,8 @@ async fn state_that_is_lost_degrades_as_each_vendor_allows() {
     answers(&replica, &second).await;
 }
 
+/// A signature inside a call's id; and a reasoning item invented for another vendor's state, with an id that
+/// does not start with `rs`.
 #[tokio::test]
 async fn no_state_and_no_odd_id_reaches_another_vendor() {
     let (_user, server) = start(json!({})).await;
