@@ -17,6 +17,7 @@ pub struct Database {
 struct Postgres {
     programs: PathBuf,
     port: u16,
+    flushes: bool,
     server: Mutex<Option<Child>>,
 }
 
@@ -25,9 +26,11 @@ impl Database {
     pub const POSTGRES_VARIABLE: &str = "MCPD_TEST_POSTGRES_BIN";
 
     /// PostgreSQL if [`Self::POSTGRES_VARIABLE`] is set, and then it must work; else SQLite.
+    ///
+    /// That PostgreSQL does not flush: no test cuts the power, and a busy disk could outlast a statement's deadline.
     pub fn for_tests() -> Self {
         std::env::var_os(Self::POSTGRES_VARIABLE)
-            .map_or_else(Self::sqlite, |programs| Self::postgres(programs.as_ref()))
+            .map_or_else(Self::sqlite, |programs| Self::cluster(programs.as_ref(), false))
     }
 
     pub fn sqlite() -> Self {
@@ -35,8 +38,12 @@ impl Database {
     }
 
     pub fn postgres(programs: &Path) -> Self {
+        Self::cluster(programs, true)
+    }
+
+    fn cluster(programs: &Path, flushes: bool) -> Self {
         let port = crate::restartable_port();
-        let postgres = Postgres { programs: programs.into(), port, server: Mutex::default() };
+        let postgres = Postgres { programs: programs.into(), port, flushes, server: Mutex::default() };
         let database = Self { dir: TempDir::new().unwrap(), postgres: Some(postgres) };
         let mut initdb = database.program("initdb");
         let made = initdb
@@ -173,10 +180,11 @@ impl Database {
     }
 
     pub fn start(&self) {
-        let Some(Postgres { port, server, .. }) = &self.postgres else { return };
+        let Some(Postgres { port, flushes, server, .. }) = &self.postgres else { return };
         let port = port.to_string();
         let mut postgres = self.program("postgres");
         postgres.args(["-D", "data", "-h", "127.0.0.1", "-p", &port, "-k", "", "-c", "shared_buffers=16MB"]);
+        postgres.args(["-c", &format!("fsync={flushes}")]);
         let log = self.folder().join("postgres.log");
         *server.lock().unwrap() = Some(postgres.stderr(File::create(&log).unwrap()).spawn().unwrap());
         let (started, mut probe) = (Instant::now(), self.program("pg_isready"));
