@@ -13,7 +13,7 @@ pub struct Adaptation {
     names: &'static [&'static str],
     change: Change,
     /// Otherwise it holds for the one model.
-    pub holds_for_server: bool,
+    holds_for_server: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -43,6 +43,8 @@ const EFFORT: [&str; 5] = [
     "/output_config/effort",
     "/generationConfig/thinkingConfig",
 ];
+/// Callers can make up others, which would crowd out real lessons.
+const USUAL_EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 const JSON_MODE: [&str; 13] = [
     "response_format",
     "json_schema",
@@ -119,7 +121,26 @@ const WRONG_VALUE: [&str; 7] = [
     "than",
 ];
 
+/// An adaptation that later requests get from the start.
+#[derive(PartialEq)]
+pub struct Lesson {
+    base_url: String,
+    model: String,
+    /// A model that refuses one effort may take another.
+    effort: Option<String>,
+    pub adaptation: &'static Adaptation,
+}
+
+impl Lesson {
+    pub fn holds_for(&self, endpoint: &Endpoint, request: &Request) -> bool {
+        self.base_url == endpoint.base_url
+            && (self.adaptation.holds_for_server || self.model == request.model)
+            && (self.effort.is_none() || self.effort == request.reasoning_effort)
+    }
+}
+
 /// A request, as it is to be sent.
+#[derive(Clone)]
 pub struct Adapted<'r> {
     pub endpoint: Cow<'r, Endpoint>,
     pub request: Cow<'r, Request>,
@@ -240,10 +261,12 @@ impl<'r> Adapted<'r> {
             && self.request.to_mut().json.take().is_some()
     }
 
-    /// Whether other requests should be changed too. Not if the refusal may have been an echo of the prompt, or
-    /// was of this request's own state, schema or settings.
-    pub fn is_lesson(&self, adaptation: &Adaptation) -> bool {
+    /// None if the refusal may have been an echo of the prompt, or was of this request's own state, schema or
+    /// settings.
+    pub fn lesson(&self, adaptation: &'static Adaptation) -> Option<Lesson> {
         let prompt = self.prompt();
+        let effort =
+            self.request.reasoning_effort.as_deref().filter(|_| adaptation.change == Change::Drop(&EFFORT));
         let is_of_schema =
             adaptation.names == JSON_MODE && self.request.json.as_ref().is_some_and(|json| json.is_foreign);
         let is_its_own = match adaptation.change {
@@ -254,17 +277,30 @@ impl<'r> Adapted<'r> {
                 true
             }
             // Some take an effort or tools, and not both.
-            Change::Drop(pointers) if pointers == EFFORT => !self.request.tools.functions.is_empty(),
-            _ => false,
+            _ => effort.is_some_and(|effort| {
+                !self.request.tools.functions.is_empty() || !USUAL_EFFORTS.contains(&effort)
+            }),
         };
-        !is_its_own && !is_of_schema && !adaptation.names.iter().any(|name| has_word(&prompt, name))
+        let is_echo = adaptation.names.iter().any(|name| has_word(&prompt, name));
+        (!is_its_own && !is_of_schema && !is_echo).then(|| Lesson {
+            base_url: self.endpoint.base_url.clone(),
+            model: self.request.model.clone(),
+            effort: effort.map(Into::into),
+            adaptation,
+        })
     }
 
+    /// All that a caller may have written, in lower case.
     fn prompt(&self) -> String {
         let messages = self.request.conversation();
         let texts =
             self.request.system.as_deref().into_iter().chain(messages.iter().flat_map(Message::texts));
-        texts.map(|text| text.to_lowercase() + "\n").collect()
+        let schema =
+            self.request.json.iter().filter(|json| json.is_foreign).map(|json| json.schema.to_string());
+        let tools = self.request.tools.functions.iter().flat_map(|tool| {
+            [tool.name.clone(), tool.description.clone().unwrap_or_default(), tool.parameters.to_string()]
+        });
+        texts.map(str::to_owned).chain(schema).chain(tools).map(|text| text.to_lowercase() + "\n").collect()
     }
 
     fn would_change(&self, change: &Change, sent: &mut Value, is_wrong_value: bool) -> bool {

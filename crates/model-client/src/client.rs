@@ -11,7 +11,7 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 use tokio::time::{sleep, timeout, timeout_at};
 
-use crate::adapt::{Adaptation, Adapted};
+use crate::adapt::{Adapted, Lesson};
 use crate::body::{self, Body};
 use crate::classify::Complaint;
 use crate::reader::Reader;
@@ -30,8 +30,7 @@ pub struct Client {
     http: OnceLock<Result<reqwest::Client, Error>>,
     /// Parsing a URL is a notable part of the work of a short call.
     urls: Mutex<HashMap<String, Url>>,
-    /// By base URL and model.
-    learnt: Mutex<Vec<(String, String, &'static Adaptation)>>,
+    learnt: Mutex<Vec<Lesson>>,
 }
 
 impl Client {
@@ -79,13 +78,10 @@ impl Client {
         Box::pin(async move {
             let mut adapted = Adapted::new(endpoint, request);
             let learnt = || self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
-            for (base_url, model, adaptation) in learnt().iter() {
-                if *base_url == endpoint.base_url && (adaptation.holds_for_server || *model == request.model)
-                {
-                    adapted.make(adaptation);
-                }
+            for lesson in learnt().iter().filter(|lesson| lesson.holds_for(endpoint, request)) {
+                adapted.make(lesson.adaptation);
             }
-            let known = adapted.made.len();
+            let mut first = adapted.clone();
             let (response, ignored, prefix) = loop {
                 let (url, body) = adapted.write();
                 let response =
@@ -104,20 +100,23 @@ impl Client {
                 let error = complaint.into_error(Some(status), &headers, endpoint);
                 match asked {
                     Some(adaptation) => adapted.make(adaptation),
+                    // It may have been the schema all along, so the other changes are taken back.
                     None if matches!(status, 400 | 422)
                         && error.kind == ErrorKind::InvalidRequest
-                        && adapted.drop_optional_schema() => {}
+                        && first.drop_optional_schema() =>
+                    {
+                        adapted = first.clone()
+                    }
                     None => return Err(error),
                 }
             };
             // Only now is it certain that the parameter was what the provider refused.
-            for adaptation in adapted.made[known..].iter().filter(|made| adapted.is_lesson(made)) {
+            for lesson in adapted.made[first.made.len()..].iter().filter_map(|made| adapted.lesson(made)) {
                 tracing::warn!(
                     model = request.model,
-                    ?adaptation,
+                    adaptation = ?lesson.adaptation,
                     "the provider refused a parameter; adapting"
                 );
-                let lesson = (endpoint.base_url.clone(), request.model.clone(), *adaptation);
                 let mut learnt = learnt();
                 if learnt.len() < MAX_ADAPTATIONS && !learnt.contains(&lesson) {
                     learnt.push(lesson);

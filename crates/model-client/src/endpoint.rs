@@ -110,7 +110,8 @@ impl Default for Quirks {
             separate_thinking: true,
             quota_is_rate_limit: false,
             uncapped_reasoning_tokens: 0,
-            tokens_per_image: 16_000,
+            // gpt-4o-mini counts up to 48,169.
+            tokens_per_image: 50_000,
             reports_cost: false,
             anthropic_version: "2023-06-01".into(),
             extra_body: Map::new(),

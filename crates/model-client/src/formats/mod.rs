@@ -106,6 +106,9 @@ pub fn ignored(format: Format, request: &Request, body: &Value) -> Vec<&'static 
     if format == Format::Gemini && tools.functions.iter().any(|tool| tool.strict) {
         ignored.push("a tool's strict");
     }
+    if body["max_output_tokens"].as_u64() > request.max_output_tokens.map(Into::into) {
+        ignored.push("so low a token cap");
+    }
     ignored
 }
 
