@@ -84,9 +84,8 @@ pub struct Run {
     /// What to do about a run that was skipped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<String>,
-    /// The budget refused a call because its ledger could not be read, and not because it was spent.
     #[serde(skip)]
-    pub(crate) ledger_failed: bool,
+    pub(crate) outer_refusal: Option<OuterRefusal>,
     /// The database has it, so it need not stay in memory.
     #[serde(skip)]
     pub(crate) is_stored: bool,
@@ -260,6 +259,14 @@ pub struct Approval {
     pub estimated_cost_usd: Option<Amount>,
 }
 
+/// Why a call was refused, if not for the run's own limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum OuterRefusal {
+    /// A budget that runs share, or a price that is unknown.
+    Budget,
+    LedgerFailed,
+}
+
 impl Run {
     /// A run with nothing in it yet.
     pub(crate) fn new(run_id: RunId) -> Self {
@@ -285,7 +292,7 @@ impl Run {
             citations: Vec::new(),
             approval: None,
             next: None,
-            ledger_failed: false,
+            outer_refusal: None,
             is_stored: false,
             tool_calls: Vec::new(),
         }

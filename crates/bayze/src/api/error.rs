@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use mcp_core::http::Refusal;
 use serde_json::{Value, json};
 
+use crate::run::OuterRefusal;
 use crate::{Run, SetupError, Status, word};
 
 pub struct ApiError {
@@ -55,16 +56,17 @@ pub fn succeeded(outcome: Result<Run, SetupError>, schema_param: &str) -> Result
         };
         ApiError::new(status, error.code(), error.to_string())
     })?;
+    let ledger_failed = run.outer_refusal == Some(OuterRefusal::LedgerFailed);
     let status = match run.status {
         Status::Succeeded => return Ok(run),
-        Status::BudgetExceeded if run.ledger_failed => StatusCode::SERVICE_UNAVAILABLE,
+        Status::BudgetExceeded if ledger_failed => StatusCode::SERVICE_UNAVAILABLE,
         Status::BudgetExceeded => StatusCode::PAYMENT_REQUIRED,
         Status::Skipped => StatusCode::FORBIDDEN,
         Status::Failed => StatusCode::BAD_GATEWAY,
         Status::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
         Status::TimedOut => StatusCode::GATEWAY_TIMEOUT,
     };
-    let code = if run.ledger_failed && run.status == Status::BudgetExceeded {
+    let code = if ledger_failed && run.status == Status::BudgetExceeded {
         "unavailable".into()
     } else {
         word(&run.stop_reason)

@@ -7,6 +7,7 @@ use runs::{Hold, Payer, Runs};
 
 use super::plan::Plan;
 use super::pool::{Pool, Share};
+use crate::run::OuterRefusal;
 use crate::settings::ModelRef;
 use crate::{Amount, NAME, Settings};
 
@@ -45,6 +46,16 @@ pub enum Refusal {
     Pool { estimate: Amount, limit: Amount },
     #[error(transparent)]
     Day(runs::Refusal),
+}
+
+impl Refusal {
+    pub(crate) fn outer(&self) -> Option<OuterRefusal> {
+        match self {
+            Self::Run { .. } | Self::Unapproved { .. } => None,
+            Self::Day(runs::Refusal::Unavailable(_)) => Some(OuterRefusal::LedgerFailed),
+            Self::UnknownPrice | Self::Pool { .. } | Self::Day(_) => Some(OuterRefusal::Budget),
+        }
+    }
 }
 
 impl<'e> Budget<'e> {

@@ -9,7 +9,6 @@ use mcp_core::lock;
 use model_client::{Completion, ErrorKind};
 
 use super::attempts::AttemptError;
-use super::budget::Refusal;
 use super::plan::Plan;
 use super::session::Session;
 use super::trial::Update;
@@ -295,8 +294,8 @@ impl Session<'_> {
                     self.explain(call, AttemptError::Failed(*error), step);
                 }
                 self.warn(format!("Step {name} ({target}) was refused: {refusal}."));
-                lock(&self.log).ledger_failed |=
-                    matches!(refusal, Refusal::Day(runs::Refusal::Unavailable(_)));
+                let known = &mut lock(&self.log).outer_refusal;
+                *known = refusal.outer().max(*known);
                 return CallError::Stopped(StopReason::BudgetExceeded);
             }
         };

@@ -13,6 +13,7 @@ use super::plan::Plan;
 use super::trial::Update;
 use crate::approval::COMMENT;
 use crate::checks::Check;
+use crate::run::OuterRefusal;
 use crate::settings::{BILLING_URL, ModelRef, Tuning};
 use crate::{
     Citation, Controls, Mode, ProgressEvent, Run, Settings, Step, StepState, StepStatus, StopReason, Time,
@@ -45,7 +46,7 @@ pub(super) struct Log {
     pub citations: Vec<Citation>,
     /// Text went out to the caller and then its call failed, so no other text can be the answer.
     pub broke_off: bool,
-    pub ledger_failed: bool,
+    pub outer_refusal: Option<OuterRefusal>,
     /// The last call whose text could have been the answer.
     pub last_writer: Option<(ModelRef, Tuning, Vec<Check>)>,
     warnings: Vec<Warning>,
@@ -198,7 +199,7 @@ impl<'e> Session<'e> {
         } else if self.plan.tool_step.is_some() && !self.has_offered_tools.load(Ordering::Relaxed) {
             self.warn("No model saw the tools: the workflow's tool_step did not run.");
         }
-        let Log { steps, citations, broke_off, ledger_failed, warnings, .. } =
+        let Log { steps, citations, broke_off, outer_refusal, warnings, .. } =
             std::mem::take(&mut *lock(&self.log));
         run.end(match reason {
             _ if self.is_cancelled() => StopReason::Cancelled,
@@ -211,7 +212,7 @@ impl<'e> Session<'e> {
         run.cost_is_estimate = steps.iter().any(|step| step.cost_is_estimate);
         run.steps = steps;
         run.citations = citations;
-        run.ledger_failed = ledger_failed;
+        run.outer_refusal = outer_refusal;
         let in_full = |Warning { ours, quoted }: &Warning| {
             quoted.as_ref().map_or(ours.clone(), |quoted| format!("{ours} {quoted}"))
         };

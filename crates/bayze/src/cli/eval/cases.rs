@@ -53,7 +53,7 @@ pub(super) fn field_name(written: &str) -> String {
     written.trim().to_lowercase()
 }
 
-/// One array, or objects one after another.
+/// One array, which may be under the key `tasks`, or objects one after another.
 fn json_rows(text: &str) -> Result<Vec<Row>, String> {
     let values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let values = values
@@ -61,6 +61,9 @@ fn json_rows(text: &str) -> Result<Vec<Row>, String> {
         .map_err(|error| format!("it is not JSON or JSON Lines: {error}"))?;
     let tasks = values
         .into_iter()
+        .map(|mut value| {
+            if value["tasks"].is_array() && value["input"].is_null() { value["tasks"].take() } else { value }
+        })
         .flat_map(|value| if let Value::Array(tasks) = value { tasks } else { vec![value] });
     let row = |(task, number): (Value, u64)| match task {
         Value::Object(fields) => Ok((
@@ -115,7 +118,10 @@ impl Case {
                     .contains
                     .iter()
                     .all(|text| String::from_iter(output.nfc()).contains(&String::from_iter(text.nfc())))
-                && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(output))
+                && self
+                    .pattern
+                    .as_ref()
+                    .is_none_or(|pattern| pattern.is_match(output) || pattern.is_match(output.trim()))
         };
         let is_graded = self.expected.is_some() || !self.contains.is_empty() || self.pattern.is_some();
         is_graded.then(|| output.is_some_and(is_right))

@@ -22,7 +22,7 @@ use super::terminal::progress_bar;
 use super::{CommandError, Context, Journaling, Outcome, table};
 use crate::answers::{Extract, answer_in};
 use crate::engine::pool::Pool;
-use crate::{Amount, Controls, Engine, Status, StepStatus, Task};
+use crate::{Amount, Controls, Engine, Status, Task};
 use runs::milliseconds;
 
 #[derive(Args)]
@@ -87,11 +87,19 @@ impl Eval {
         };
         let (reports, is_kept) = evaluation.run(&cases, concurrency, self.outputs()?).await;
         show(context, &reports);
+        for report in &reports {
+            report
+                .warnings()
+                .iter()
+                .for_each(|warning| context.console.note(format!("warning: {}: {warning}", report.workflow)));
+        }
         if evaluation.is_out_of_money() {
-            context.console.note("warning: --max-cost was reached. Tasks that it cut short are not graded, and later ones did not run.");
+            context.console.note("warning: --max-cost was reached, so no more tasks were begun.");
         }
         is_kept.map_err(|error| CommandError::Failed(format!("the outputs were not all kept: {error}")))?;
-        Ok(Exit::success_if(reports[0].failed == 0 && !evaluation.must_stop()))
+        Ok(Exit::success_if(
+            reports[0].failed == 0 && !reports.iter().any(Report::was_hindered) && !evaluation.must_stop(),
+        ))
     }
 
     fn cases(&self, context: &Context<'_>) -> Result<Vec<Case>, CommandError> {
@@ -152,16 +160,7 @@ impl<'a> Evaluation<'a> {
             .context
             .run(&self.engine, task, Controls { pool: self.pool.clone(), ..Controls::default() })
             .await;
-        let mut trial = Trial::new(case, &outcome, milliseconds(started.elapsed()), extract.as_ref());
-        // That the evaluation was stopped says nothing about the workflow.
-        let was_refused =
-            |run: &crate::Run| run.steps.iter().any(|step| step.status == StepStatus::BudgetExceeded);
-        if outcome
-            .as_ref()
-            .is_ok_and(|run| run.status == Status::Cancelled || (self.is_out_of_money() && was_refused(run)))
-        {
-            trial.correct = None;
-        }
+        let trial = Trial::new(case, &outcome, milliseconds(started.elapsed()), extract.as_ref());
         let mut output = json!(trial);
         output["workflow"] = (*id).into();
         output["input"] = case.input.as_str().into();

@@ -1,13 +1,14 @@
 //! What a workflow made of the tasks.
 
 use indexmap::IndexMap;
+use model_client::ErrorKind;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::cases::Case;
 use super::statistics;
-use crate::answers::Extract;
-use crate::{Amount, Mode, Run, SetupError, Status, StepStatus, Usage, word};
+use crate::answers::{Extract, answer_in};
+use crate::{Amount, Mode, Run, SetupError, Status, Step, StepStatus, Usage, word};
 use runs::known_sum;
 
 const SIGNIFICANCE: f64 = 0.05;
@@ -50,7 +51,16 @@ pub struct Trial<'a> {
     category: &'a str,
     status: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub correct: Option<bool>,
+    correct: Option<bool>,
+    /// Why it is not graded, if it was kept from running to its end.
+    #[serde(skip)]
+    hindrance: Option<String>,
+    /// Its calls that failed, each as its model and the cause.
+    #[serde(skip)]
+    failures: Vec<String>,
+    /// It is wrong, and `extract` found nothing to compare.
+    #[serde(skip)]
+    is_unmatched: bool,
     duration_ms: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     estimated_cost: Option<Amount>,
@@ -98,13 +108,25 @@ impl<'a> Trial<'a> {
         let executed =
             || steps().filter(|step| matches!(step.status, StepStatus::Succeeded | StepStatus::Failed));
         let answered = outcome.as_ref().ok().filter(|run| run.status == Status::Succeeded);
+        let (output, hindrance) =
+            (answered.and_then(|run| run.final_output.as_deref()), outcome.as_ref().ok().and_then(hindrance));
+        let correct = case.grade(output, extract).filter(|_| hindrance.is_none());
+        let failure = |step: &Step| {
+            Some(format!("{}/{} ({})", step.provider_id, step.model_id, step.error_code?.code()))
+        };
         Self {
             id: &case.id,
             category: &case.category,
             status: outcome
                 .as_ref()
                 .map_or_else(|error| format!("setup_error:{}", error.code()), |run| word(&run.status)),
-            correct: case.grade(answered.and_then(|run| run.final_output.as_deref()), extract),
+            correct,
+            hindrance,
+            failures: steps().filter_map(failure).collect(),
+            is_unmatched: correct == Some(false)
+                && case.expected.is_some()
+                && extract.is_some()
+                && output.is_some_and(|output| answer_in(output, extract).is_none()),
             duration_ms,
             estimated_cost: known_sum(steps().map(|step| step.estimated_cost)),
             usage: known_sum(steps().map(|step| step.usage)),
@@ -112,6 +134,17 @@ impl<'a> Trial<'a> {
             steps_executed: executed().count(),
         }
     }
+}
+
+/// A run that was stopped from outside says nothing about its workflow.
+fn hindrance(run: &Run) -> Option<String> {
+    let is_locked_out =
+        |step: &Step| matches!(step.error_code, Some(ErrorKind::Auth | ErrorKind::InsufficientBalance));
+    let is_hindered = matches!(run.status, Status::Cancelled | Status::Skipped)
+        || run.outer_refusal.is_some()
+        || run.steps.iter().any(is_locked_out);
+    let causes = || run.warnings.iter().chain(&run.next).cloned().collect::<Vec<_>>().join(" ");
+    is_hindered.then(|| format!("{}. {}", word(&run.stop_reason), causes()))
 }
 
 impl Grades {
@@ -203,6 +236,36 @@ impl<'a> Report<'a> {
             by_category: categories.into_iter().map(|(name, tasks)| (name, Category::of(&tasks))).collect(),
             tasks,
         }
+    }
+
+    pub fn was_hindered(&self) -> bool {
+        self.tasks.iter().any(|task| task.hindrance.is_some())
+    }
+
+    /// What makes its figures mean less than they seem to.
+    pub fn warnings(&self) -> Vec<String> {
+        let (mut warnings, total) = (Vec::new(), self.total_tasks);
+        let causes: Vec<_> = self.tasks.iter().filter_map(|task| task.hindrance.as_ref()).collect();
+        if let [first, ..] = &causes[..] {
+            warnings.push(format!(
+                "{} of {total} runs were stopped from outside, and are not graded. The first: {first}",
+                causes.len()
+            ));
+        }
+        let mut failures = IndexMap::<_, u64>::new();
+        self.tasks
+            .iter()
+            .flat_map(|task| &task.failures)
+            .for_each(|kind| *failures.entry(kind).or_default() += 1);
+        warnings.extend(failures.iter().map(|(kind, count)| format!("calls of {kind} that failed: {count}")));
+        let unmatched = self.tasks.iter().filter(|task| task.is_unmatched).count();
+        if unmatched > 0 {
+            warnings.push(format!(
+                "extract found no answer in {unmatched} of {total} outputs, which count as wrong. Ask this workflow \
+                 for that form of reply, or give an --extract that fits it"
+            ));
+        }
+        warnings
     }
 
     /// Its row in the table of accuracy and cost, if any task is graded.

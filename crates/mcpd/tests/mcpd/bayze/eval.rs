@@ -104,6 +104,36 @@ async fn tasks_run_at_once_and_all_inside_one_budget() {
 }
 
 #[tokio::test]
+async fn a_run_that_is_stopped_from_outside_is_not_graded_and_one_over_its_own_budget_is_wrong() {
+    for (other, is_graded, cause) in [
+        (one_step("m", json!({"approval_threshold_usd": 0.01})), false, "approval"),
+        (one_step("unpriced", json!({})), false, "its price is unknown"),
+        (one_step("locked", json!({})), false, "calls of fake/locked (auth) that failed: 1"),
+        (one_step("m", json!({"max_cost_usd": 0.01})), true, ""),
+    ] {
+        let user = User::with(json!({"plain": one_step("m", json!({})), "other": other}), json!({})).await;
+        user.models.script("m", [Reply::text("1")]);
+        user.models.script("locked", [Reply::raw(401, "no")]);
+        user.world.write("t.jsonl", sums(1));
+        let line = "bayze eval --workflow plain --compare other --tasks t.jsonl --max-cost 9 --json";
+        let output = user.world.run(line).await.exits((!is_graded).into());
+        assert_has(&output.json()["candidate"], json!({"graded": is_graded.then_some(1)}));
+        assert_eq!(output.stderr.contains("other: 1 of 1 runs were stopped from outside"), !is_graded);
+        assert_says(output.stderr, cause);
+    }
+}
+
+#[tokio::test]
+async fn outputs_that_are_wrong_for_want_of_a_match_are_counted_in_a_warning() {
+    let user = user().await;
+    let tasks = json!([{"input": "It is five", "expected": 5}, {"input": "five\n", "pattern": "^five$"}]);
+    user.world.write("t.json", json!({"tasks": tasks}).to_string());
+    let output = user.world.run("bayze eval --workflow echo --compare wrong --tasks t.json --json").await;
+    assert_has(&output.json()["baseline"]["tasks"], json!([{"correct": false}, {"correct": true}]));
+    assert_says(output.stderr, "echo: extract found no answer in 1 of 2 outputs");
+}
+
+#[tokio::test]
 async fn a_bad_file_is_refused_with_its_place_before_anything_is_spent() {
     let user = user().await;
     for (file, content, phrase) in [
