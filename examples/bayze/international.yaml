@@ -97,6 +97,8 @@ workflows:
 
         {{input}}
 
+        {{context}}
+
         {{previous}}
     steps:
       - { <<: [*claude, *draft], name: correctness, system: You review code for bugs. Give a failing case for each. }
@@ -106,7 +108,7 @@ workflows:
   vote:
     strategy: vote
     limits: *limits
-    extract: '(?im)^answer: *(.+)$'
+    extract: '(?im)answer[*_]*:[*_\s]*(.+?)[*_.\s]*$'
     judge: *claude
     steps:
       - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with a line `Answer:` and your answer alone." }

@@ -172,6 +172,7 @@ what-it-had-written = What it had written
 cut-short = cut short
 not-reviewed = not reviewed
 votes = Votes.
+votes-for = { $count } for
 as-it-was-written = As it was written
 winner = winner
 its-text-one-above = Its text is the one above.

@@ -184,6 +184,7 @@ what-it-had-written = Что уже было написано
 cut-short = оборван
 not-reviewed = не проверен
 votes = Голоса.
+votes-for = { $count } за
 as-it-was-written = Исходный текст
 winner = победитель
 its-text-one-above = Его текст приведён выше.

@@ -179,6 +179,7 @@ what-it-had-written = 已写出的内容
 cut-short = 被截断
 not-reviewed = 未经审阅
 votes = 投票结果：
+votes-for = { $count } 票：
 as-it-was-written = 原始文本
 winner = 胜出
 its-text-one-above = 其内容即上方的文本。

@@ -54,7 +54,7 @@ pub fn answer_in<'t>(text: &'t str, extract: Option<&Extract>) -> Option<&'t str
     Some(answer.trim()).filter(|answer| !answer.is_empty())
 }
 
-/// Letter case, spacing and the order of keys in JSON do not count.
+/// Letter case, spacing and the order of keys in JSON do not count, but for a space that parts two numbers.
 pub fn comparable(answer: &str) -> String {
     let json = serde_json::from_str::<serde_json::Value>(unfenced(answer)).ok();
     let sorted = json.filter(|json| json.is_object() || json.is_array()).map(|mut json| {
@@ -62,7 +62,20 @@ pub fn comparable(answer: &str) -> String {
         json.to_string()
     });
     let answer = sorted.as_deref().unwrap_or(answer);
-    answer.nfc().filter(|c| !c.is_whitespace()).collect::<String>().to_lowercase()
+    let mut joined = String::new();
+    for word in answer.nfc().collect::<String>().split_whitespace() {
+        // Three digits go on with a number, as in 1 000.
+        let starts_number = !matches!(word.bytes().take_while(u8::is_ascii_digit).count(), 0 | 3);
+        if starts_number && joined.ends_with(|c: char| c.is_ascii_digit()) {
+            joined.push(' ');
+        }
+        joined += word;
+    }
+    joined.to_lowercase()
+}
+
+pub fn is_json(text: &str) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(unfenced(text)).is_ok()
 }
 
 /// What is inside a Markdown fence, if the text is one.
@@ -75,17 +88,17 @@ pub fn unfenced(text: &str) -> &str {
 pub struct Group<'t> {
     /// As the first of them spelt it.
     pub answer: &'t str,
-    pub first: usize,
-    pub count: usize,
+    /// Their indexes. There is at least one.
+    pub members: Vec<usize>,
 }
 
 /// Most first, and of equals the earliest. Each answer comes with the index of its text.
 pub fn tally<'t>(answers: impl IntoIterator<Item = (usize, &'t str)>) -> Vec<Group<'t>> {
     let mut groups = IndexMap::new();
-    for (first, answer) in answers {
-        groups.entry(comparable(answer)).or_insert(Group { answer, first, count: 0 }).count += 1;
+    for (index, answer) in answers {
+        groups.entry(comparable(answer)).or_insert(Group { answer, members: Vec::new() }).members.push(index);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|group| std::cmp::Reverse(group.count));
+    groups.sort_by_key(|group| std::cmp::Reverse(group.members.len()));
     groups
 }

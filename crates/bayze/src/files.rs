@@ -1,5 +1,6 @@
 //! Reading the local user's files for a run. Everything here blocks.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
@@ -27,17 +28,20 @@ pub fn is_image_type(media_type: &str) -> bool {
     IMAGES.iter().any(|(known, ..)| *known == media_type)
 }
 
-/// Each file under its name.
+/// Each file once, under its name.
 pub fn read(paths: &[PathBuf], settings: &Settings) -> Result<Vec<Part>, SetupError> {
     if paths.len() > MAX_FILES {
         return Err(SetupError::invalid("files", format!("a run takes up to {MAX_FILES}")));
     }
     let roots = roots(settings).map_err(|fault| SetupError::invalid("files", fault))?;
-    let (mut parts, mut total) = (Vec::new(), 0);
+    let (mut parts, mut total, mut seen) = (Vec::new(), 0, HashSet::new());
     for path in paths {
         let name = path.to_string_lossy();
         let refuse = |fault: String| SetupError::invalid("files", format!("{name:.300} {fault}"));
         let file = locate(&expand_home(&name), &roots).map_err(refuse)?;
+        if !seen.insert(file.clone()) {
+            continue;
+        }
         let too_large =
             |limit: &str| SetupError::FileTooLarge(format!("files: {name:.300} is too large: {limit}."));
         let (size, start) = peek(&file).map_err(|error| refuse(format!("cannot be read: {error}")))?;
@@ -116,7 +120,7 @@ fn locate(path: &Path, roots: &[PathBuf]) -> Result<PathBuf, String> {
     };
     let is_visible = roots.iter().any(|root| file.strip_prefix(root).is_ok_and(|inside| !is_hidden(inside)));
     if !is_visible || path.file_name().is_some_and(|name| is_hidden(name.as_ref())) {
-        return Err("is hidden, and such files often hold secrets".into());
+        return Err("is hidden, and such files often hold secrets; a hidden folder can be named in runtime.file_roots".into());
     }
     // Reading a pipe or a device might never end.
     if file.is_file() { Ok(file) } else { Err("is not a plain file".into()) }

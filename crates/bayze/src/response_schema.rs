@@ -24,6 +24,12 @@ impl ResponseSchema {
         if !document.is_object() {
             return Err("must be a JSON object".into());
         }
+        // Unknown keywords are ignored, so this would take any answer.
+        if document["schema"].is_object() && document["type"].is_null() && document["properties"].is_null() {
+            return Err(
+                "must be the schema itself, and not a wrapper that has it under the key schema".into()
+            );
+        }
         if document.to_string().len() > MAX_BYTES {
             return Err("is over the limit of 64 KiB".into());
         }
@@ -73,9 +79,12 @@ fn resolve<'s>(root: &'s Value, reference: &str) -> Option<&'s Value> {
 /// Each reference must lead where `resolve` says, or the cost of a check could not be known.
 fn check_references(root: &Value, part: &Value) -> Result<(), String> {
     if let Some(reference) = references(part).find(|reference| resolve(root, reference).is_none()) {
-        return Err(format!(
-            "refers to {reference:.200}; only a part of itself, such as #/$defs/NAME, can be named"
-        ));
+        return Err(match reference.starts_with("#/") {
+            true => format!("refers to {reference:.200}, which it does not have"),
+            false => format!(
+                "refers to {reference:.200}; only a part of itself, such as #/$defs/NAME, can be named"
+            ),
+        });
     }
     let id =
         if root["$schema"].as_str().is_some_and(|draft| draft.contains("draft-04")) { "id" } else { "$id" };

@@ -8,6 +8,9 @@ use super::ApiError;
 use super::body::{invalid, text};
 use crate::{Task, files};
 
+/// The most that any vendor allows. A model may call a name that was never declared, so any letters will do.
+const MAX_CALLED_NAME_BYTES: usize = 128;
+
 #[derive(Default)]
 pub struct Conversation {
     instructions: Vec<String>,
@@ -46,6 +49,9 @@ impl Conversation {
 
     /// A call of the assistant's last message.
     pub fn add_call(&mut self, path: &str, call: ToolCall) -> Result<(), ApiError> {
+        if call.name.len() > MAX_CALLED_NAME_BYTES {
+            return Err(invalid(path, format!("its name is longer than {MAX_CALLED_NAME_BYTES} bytes")));
+        }
         if !matches!(self.messages.last(), Some(Message::Assistant { .. })) {
             self.push(Message::assistant(""))?;
         }

@@ -273,7 +273,7 @@ fn vote(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
         targets.iter().map(|target| step(&target.provider, target, "original", brief.clone())).collect();
     let mut workflow = waterfall(&steps, budget, token_cap);
     workflow["strategy"] = "vote".into();
-    workflow["extract"] = r"(?im)^\W*answer:[*_\s]*(.+?)[*_.\s]*$".into();
+    workflow["extract"] = r"(?im)answer[*_]*:[*_\s]*(.+?)[*_.\s]*$".into();
     workflow
 }
 

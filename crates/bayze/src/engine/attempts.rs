@@ -65,7 +65,7 @@ impl Session<'_> {
             self.show(|| Update::Began(index, step.clone().into()));
             let outcome = self.attempt(&provider, &request, time_limit(), index, has_spoken).await;
 
-            let cost = self.account(call, &outcome, worst, step);
+            let cost = self.account(call, &request, &outcome, worst, step);
             self.budget.settle(reservation, may_be_billed(&outcome).then_some(cost));
 
             let mut error = match outcome {
@@ -87,6 +87,7 @@ impl Session<'_> {
     fn account(
         &self,
         call: &Call<'_>,
+        request: &Request,
         outcome: &Result<Completion, Error>,
         worst: WorstCase,
         step: &mut Step,
@@ -96,6 +97,15 @@ impl Session<'_> {
             self.warn(format!(
                 "{} billed more output than its token cap allows, so a budget can be passed by one call; set its \
                  provider's quirks.token_cap_field or quirks.uncapped_reasoning_tokens.",
+                call.target
+            ));
+        }
+        if usage.is_some_and(|usage| usage.input_tokens > worst.input_tokens)
+            && request.messages.iter().any(|message| message.images().next().is_some())
+        {
+            self.warn(format!(
+                "{} billed more input than was reserved, so a budget can be passed by one call; raise its \
+                 provider's quirks.tokens_per_image.",
                 call.target
             ));
         }

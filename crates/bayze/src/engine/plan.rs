@@ -7,7 +7,7 @@ use model_client::Message;
 
 use crate::checks::Check;
 use crate::response_schema::ResponseSchema;
-use crate::settings::{JsonVerdict, Limits, ModelRef, StepPlan, Workflow};
+use crate::settings::{JsonVerdict, Limits, ModelRef, StepPlan, Tuning, Workflow};
 use crate::template::{CONTEXT, INPUT};
 use crate::{Amount, RunId, Settings, SetupError, Task, files, text};
 
@@ -70,6 +70,7 @@ impl Plan {
             approved_cost: None,
         };
         plan.check_input(settings)?;
+        plan.check_prompts();
         plan.check_capabilities(settings)?;
         plan.apply_overrides()?;
         Ok(plan)
@@ -87,7 +88,7 @@ impl Plan {
         self.task.request.as_ref().is_some_and(|request| request.tools.choice.is_forced())
     }
 
-    fn check_input(&mut self, settings: &Settings) -> Result<(), SetupError> {
+    fn check_input(&self, settings: &Settings) -> Result<(), SetupError> {
         let Task { input, context, system, history, attachments, exchange, .. } = &self.task;
         if input.trim().is_empty() && (attachments.is_empty() || self.task.request.is_none()) {
             return Err(SetupError::EmptyInput);
@@ -96,17 +97,6 @@ impl Plan {
         let parts = messages().flat_map(Message::parts).chain(attachments);
         if parts.filter(|part| part.text().is_none()).count() > MAX_IMAGES {
             return Err(SetupError::invalid("input", format!("a run takes up to {MAX_IMAGES} images")));
-        }
-        let is_read = |name| {
-            self.workflow
-                .steps
-                .iter()
-                .any(|step| step.tuning.prompt.as_ref().is_none_or(|prompt| prompt.has(name)))
-        };
-        for name in
-            [INPUT].into_iter().chain(self.task.context().map(|_| CONTEXT)).filter(|name| !is_read(name))
-        {
-            self.warnings.push(format!("No step is given the {name}: their prompts lack {{{{{name}}}}}."));
         }
         let texts = [input].into_iter().chain(system).map(String::as_str);
         let texts = texts
@@ -124,6 +114,27 @@ impl Plan {
         match sizes.into_iter().find(|(_, chars, limit)| chars > limit) {
             Some((part, chars, limit)) => Err(SetupError::InputTooLarge { part, chars, limit }),
             None => Ok(()),
+        }
+    }
+
+    /// Warns of what the caller gave and a step's own prompt leaves out.
+    fn check_prompts(&mut self) {
+        let Self { workflow, task, warnings, .. } = self;
+        let reads = |tuning: &Tuning, name| tuning.prompt.as_ref().is_none_or(|prompt| prompt.has(name));
+        let mut warn = |who: &dyn Display, name: &str| {
+            warnings.push(format!("{who} is not given the {name}: its prompt lacks {{{{{name}}}}}."))
+        };
+        let blind = match workflow.steps.iter().any(|step| reads(&step.tuning, INPUT)) {
+            true => workflow.blind_steps().collect(),
+            false => Vec::from_iter(&workflow.steps),
+        };
+        blind.iter().for_each(|step| warn(&format_args!("Step {}", step.name), INPUT));
+        // One that is kept from the input is kept from the context on purpose.
+        let misses_context = |tuning: &Tuning| reads(tuning, INPUT) && !reads(tuning, CONTEXT);
+        for (target, _) in
+            workflow.seats().filter(|(_, tuning)| task.context().is_some() && misses_context(tuning))
+        {
+            warn(&format_args!("A call of {target}"), CONTEXT);
         }
     }
 

@@ -20,6 +20,12 @@ pub async fn conform(session: &Session<'_>, run: &mut Run) -> StopReason {
     let Some(schema) = &session.plan.schema else { return StopReason::Completed };
     let mut texts = Vec::from_iter(run.final_output.clone());
     if !run.candidates.is_empty() && texts == [every_candidate(run)] {
+        if session.plan.workflow.aggregate.is_some() {
+            session.warn(
+                "response_schema takes one answer, and no single candidate can stand for the merged one.",
+            );
+            return StopReason::InvalidJson;
+        }
         session.warn("response_schema takes one answer, so the output is the first candidate that fits it.");
         texts = run.candidates.iter().map(|candidate| candidate.content.clone()).collect();
     }

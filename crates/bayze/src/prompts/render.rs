@@ -13,16 +13,18 @@ impl Prompt {
     /// other their results as text.
     pub fn render(&self, task: &Task, tuning: &Tuning, has_tools: bool) -> (Option<String>, Vec<Message>) {
         let template = tuning.prompt.as_ref().filter(|_| self.own_prompt != OwnPrompt::IsLeftOut);
+        // Earlier turns are input too, and a call that mends the step's text sees no more than the step did.
+        let sees_input = tuning.prompt.as_ref().is_none_or(|own| own.has(INPUT));
         let (system, mut messages) = match &self.instructions {
             None => {
-                let mut messages =
-                    if has_tools { task.history.clone() } else { without_tools(&task.history) };
+                let history = if sees_input { &task.history[..] } else { &[] };
+                let mut messages = if has_tools { history.to_vec() } else { without_tools(history) };
                 let request =
                     template.map_or_else(|| conversation::request(task), |own| self.filled(task, own));
                 push_user(&mut messages, request);
                 (task.system.clone(), messages)
             }
-            Some(instructions) => self.with_material(task, instructions, template, has_tools),
+            Some(instructions) => self.with_material(task, instructions, template, has_tools, sees_input),
         };
         match has_tools {
             true => messages.extend(task.exchange.iter().cloned()),
@@ -71,10 +73,12 @@ impl Prompt {
         instructions: &str,
         template: Option<&Template>,
         has_tools: bool,
+        sees_input: bool,
     ) -> (Option<String>, Vec<Message>) {
         let mut fence = Fence::new();
         let mut text = match template {
-            None => fence.around("task", &conversation::task_text(task)),
+            None if sees_input => fence.around("task", &conversation::task_text(task)),
+            None => String::new(),
             Some(template) => {
                 let previous = match &self.previous[..] {
                     _ if !template.has(PREVIOUS) => String::new(),
@@ -99,8 +103,7 @@ impl Prompt {
             text += "\n\n";
         }
         let given = task.history.iter().flat_map(Message::parts).chain(&task.attachments).chain(&results);
-        let images =
-            given.filter(|part| part.text().is_none() && template.is_none_or(|own| own.has(INPUT))).cloned();
+        let images = given.filter(|part| part.text().is_none() && sees_input).cloned();
         let instructions = match template {
             // The caller's instructions come with the input, and one who writes the reply must have them.
             Some(own) if self.own_prompt != OwnPrompt::Adds => {

@@ -17,6 +17,12 @@ impl Settings {
                     judge.target
                 ));
             }
+            warnings.extend(workflow.blind_steps().map(|step| {
+                format!(
+                    "workflows.{id}: the prompt of {} lacks {{{{input}}}}, so it is not given the task",
+                    step.name
+                )
+            }));
             let limits = &workflow.limits;
             if workflow.seats().any(|(_, tuning)| tuning.max_output_tokens > Some(limits.max_output_tokens)) {
                 warnings.push(format!(

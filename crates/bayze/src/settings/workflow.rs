@@ -240,6 +240,12 @@ impl Workflow {
         self.steps.iter().map(|step| (&step.target, &step.tuning)).chain(roles)
     }
 
+    /// The steps whose own prompt has no placeholder, and so nothing of the task.
+    pub(crate) fn blind_steps(&self) -> impl Iterator<Item = &StepPlan> {
+        let is_blind = |own: &Template| crate::template::names(&own.0).next().is_none();
+        self.steps.iter().filter(move |step| step.tuning.prompt.as_ref().is_some_and(is_blind))
+    }
+
     pub fn last_gate(&self) -> Option<usize> {
         self.steps.iter().rposition(|step| step.gate.is_some())
     }

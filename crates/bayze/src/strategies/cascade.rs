@@ -69,13 +69,17 @@ impl Strategy for Cascade {
 async fn try_step(session: &Session<'_>, run: &mut Run, index: usize, is_last: bool) -> Option<StopReason> {
     let samples = session.plan.workflow.steps[index].samples() as usize;
     let purpose = if is_last && samples == 1 { Purpose::LastWord } else { Purpose::Answer };
+    let first_call = session.amend(|steps| steps.len());
     run.candidates =
         match fan_out::sample(session, index..index + 1, purpose, run.final_output.as_deref()).await {
             Ok(candidates) => candidates,
             Err(reason) => return (is_last || reason != StopReason::WorkflowExhausted).then_some(reason),
         };
     let leaders = vote::count(session, run);
-    run.deliver_candidate(leaders.first().copied().unwrap_or(0));
+    run.deliver_candidate(leaders.first().map_or(0, |members| members[0]));
+    if is_last && vote::is_left_open(session, run, first_call) {
+        return Some(StopReason::BudgetExceeded);
+    }
     if is_last && leaders.len() > 1 {
         session.warn(vote::TIE);
     }

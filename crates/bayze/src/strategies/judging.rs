@@ -4,14 +4,14 @@ use futures::future::join_all;
 use serde_json::Value;
 
 use super::drawing::Node;
-use super::fan_out;
+use super::{fan_out, vote};
 use crate::engine::call::{Call, CallError, Purpose};
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::settings::rules::{Rules, has, items};
 use crate::settings::{Role, Workflow};
 use crate::words::Phrase;
-use crate::{Amount, Ballot, Candidate, CheckId, JudgeSummary, Run, prompts, verdicts, word};
+use crate::{Amount, Ballot, Candidate, CheckId, JudgeSummary, Run, StopReason, prompts, verdicts, word};
 
 const TIMEOUT_MS: u64 = 60_000;
 const NAME: &str = "judge";
@@ -65,9 +65,13 @@ pub fn draw<'w>(workflow: &'w Workflow, note: Phrase) -> Vec<Node<'w>> {
     workflow.panel().into_iter().map(|judge| Node::role(NAME, judge, note.clone())).collect()
 }
 
-/// Chooses among the candidates at these indexes, and gives the winner's. `Err` if no judge chose, with the
-/// failure if one was asked.
-pub async fn pick(session: &Session<'_>, run: &mut Run, among: &[usize]) -> Result<usize, Option<CallError>> {
+/// Chooses among groups of candidates, each shown by its first, delivers the winner, and says how the run ends.
+/// `Err` if no judge chose, with the failure if one was asked.
+pub async fn pick(
+    session: &Session<'_>,
+    run: &mut Run,
+    among: &[Vec<usize>],
+) -> Result<StopReason, Option<CallError>> {
     let workflow = &session.plan.workflow;
     let is_panel = workflow.judge.is_none();
     let mut sittings = Vec::new();
@@ -76,8 +80,9 @@ pub async fn pick(session: &Session<'_>, run: &mut Run, among: &[usize]) -> Resu
         let is_own = |index: &usize| is_panel && run.candidates[*index].model_id == judge.target.model;
         let order: Vec<_> = fan_out::shuffled(among.len())
             .into_iter()
-            .map(|place| among[place])
-            .filter(|index| !is_own(index))
+            .map(|place| &among[place])
+            .filter(|group| !group.iter().any(is_own))
+            .map(|group| group[0])
             .collect();
         if order.len() < 2 {
             session.warn(format!("{} did not judge: it needs two candidates of other models.", judge.target));
@@ -94,11 +99,11 @@ pub async fn pick(session: &Session<'_>, run: &mut Run, among: &[usize]) -> Resu
     }
     let asking =
         sittings.iter().map(|(name, judge, order)| ask(session, name, judge, order, &run.candidates));
-    let (mut ballots, mut failure) = (Vec::new(), None);
+    let (mut ballots, mut stopped, mut failure) = (Vec::new(), Vec::new(), None);
     for outcome in join_all(asking).await {
         match outcome {
             Ok(ballot) => ballots.push(ballot),
-            Err(error) if matches!(failure, Some(CallError::Stopped(_))) => drop(error),
+            Err(CallError::Stopped(reason)) => stopped.push(reason),
             Err(error) => failure = Some(error),
         }
     }
@@ -106,14 +111,19 @@ pub async fn pick(session: &Session<'_>, run: &mut Run, among: &[usize]) -> Resu
     let (winner, first) = ballots
         .iter()
         .min_by_key(|(chosen, _)| (std::cmp::Reverse(count(*chosen)), *chosen))
-        .ok_or(failure)?;
+        .ok_or(stopped.first().copied().map(CallError::Stopped).or(failure))?;
     if ballots.iter().any(|(chosen, _)| chosen != winner && count(*chosen) == count(*winner)) {
         session.warn("The judges are tied, so the earliest of their choices wins.");
     }
     let Ballot { winner_step, provider_id, model_id, reason } = first.clone();
     let panel = ballots.iter().filter(|_| is_panel).map(|(_, ballot)| ballot.clone()).collect();
     run.judge_summary = Some(JudgeSummary { winner_step, provider_id, model_id, reason, panel });
-    Ok(*winner)
+    run.deliver_candidate(*winner);
+    if vote::could_change_winner(stopped.len(), among.iter().map(|group| count(group[0])).collect()) {
+        session.warn("The judges that were stopped could have changed the winner.");
+        return Ok(stopped[0]);
+    }
+    Ok(StopReason::Completed)
 }
 
 /// `order` has the indexes of the candidates that this judge is shown.

@@ -45,11 +45,9 @@ impl Strategy for Parallel {
             session.warn("The judge was skipped: it needs two candidates.");
             return StopReason::Completed;
         }
-        match judging::pick(session, run, &Vec::from_iter(0..run.candidates.len())).await {
-            Ok(winner) => {
-                run.deliver_candidate(winner);
-                StopReason::Completed
-            }
+        let each_alone: Vec<_> = (0..run.candidates.len()).map(|index| vec![index]).collect();
+        match judging::pick(session, run, &each_alone).await {
+            Ok(reason) => reason,
             Err(failure) => closing::fall_back(
                 session,
                 failure.as_ref(),

@@ -1,18 +1,20 @@
 //! Every step answers at once, and the most common answer wins.
 
+use std::collections::BinaryHeap;
+
 use mcp_core::async_trait;
 use serde_json::Value;
 
 use super::drawing::{self, Node, Stages};
 use super::{Keys, Strategy, closing, fan_out, judging};
-use crate::answers::{answer_in, tally};
+use crate::answers::{Group, answer_in, is_json, tally};
 use crate::engine::call::Purpose;
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
 use crate::settings::rules::Rules;
 use crate::settings::{Role, Workflow};
 use crate::words::{Phrase, phrase};
-use crate::{Amount, Run, StopReason};
+use crate::{Amount, Run, StepStatus, StopReason};
 
 pub const TIE: &str = "The vote is a tie, so the earliest of the tied answers wins.";
 
@@ -42,27 +44,19 @@ impl Strategy for Vote {
             return reason;
         }
         let leaders = count(session, run);
-        let Some(&earliest) = leaders.first() else {
+        let Some(earliest) = leaders.first() else {
             session.warn("No candidate has an answer, so there is no winner.");
             return session.interruption().unwrap_or(StopReason::WorkflowExhausted);
         };
-        run.deliver_candidate(earliest);
-        let refused = session.amend(|steps| {
-            steps.iter().filter(|step| step.status == crate::StepStatus::BudgetExceeded).count()
-        });
-        let votes = |place: usize| run.votes.get(place).map_or(0, |vote| vote.count);
-        if refused > 0 && refused >= votes(0) - votes(1) {
-            session.warn("The samples that the budget refused could have changed the winner.");
+        run.deliver_candidate(earliest[0]);
+        if is_left_open(session, run, 0) {
             return StopReason::BudgetExceeded;
         }
         if leaders.len() == 1 {
             return StopReason::Completed;
         }
         match judging::pick(session, run, &leaders).await {
-            Ok(winner) => {
-                run.deliver_candidate(winner);
-                StopReason::Completed
-            }
+            Ok(reason) => reason,
             Err(failure) => closing::fall_back(session, failure.as_ref(), TIE),
         }
     }
@@ -79,18 +73,39 @@ impl Strategy for Vote {
     }
 }
 
-/// Sets the run's votes, and gives the first candidate with each of the most common answers.
-pub fn count(session: &Session<'_>, run: &mut Run) -> Vec<usize> {
-    let extract = session.plan.workflow.extract.as_ref();
+/// Sets the run's votes, and gives the candidates behind each of the most common answers.
+pub fn count(session: &Session<'_>, run: &mut Run) -> Vec<Vec<usize>> {
+    let plan = &session.plan;
+    // A caller's schema overrules the form of reply that `extract` was written for.
+    let as_json = |text| answer_in(text, None).filter(|_| plan.schema.is_some() && is_json(text));
+    let answer = |text| answer_in(text, plan.workflow.extract.as_ref()).or_else(|| as_json(text));
     // The last match in a text that was cut short may be a step on the way.
     let whole = run.candidates.iter().enumerate().filter(|(_, candidate)| !candidate.truncated);
-    let groups =
-        tally(whole.filter_map(|(index, candidate)| Some((index, answer_in(&candidate.content, extract)?))));
-    let abstained = run.candidates.len() - groups.iter().map(|group| group.count).sum::<usize>();
+    let groups = tally(whole.filter_map(|(index, candidate)| Some((index, answer(&candidate.content)?))));
+    let abstained = run.candidates.len() - groups.iter().map(|group| group.members.len()).sum::<usize>();
     if abstained > 0 {
         session.warn(format!("{abstained} of {} candidates have no vote: they were cut short, or extract finds no answer in them.", run.candidates.len()));
     }
-    run.votes =
-        groups.iter().map(|group| crate::Vote { answer: group.answer.into(), count: group.count }).collect();
-    groups.iter().filter(|group| group.count == groups[0].count).map(|group| group.first).collect()
+    let vote = |group: &Group<'_>| crate::Vote { answer: group.answer.into(), count: group.members.len() };
+    run.votes = groups.iter().map(vote).collect();
+    let most = run.votes.first().map_or(0, |vote| vote.count);
+    groups.into_iter().map(|group| group.members).take_while(|members| members.len() == most).collect()
+}
+
+/// Whether the budget refused enough samples to change the winner, of the calls from `first_call` on. Warns if so.
+pub fn is_left_open(session: &Session<'_>, run: &Run, first_call: usize) -> bool {
+    let refused = session.amend(|steps| {
+        steps.iter().skip(first_call).filter(|step| step.status == StepStatus::BudgetExceeded).count()
+    });
+    let is_open = could_change_winner(refused, run.votes.iter().map(|vote| vote.count).collect());
+    if is_open {
+        session.warn("The samples that the budget refused could have changed the winner.");
+    }
+    is_open
+}
+
+/// `counts` are of the votes for each choice.
+pub fn could_change_winner(missing: usize, mut counts: BinaryHeap<usize>) -> bool {
+    let lead = counts.pop().unwrap_or(0) - counts.pop().unwrap_or(0);
+    missing > 0 && missing >= lead
 }

@@ -54,7 +54,8 @@ async fn a_schema_that_cannot_be_used_is_refused_before_anything_is_spent() {
     for (schema, phrase) in [
         (json!({"type": "strng"}), "not a valid JSON Schema"),
         (json!({"pattern": "("}), "not a valid JSON Schema"),
-        (json!({"$ref": "#/$defs/none"}), "none"),
+        (json!({"$ref": "#/$defs/none"}), "none, which it does not have"),
+        (json!({"name": "x", "schema": {"required": ["n"]}}), "not a wrapper"),
         (json!({"$schema": url}), "schema.json"),
         (json!({"items": {"$ref": url}}), &url),
         (json!({"$ref": "file:///etc/hostname"}), "file:///etc/hostname"),

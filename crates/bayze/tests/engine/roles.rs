@@ -116,3 +116,45 @@ async fn a_follow_up_has_the_earlier_exchanges_of_that_caller_alone() {
     let refused = run("d", previous, Caller::new("other", "other", ["bayze"])).await.unwrap_err();
     assert_eq!((refused.code(), lab.models.calls().len()), ("not_found", 3));
 }
+
+#[tokio::test]
+async fn a_step_whose_prompt_leaves_the_input_out_never_sees_it() {
+    let lab = Lab::start().await;
+    lab.models.script("near", [Reply::text("redacted")]);
+    lab.models.script("far", [Reply::text("prose"), Reply::text("prose"), Reply::text("{}")]);
+    let far = patched(
+        step("s2", "far"),
+        json!({"prompt": "Polish: {{previous}}", "run_if": "always", "input": null}),
+    );
+    let engine = lab.engine(workflow("waterfall", vec![step("s1", "near"), far], json!({})), json!({}));
+    let first = engine.run(Task::new("w", "a secret"), Controls::default()).await.unwrap();
+    let mut task = Task::new("w", "another secret");
+    (task.previous_run_id, task.response_schema) = (Some(first.run_id), Some(json!({"type": "object"})));
+    assert_eq!(engine.run(task, Controls::default()).await.unwrap().json, Some(json!({})));
+    let saw_it: Vec<_> = (0..5).map(|call| lab.prompt(call).contains("secret")).collect();
+    assert_eq!(saw_it, [true, false, true, false, false]);
+}
+
+#[tokio::test]
+async fn a_prompt_that_leaves_out_the_task_or_its_context_is_warned_of() {
+    let lab = Lab::start().await;
+    lab.models.script("m", [Reply::text("Fine.")]);
+    let prompted = |name, prompt| patched(step(name, "m"), json!({"prompt": prompt}));
+    let steps =
+        vec![step("plain", "m"), prompted("typo", "Audit {input}"), prompted("own", "Audit {{input}}")];
+    let definition = workflow("parallel", steps, json!({}));
+    assert_says(
+        lab.settings(definition.clone(), json!({})).warnings().concat(),
+        "the prompt of typo lacks {{input}}",
+    );
+    let mut task = Task::new("w", "hello");
+    task.context = Some("It is a bank.".into());
+    let run = lab.engine(definition, json!({})).run(task, Controls::default()).await.unwrap();
+    assert_eq!(
+        run.warnings,
+        [
+            "Step typo is not given the input: its prompt lacks {{input}}.",
+            "A call of fake/m is not given the context: its prompt lacks {{context}}.",
+        ]
+    );
+}

@@ -161,3 +161,57 @@ async fn an_accent_is_the_same_however_it_is_composed() {
     let steps = voters(&lab, &["Zurich", "Z\u{fc}rich", "Zu\u{308}rich"]);
     assert_eq!(lab.run(workflow("vote", steps, json!({}))).await["votes"][0]["count"], 2);
 }
+
+#[tokio::test]
+async fn a_winner_that_refused_calls_could_have_changed_is_no_success() {
+    let lab = Lab::start().await;
+    lab.models.script("m", [Reply::text("7")]);
+    let cascade = lab.engine(workflow("cascade", vec![sampled("s", "m", 5)], json!({})), json!({}));
+    for (budget, status) in [(0.3, "budget_exceeded"), (0.5, "succeeded")] {
+        let run = hello(&cascade, json!({"max_cost_usd": budget})).await.unwrap();
+        assert_has(&run, json!({"status": status, "finalOutput": "7"}));
+    }
+
+    lab.models.script("j", [favouring(&["b"])]);
+    let judged = workflow("parallel", voters(&lab, &["a", "b"]), json!({"judges": vec![seat("j"); 3]}));
+    let panel = lab.engine(judged, json!({}));
+    for (budget, ballots, status) in [(2.0, 1, "budget_exceeded"), (3.0, 2, "succeeded")] {
+        let run = hello(&panel, json!({"max_cost_usd": budget})).await.unwrap();
+        let summary = json!({"panel": vec![json!({}); ballots]});
+        assert_has(&run, json!({"status": status, "finalOutput": "b", "judgeSummary": summary}));
+    }
+}
+
+#[tokio::test]
+async fn in_a_tie_no_judge_of_a_panel_scores_an_answer_that_its_model_gave_too() {
+    let lab = Lab::start().await;
+    let steps = voters(&lab, &["a", "b", "a", "b"]);
+    lab.models.script("j", [favouring(&["b"])]);
+    let run = lab.run(workflow("vote", steps, json!({"judges": [seat("m3"), seat("j")]}))).await;
+    assert_says(&run["warnings"], "fake/m3 did not judge");
+    assert_eq!(lab.models.calls().len(), 5);
+}
+
+#[tokio::test]
+async fn a_space_between_two_numbers_counts_and_one_within_a_number_does_not() {
+    let lab = Lab::start().await;
+    let steps = voters(&lab, &["1 000", "1000", "1 1/2", "11/2"]);
+    let votes = json!([{"answer": "1 000", "count": 2}, {"count": 1}, {"count": 1}]);
+    assert_has(&lab.run(workflow("vote", steps, json!({}))).await["votes"], votes);
+}
+
+#[tokio::test]
+async fn with_a_schema_json_has_a_vote_whatever_extract_wants_and_a_failed_merge_is_no_answer() {
+    let lab = Lab::start().await;
+    let steps = voters(&lab, &[r#"{"n": 1}"#, r#"{"n": 2}"#, r#"{"n":2}"#]);
+    lab.models.script("down", [Reply::raw(400, "no")]);
+    for (strategy, more, expected) in [
+        ("vote", json!({"extract": "Answer: (.+)"}), json!({"status": "succeeded", "json": {"n": 2}})),
+        ("moa", json!({"aggregate": seat("down")}), json!({"stopReason": "invalid_json", "json": null})),
+    ] {
+        let mut task = bayze::Task::new("w", "hello");
+        task.response_schema = Some(json!({"type": "object"}));
+        let engine = lab.engine(workflow(strategy, steps.clone(), more), json!({}));
+        assert_has(&json!(engine.run(task, Default::default()).await.unwrap()), expected);
+    }
+}

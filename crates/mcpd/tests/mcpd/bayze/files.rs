@@ -26,11 +26,12 @@ async fn text_and_images_follow_the_input_in_every_prompt() {
     let run = agent(&user)
         .call(
             "run_workflow",
-            hello(json!({"files": ["main.rs", "shot", user.world.path("project/notes.txt")]})),
+            hello(json!({"files": ["main.rs", "./main.rs", "shot", user.world.path("project/notes.txt")]})),
         )
         .await;
     assert_eq!((&run["status"], user.models.calls().len()), (&json!("succeeded"), 3));
     for call in user.models.calls() {
+        assert_eq!(call.body.to_string().matches("fn main").count(), 1);
         for phrase in [
             r"hello\n\n## File: main.rs\n```\nfn main() {}\n```",
             "Zoë",

@@ -100,4 +100,10 @@ async fn init_takes_keys_from_the_environment_and_three_make_a_panel_with_room_t
     let calls = models.calls();
     assert_eq!(calls.len(), 4);
     assert!(calls[3].body["max_completion_tokens"].as_u64().unwrap() >= 16_000);
+
+    for (call, reply) in calls.iter().zip(["Answer: 42.", "Final answer: **42**", "So.\n**Answer**: 42"]) {
+        models.script(&call.model, [Reply::text(reply)]);
+    }
+    let vote = world.run("bayze run --workflow vote --input hello").await.exits(0).json();
+    assert_eq!(vote["votes"], json!([{"answer": "42", "count": 3}]));
 }

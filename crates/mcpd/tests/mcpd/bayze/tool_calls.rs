@@ -4,7 +4,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 use testkit::models::{Answer, Call, Ending, Reply, Wire};
-use testkit::workflows::{KINDS, panel, seat, workflow};
+use testkit::workflows::{KINDS, panel, patched, seat, workflow};
 use testkit::{Api, Server, assert_has, assert_says, text};
 
 use super::{TOKEN, User};
@@ -261,12 +261,15 @@ async fn a_conversation_that_makes_no_sense_is_refused_by_name() {
         json!({"role": "tool", "tool_call_id": "c1", "content": "x"}),
     );
     let called = json!({"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "f", "arguments": "{}"}}]});
+    let mut long_name = called.clone();
+    long_name["tool_calls"][0]["function"]["name"] = "n".repeat(129).into();
     let image =
         |url: &str| json!([{"role": "user", "content": [{"type": "image_url", "image_url": {"url": url}}]}]);
     for (field, value, phrase) in [
         ("messages", json!([asked, result]), "messages[1].tool_call_id: c1 is the result of no call"),
         ("messages", json!([asked, called, result, result]), "messages[3].tool_call_id"),
         ("messages", json!([asked, called, asked]), "messages[1].tool_calls[0]: the call c1 has no result"),
+        ("messages", json!([asked, long_name, result]), "messages[1].tool_calls[0]: its name is longer"),
         ("messages", image("file:///etc/hostname"), "image_url"),
         ("messages", image("data:image/png;base64,!!"), "image_url"),
         ("tool_choice", json!({"type": "function", "function": {"name": "other"}}), "tool_choice"),
@@ -299,4 +302,45 @@ async fn what_one_request_is_refused_or_given_does_not_reach_the_next() {
     let (first, second) = (after_calls(&server, with(1.5)).await, after_calls(&server, with(0.5)).await);
     assert_eq!(user.last_request()["temperature"], 0.5);
     assert_ne!(first["messages"][2]["tool_call_id"], second["messages"][2]["tool_call_id"]);
+}
+
+#[tokio::test]
+async fn a_refusal_of_one_callers_schema_or_effort_teaches_nothing_about_the_next_call() {
+    let (user, server) = start(json!({})).await;
+    let ask = async |refusals: usize, message: &str, more: Value| {
+        let refusal = || Reply::raw(400, json!({"error": {"message": message}}));
+        user.models.script("m", std::iter::repeat_with(refusal).take(refusals).chain([Reply::text("{}")]));
+        let plain = json!({"model": "openai-responses", "temperature": 0, "messages": [{"role": "user", "content": "Hi"}]});
+        assert_eq!(server.api(TOKEN).post(PATH, patched(plain, more)).await.0, 200);
+        user.last_request()
+    };
+    let as_asked = json!({"store": false, "temperature": 0.0});
+    for (name, refusals) in [("store", 1), ("temperature", 2)] {
+        let schema = json!({"type": "object", "properties": {name: {"multipleOf": 2}}});
+        let format = json!({"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}});
+        let message = format!("Invalid schema at properties.{name}: multipleOf is not supported");
+        assert_has(&ask(refusals, &message, format).await, as_asked.clone());
+        assert_has(&ask(0, "", json!({})).await, as_asked.clone());
+    }
+
+    let message = "Thinking level MINIMAL is not supported for this model";
+    for (refusals, effort, sent) in [(1, "minimal", None), (0, "high", Some("high")), (0, "minimal", None)] {
+        let request = ask(refusals, message, json!({"reasoning_effort": effort})).await;
+        assert_eq!(request["reasoning"]["effort"].as_str(), sent);
+    }
+}
+
+#[tokio::test]
+async fn a_cap_that_is_raised_and_an_image_that_costs_more_than_was_reserved_are_warned_of() {
+    let (user, server) = start(json!({})).await;
+    let content = json!([{"type": "image_url", "image_url": {"url": IMAGE}}]);
+    let request = json!({"model": "openai-responses", "max_tokens": 1, "messages": [{"role": "user", "content": content}]});
+    for (billed, is_over) in [(48_169, false), (60_000, true)] {
+        let mut reply = Wire::Responses.whole(&Answer::new("Red."));
+        reply["usage"] = json!({"input_tokens": billed, "output_tokens": 2});
+        user.models.script("m", [Reply::raw(200, reply)]);
+        let warnings = server.api(TOKEN).post(PATH, request.clone()).await.1["bayze"]["warnings"].to_string();
+        assert_says(&warnings, "without so low a token cap");
+        assert_eq!(warnings.contains("tokens_per_image"), is_over, "{warnings}");
+    }
 }
