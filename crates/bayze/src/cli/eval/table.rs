@@ -28,7 +28,10 @@ pub fn rows(text: &str) -> Result<Vec<Row>, String> {
         return Err(format!("there are two columns named {twice}"));
     }
     let is_blank = |cell: &&str| cell.trim().is_empty();
-    let is_task = |line: &&Line| !line.cells.iter().all(is_blank) && line.cells != lines[0].cells;
+    // The end of a Markdown fence is no task, and nor is the header again.
+    let is_task = |Line { cells, .. }: &&Line| {
+        !cells.iter().all(is_blank) && *cells != ["```"] && *cells != lines[0].cells
+    };
     let row = |Line { place, cells }: &Line| {
         if !cells.iter().skip(names.len()).all(is_blank) {
             return Err(format!(

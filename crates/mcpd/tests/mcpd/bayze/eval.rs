@@ -60,7 +60,7 @@ async fn spaces_around_a_cell_count_only_between_quotes() {
     let user = user().await;
     let rows =
         ["one , one ,", "two,, ^two$ ", "three,\" three\",", "four,\"four\"  ,", "\" five\", five, ^ f"];
-    user.world.write("t.csv", format!("input, contains, pattern\n{}", rows.join("\n")));
+    user.world.write("t.csv", format!("```csv\ninput, contains, pattern\n{}\n```\n", rows.join("\n")));
     let report = user.world.run("bayze eval --workflow echo --tasks t.csv").await.exits(0).json();
     let marks = [true, true, false, true, true].map(|correct| json!({"correct": correct}));
     assert_has(&report, json!({"tasks": marks}));
