@@ -25,7 +25,14 @@ jobs:
     steps:
       - uses: actions/checkout@v6
       - run: rustup toolchain install stable --profile minimal --no-self-update
-      - run: cargo +stable xtask dist
+      - if: runner.os == 'Linux'
+        run: |
+          apt-get update && apt-get install --yes --no-install-recommends lld postgresql valgrind
+          rustup component add --toolchain stable llvm-tools
+          MCPD_TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin cargo +stable xtask pgo
+          cargo +stable xtask dist --binary target/pgo/mcpd
+      - if: runner.os != 'Linux'
+        run: cargo +stable xtask dist
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.os }}

@@ -14,7 +14,7 @@ mod interop;
 mod layers;
 mod live;
 mod models;
-
+mod pgo;
 mod shell;
 mod soak;
 
@@ -49,6 +49,8 @@ enum Task {
     },
     /// Keep what this version stores, as fixtures that later versions must open
     Fixture,
+    /// Build the binary that is shipped for Linux, with profile-guided optimisation. Needs llvm-profdata, valgrind and PostgreSQL
+    Pgo(pgo::Pgo),
     /// Build the archive, the npm packages, the wheel and the MCP bundle for this machine
     Dist(dist::Dist),
     /// Build each domain alone, and the examples as a project outside the workspace that depends on HEAD
@@ -69,6 +71,7 @@ async fn main() -> anyhow::Result<()> {
         Task::Docs { check } => docs::run(check).await,
         Task::Models => models::run(),
         Task::Fixture => fixture::run().await,
+        Task::Pgo(pgo) => pgo.run().await,
         Task::Dist(dist) => dist.run(),
         Task::Embedding => embedding::run(),
     }
