@@ -108,7 +108,7 @@ workflows:
   vote:
     strategy: vote
     limits: *limits
-    extract: '(?im)answer[*_]*:[*_\s]*(.+?)[*_.\s]*$'
+    extract: '(?im)(?s:.*)^[^{"\n]*answer[*_]*:[*_\s]*(.+?)[*_.\s]*$'
     judge: *claude
     steps:
       - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with a line `Answer:` and your answer alone." }

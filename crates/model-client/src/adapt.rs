@@ -290,17 +290,15 @@ impl<'r> Adapted<'r> {
         })
     }
 
-    /// All that a caller may have written, in lower case.
+    /// What a caller wrote, in lower case. Not its tools, which name all sorts of things: they are never dropped, so
+    /// a refusal of one cannot be mended by mistake.
     fn prompt(&self) -> String {
         let messages = self.request.conversation();
         let texts =
             self.request.system.as_deref().into_iter().chain(messages.iter().flat_map(Message::texts));
         let schema =
             self.request.json.iter().filter(|json| json.is_foreign).map(|json| json.schema.to_string());
-        let tools = self.request.tools.functions.iter().flat_map(|tool| {
-            [tool.name.clone(), tool.description.clone().unwrap_or_default(), tool.parameters.to_string()]
-        });
-        texts.map(str::to_owned).chain(schema).chain(tools).map(|text| text.to_lowercase() + "\n").collect()
+        texts.map(str::to_owned).chain(schema).map(|text| text.to_lowercase() + "\n").collect()
     }
 
     fn would_change(&self, change: &Change, sent: &mut Value, is_wrong_value: bool) -> bool {

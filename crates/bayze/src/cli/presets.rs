@@ -273,7 +273,8 @@ fn vote(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
         targets.iter().map(|target| step(&target.provider, target, "original", brief.clone())).collect();
     let mut workflow = waterfall(&steps, budget, token_cap);
     workflow["strategy"] = "vote".into();
-    workflow["extract"] = r"(?im)answer[*_]*:[*_\s]*(.+?)[*_.\s]*$".into();
+    // The last "answer:", in any Markdown, that is not inside JSON.
+    workflow["extract"] = r#"(?im)(?s:.*)^[^{"\n]*answer[*_]*:[*_\s]*(.+?)[*_.\s]*$"#.into();
     workflow
 }
 

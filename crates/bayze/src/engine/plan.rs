@@ -120,17 +120,16 @@ impl Plan {
     /// Warns of what the caller gave and a step's own prompt leaves out.
     fn check_prompts(&mut self) {
         let Self { workflow, task, warnings, .. } = self;
-        let reads = |tuning: &Tuning, name| tuning.prompt.as_ref().is_none_or(|prompt| prompt.has(name));
         let mut warn = |who: &dyn Display, name: &str| {
             warnings.push(format!("{who} is not given the {name}: its prompt lacks {{{{{name}}}}}."))
         };
-        let blind = match workflow.steps.iter().any(|step| reads(&step.tuning, INPUT)) {
+        let blind = match workflow.steps.iter().any(|step| step.tuning.reads(INPUT)) {
             true => workflow.blind_steps().collect(),
             false => Vec::from_iter(&workflow.steps),
         };
         blind.iter().for_each(|step| warn(&format_args!("Step {}", step.name), INPUT));
         // One that is kept from the input is kept from the context on purpose.
-        let misses_context = |tuning: &Tuning| reads(tuning, INPUT) && !reads(tuning, CONTEXT);
+        let misses_context = |tuning: &Tuning| tuning.reads(INPUT) && !tuning.reads(CONTEXT);
         for (target, _) in
             workflow.seats().filter(|(_, tuning)| task.context().is_some() && misses_context(tuning))
         {

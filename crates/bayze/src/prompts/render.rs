@@ -13,8 +13,8 @@ impl Prompt {
     /// other their results as text.
     pub fn render(&self, task: &Task, tuning: &Tuning, has_tools: bool) -> (Option<String>, Vec<Message>) {
         let template = tuning.prompt.as_ref().filter(|_| self.own_prompt != OwnPrompt::IsLeftOut);
-        // Earlier turns are input too, and a call that mends the step's text sees no more than the step did.
-        let sees_input = tuning.prompt.as_ref().is_none_or(|own| own.has(INPUT));
+        // Earlier turns and tool results are input too, and a call that mends the step's text sees no more than the step did.
+        let sees_input = tuning.reads(INPUT);
         let (system, mut messages) = match &self.instructions {
             None => {
                 let history = if sees_input { &task.history[..] } else { &[] };
@@ -24,11 +24,11 @@ impl Prompt {
                 push_user(&mut messages, request);
                 (task.system.clone(), messages)
             }
-            Some(instructions) => self.with_material(task, instructions, template, has_tools, sees_input),
+            Some(instructions) => self.with_material(task, instructions, template, has_tools, tuning),
         };
         match has_tools {
             true => messages.extend(task.exchange.iter().cloned()),
-            false if self.instructions.is_none() && !task.exchange.is_empty() => {
+            false if sees_input && self.instructions.is_none() && !task.exchange.is_empty() => {
                 push_user(&mut messages, results(task))
             }
             false => {}
@@ -73,11 +73,15 @@ impl Prompt {
         instructions: &str,
         template: Option<&Template>,
         has_tools: bool,
-        sees_input: bool,
+        tuning: &Tuning,
     ) -> (Option<String>, Vec<Message>) {
-        let mut fence = Fence::new();
+        let (mut fence, sees_input) = (Fence::new(), tuning.reads(INPUT));
+        let input = || conversation::written_out(task, &conversation::merged(conversation::input(task)));
         let mut text = match template {
-            None if sees_input => fence.around("task", &conversation::task_text(task)),
+            None if sees_input && tuning.reads(CONTEXT) => {
+                fence.around("task", &conversation::task_text(task))
+            }
+            None if sees_input => fence.around("task", &input()),
             None => String::new(),
             Some(template) => {
                 let previous = match &self.previous[..] {
@@ -86,11 +90,10 @@ impl Prompt {
                     [(name, only)] if !name.starts_with("Candidate") => only.clone(),
                     several => fence.around_each(several),
                 };
-                let input = conversation::written_out(task, &conversation::merged(conversation::input(task)));
-                fill(template, task, &input, &previous)
+                fill(template, task, &input(), &previous)
             }
         };
-        let results = if has_tools { Vec::new() } else { results(task) };
+        let results = if has_tools || !sees_input { Vec::new() } else { results(task) };
         let mut rest = String::new();
         if !results.is_empty() {
             rest += &fence.around("tool results", &Part::joined(&results));

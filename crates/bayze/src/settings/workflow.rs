@@ -251,6 +251,13 @@ impl Workflow {
     }
 }
 
+impl Tuning {
+    /// Whether its calls are given what this placeholder stands for. Without a prompt of its own, they are.
+    pub(crate) fn reads(&self, placeholder: &str) -> bool {
+        self.prompt.as_ref().is_none_or(|own| own.has(placeholder))
+    }
+}
+
 impl Role {
     pub fn checks(&self) -> &[Check] {
         self.evaluate.as_deref().unwrap_or(&[Check::NonEmpty])

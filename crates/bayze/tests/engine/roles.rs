@@ -158,3 +158,15 @@ async fn a_prompt_that_leaves_out_the_task_or_its_context_is_warned_of() {
         ]
     );
 }
+
+#[tokio::test]
+async fn a_repair_has_no_context_that_its_step_lacked() {
+    let lab = Lab::start().await;
+    lab.models.script("m", [Reply::text("prose"), Reply::text("{}")]);
+    let own = patched(step("s1", "m"), json!({"prompt": "Do {{input}}"}));
+    let mut task = Task::new("w", "hello");
+    (task.context, task.response_schema) = (Some("a secret".into()), Some(json!({"type": "object"})));
+    let engine = lab.engine(workflow("waterfall", vec![own], json!({})), json!({}));
+    engine.run(task, Controls::default()).await.unwrap();
+    assert!(lab.prompt(1).contains("hello") && !lab.prompt(1).contains("secret"));
+}

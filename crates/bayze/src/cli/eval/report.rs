@@ -142,7 +142,7 @@ fn hindrance(run: &Run) -> Option<String> {
         |step: &Step| matches!(step.error_code, Some(ErrorKind::Auth | ErrorKind::InsufficientBalance));
     let is_hindered = matches!(run.status, Status::Cancelled | Status::Skipped)
         || run.outer_refusal.is_some()
-        || run.steps.iter().any(is_locked_out);
+        || (run.status != Status::Succeeded && run.steps.iter().any(is_locked_out));
     let causes = || run.warnings.iter().chain(&run.next).cloned().collect::<Vec<_>>().join(" ");
     is_hindered.then(|| format!("{}. {}", word(&run.stop_reason), causes()))
 }

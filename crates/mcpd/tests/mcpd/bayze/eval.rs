@@ -109,6 +109,7 @@ async fn a_run_that_is_stopped_from_outside_is_not_graded_and_one_over_its_own_b
         (one_step("m", json!({"approval_threshold_usd": 0.01})), false, "approval"),
         (one_step("unpriced", json!({})), false, "its price is unknown"),
         (one_step("locked", json!({})), false, "calls of fake/locked (auth) that failed: 1"),
+        (workflow("vote", panel(&["locked", "m"]), json!({})), true, "fake/locked (auth)"),
         (one_step("m", json!({"max_cost_usd": 0.01})), true, ""),
     ] {
         let user = User::with(json!({"plain": one_step("m", json!({})), "other": other}), json!({})).await;

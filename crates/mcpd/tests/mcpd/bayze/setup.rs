@@ -101,9 +101,21 @@ async fn init_takes_keys_from_the_environment_and_three_make_a_panel_with_room_t
     assert_eq!(calls.len(), 4);
     assert!(calls[3].body["max_completion_tokens"].as_u64().unwrap() >= 16_000);
 
-    for (call, reply) in calls.iter().zip(["Answer: 42.", "Final answer: **42**", "So.\n**Answer**: 42"]) {
+    for (call, reply) in
+        calls.iter().zip(["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"])
+    {
         models.script(&call.model, [Reply::text(reply)]);
     }
     let vote = world.run("bayze run --workflow vote --input hello").await.exits(0).json();
     assert_eq!(vote["votes"], json!([{"answer": "42", "count": 3}]));
+
+    for (call, ships) in calls.iter().zip([true, false, false]) {
+        models.script(
+            &call.model,
+            [Reply::text(&json!({"ship": ships, "why": "Answer: see logs"}).to_string())],
+        );
+    }
+    world.write("schema.json", r#"{"type": "object"}"#);
+    let vote = world.run("bayze run --workflow vote --input hello --response-schema schema.json").await;
+    assert_eq!(vote.exits(0).json()["json"]["ship"], false);
 }

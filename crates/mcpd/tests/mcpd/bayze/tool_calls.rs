@@ -202,6 +202,17 @@ async fn one_step_has_the_tools_and_the_others_wait_for_it_and_read_the_results(
 }
 
 #[tokio::test]
+async fn a_step_that_is_kept_from_the_input_is_kept_from_the_tool_results_too() {
+    let far = patched(seat("far"), json!({"prompt": "Polish {{previous}}"}));
+    let user = User::with_one(workflow("moa", panel(&["m", "m"]), json!({"aggregate": far}))).await;
+    user.models.script("m", [forecaster()]);
+    user.models.script("far", [Reply::text("Take a hat.")]);
+    let server = user.world.serve("bayze").await;
+    answers(&server, &after_calls(&server, request("w")).await).await;
+    assert!(!user.last_request().to_string().contains("Oslo"));
+}
+
+#[tokio::test]
 async fn a_forced_tool_is_asked_for_in_words_where_it_is_refused() {
     let (user, server) = start(json!({})).await;
     let mut forced = request("anthropic");
@@ -295,9 +306,10 @@ async fn what_one_request_is_refused_or_given_does_not_reach_the_next() {
     let with = |temperature: f64| {
         let mut request = request(KINDS[0]);
         request["temperature"] = temperature.into();
+        request["tools"][0]["function"]["description"] = "Gives the temperature.".into();
         request
     };
-    let refusal = json!({"error": {"message": "temperature must be in [0, 1]", "param": "temperature"}});
+    let refusal = json!({"error": {"message": "temperature must be in [0, 1]"}});
     user.models.script("m", [Reply::raw(400, refusal), forecaster()]);
     let (first, second) = (after_calls(&server, with(1.5)).await, after_calls(&server, with(0.5)).await);
     assert_eq!(user.last_request()["temperature"], 0.5);
