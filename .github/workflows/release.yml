@@ -27,7 +27,7 @@ jobs:
       - run: rustup toolchain install stable --profile minimal --no-self-update
       - if: runner.os == 'Linux'
         run: |
-          apt-get update && apt-get install --yes --no-install-recommends lld postgresql valgrind
+          apt-get update && apt-get install --yes --no-install-recommends lld nginx postgresql valgrind
           rustup component add --toolchain stable llvm-tools
           MCPD_TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin cargo +stable xtask pgo
           cargo +stable xtask dist --binary target/pgo/mcpd

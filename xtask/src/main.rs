@@ -14,6 +14,7 @@ mod interop;
 mod layers;
 mod live;
 mod models;
+mod nginx;
 mod pgo;
 mod shell;
 mod soak;
@@ -49,7 +50,7 @@ enum Task {
     },
     /// Keep what this version stores, as fixtures that later versions must open
     Fixture,
-    /// Build the binary that is shipped for Linux, with profile-guided optimisation. Needs llvm-profdata, valgrind and PostgreSQL
+    /// Build the binary that is shipped for Linux, with profile-guided optimisation. Needs llvm-profdata, valgrind, nginx and PostgreSQL
     Pgo(pgo::Pgo),
     /// Build the archive, the npm packages, the wheel and the MCP bundle for this machine
     Dist(dist::Dist),

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::json;
 use testkit::workflows::{config, one_step, panel, patched, seat, workflow};
-use testkit::{Process, Server, World, eventually, restartable_port};
+use testkit::{Process, Server, World, restartable_port};
 
 use super::load::{Load, rates};
 use super::{OTHER_BUILD, Rig, Target, report};
@@ -110,23 +110,9 @@ fn on_core(world: &World, core: &str) -> tokio::process::Command {
 }
 
 async fn nginx(world: &World, core: &str, port: u16, preamble: &str, handler: &str) -> Server {
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|kind| format!("{kind}_temp_path .;"))
-        .concat();
-    let server = format!("server {{ listen 127.0.0.1:{port} reuseport; location / {{ {handler} }} }}");
-    let http =
-        format!("http {{ access_log off; keepalive_requests 100000000; {temporary} {preamble} {server} }}");
-    let file = format!("nginx-{port}.conf");
-    world.write(
-        &file,
-        format!(
-            "daemon off; master_process off; pid {port}.pid; events {{ worker_connections 4096; }} {http}"
-        ),
-    );
-    let process = Process::start(
-        on_core(world, core).args(["nginx", "-e", "stderr", "-c", &file, "-p"]).arg(world.path("")),
-    );
-    eventually("nginx", async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.ok()).await;
+    let site =
+        format!("{preamble} server {{ listen 127.0.0.1:{port} reuseport; location / {{ {handler} }} }}");
+    let process = crate::nginx::start(world, on_core(world, core).arg("nginx"), port, &site).await;
     Server { process, url: format!("http://127.0.0.1:{port}") }
 }
 

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use crate::shell::{self, command, target};
@@ -27,6 +27,7 @@ impl Pgo {
         shell::run(&mut command(&profdata, "--version"))
             .context("run `rustup component add llvm-tools`, or give --profdata")?;
         shell::run(&mut command("valgrind", "--version"))?;
+        shell::run(&mut command("nginx", "-v"))?;
         let (postgres, counts) = (shell::postgres_programs()?, tempfile::tempdir()?);
 
         // Their names are new each time, so that cargo builds again with them.
@@ -36,7 +37,12 @@ impl Pgo {
 
         // The last two builds have the same flags, and so the same symbols.
         let guided = format!("-Cprofile-use={}", profile.path().display());
-        fs::write(&order, startup::functions(&build(&guided, order.path())?).await.join("\n"))?;
+        let functions = startup::functions(&build(&guided, order.path())?).await;
+        ensure!(
+            functions.iter().any(|name| name.contains("mcp_core")),
+            "valgrind found none of mcpd's symbols"
+        );
+        fs::write(&order, functions.join("\n"))?;
         shell::cargo(&format!("clean --release --package mcpd --target {}", rustc("host-tuple")?))?;
         let (binary, folder) = (build(&guided, order.path())?, target().join("pgo"));
         fs::create_dir_all(&folder)?;

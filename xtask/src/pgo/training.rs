@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use testkit::models::{FakeModels, KEY, Reply};
 use testkit::telegram::FakeBot;
 use testkit::workflows::{KINDS, config, one_of_each_kind, one_step, panel, patched, seat, workflow};
-use testkit::{Api, Database, World, text};
+use testkit::{Api, Database, Process, World, restartable_port, text};
 
+use crate::nginx;
 use crate::shell::root;
 
 const ROUNDS: usize = 600;
@@ -28,7 +29,8 @@ pub async fn run(binary: &Path, counts: &Path, postgres: &Path) -> Result<()> {
         world.set("LLVM_PROFILE_FILE", &counts.join("%m.profraw").to_string_lossy());
         world.set("MCPD_LOG", "").set("MCPD_HTTP__CALLS_PER_SECOND", "0");
         world.set("FAKE_KEY", KEY).set("OPENAI_API_KEY", KEY);
-        world.write("mcpd.yaml", settings(models.url()).to_string());
+        let (_front, secure_url) = behind_tls(&mut world, models.url()).await;
+        world.write("mcpd.yaml", settings(models.url(), &secure_url).to_string());
         world.init().await;
         over_http(&mut world).await;
         over_stdio(&world).await;
@@ -38,15 +40,29 @@ pub async fn run(binary: &Path, counts: &Path, postgres: &Path) -> Result<()> {
     Ok(())
 }
 
-fn settings(models: &str) -> Value {
+/// Vendors speak HTTPS, mostly by HTTP/2. Gives the address at which `upstream` now does.
+async fn behind_tls(world: &mut World, upstream: &str) -> (Process, String) {
+    let certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=models \
+        -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    Process::start(world.command("openssl").args(certify.split_whitespace())).finish().await.exits(0);
+    let (port, certificate) = (restartable_port(), world.path("cert.pem"));
+    world.set("SSL_CERT_FILE", &certificate.to_string_lossy()).set("NO_PROXY", "127.0.0.1");
+    let site = format!(
+        "server {{ listen 127.0.0.1:{port} ssl http2; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+         ssl_protocols TLSv1.3; location / {{ proxy_pass {upstream}; proxy_buffering off; }} }}"
+    );
+    (nginx::start(world, &mut world.command("nginx"), port, &site).await, format!("https://127.0.0.1:{port}"))
+}
+
+fn settings(models: &str, secure_models: &str) -> Value {
     let budget = json!({"max_cost_usd": 1000});
     let mixture = workflow("moa", panel(&["m"; 3]), json!({"aggregate": seat("m"), "limits": budget}));
     let vote = workflow("vote", panel(&["m"; 3]), json!({}));
     let workflows = json!({"one": one_step("m", budget), "mixture": mixture, "vote": vote});
-    let bayze = patched(one_of_each_kind(models, json!({})), config(models, workflows));
+    let bayze = patched(one_of_each_kind(secure_models, json!({})), config(models, workflows));
     json!({
         "bayze": patched(bayze, json!({"runtime": {"max_concurrency": 256}})),
-        "responses": {"openai": {"base_url": format!("{models}/v1")}, "model_profiles": {"answer": {"model": "m"}}},
+        "responses": {"openai": {"base_url": format!("{secure_models}/v1")}, "model_profiles": {"answer": {"model": "m"}}},
     })
 }
 
@@ -107,8 +123,11 @@ async fn workflows(api: &Api, number: usize) {
         let (status, reply) = Api::send(api.request(Method::POST, "/v1/chat/completions").json(&chat)).await;
         assert_eq!(status, 200, "{reply}");
     }
-    api.post("/v1/responses", json!({"model": "one", "input": input})).await;
-    api.call("run_workflow", json!({"workflow": "vote", "input": input})).await;
+    assert_eq!(api.post("/v1/responses", json!({"model": kind, "input": input})).await.0, 200);
+    assert_eq!(
+        api.call("run_workflow", json!({"workflow": "vote", "input": input})).await["status"],
+        "succeeded"
+    );
     api.call("answer", json!({"query": input})).await;
 }
 
