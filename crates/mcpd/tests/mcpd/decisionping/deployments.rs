@@ -56,6 +56,14 @@ async fn replicas_work_behind_pgbouncer_in_both_of_its_modes() {
         for (settled, id) in join_all(waits).await.iter().zip(&ids) {
             testkit::assert_has(settled, json!({"requestId": id, "status": "answered"}));
         }
+
+        // Each process must recognise the pooler while its other clients change the order of its connections.
+        let listing = async |_| {
+            for _ in 0..8 {
+                assert_says(team.world.operate("project list").await, "default");
+            }
+        };
+        join_all((0..4).map(listing)).await;
     }
 }
 
