@@ -54,7 +54,7 @@ pub fn answer_in<'t>(text: &'t str, extract: Option<&Extract>) -> Option<&'t str
     Some(answer.trim()).filter(|answer| !answer.is_empty())
 }
 
-/// Letter case, spacing and the order of keys in JSON do not count, but for a space that parts two numbers.
+/// Letter case, spacing and the order of keys in JSON do not count.
 pub fn comparable(answer: &str) -> String {
     let json = serde_json::from_str::<serde_json::Value>(unfenced(answer)).ok();
     let sorted = json.filter(|json| json.is_object() || json.is_array()).map(|mut json| {
@@ -62,16 +62,7 @@ pub fn comparable(answer: &str) -> String {
         json.to_string()
     });
     let answer = sorted.as_deref().unwrap_or(answer);
-    let mut joined = String::new();
-    for word in answer.nfc().collect::<String>().split_whitespace() {
-        // Three digits go on with a number, as in 1 000.
-        let starts_number = !matches!(word.bytes().take_while(u8::is_ascii_digit).count(), 0 | 3);
-        if starts_number && joined.ends_with(|c: char| c.is_ascii_digit()) {
-            joined.push(' ');
-        }
-        joined += word;
-    }
-    joined.to_lowercase()
+    answer.nfc().filter(|c| !c.is_whitespace()).collect::<String>().to_lowercase()
 }
 
 pub fn is_json(text: &str) -> bool {

@@ -12,23 +12,22 @@ impl Prompt {
     /// The system prompt and the messages. A call that `has_tools` gets tool calls as they were made, and any
     /// other their results as text.
     pub fn render(&self, task: &Task, tuning: &Tuning, has_tools: bool) -> (Option<String>, Vec<Message>) {
-        let template = tuning.prompt.as_ref().filter(|_| self.own_prompt != OwnPrompt::IsLeftOut);
-        // Earlier turns and tool results are input too, and a call that mends the step's text sees no more than the step did.
-        let sees_input = tuning.reads(INPUT);
         let (system, mut messages) = match &self.instructions {
             None => {
-                let history = if sees_input { &task.history[..] } else { &[] };
+                // Earlier turns are input too.
+                let history = if tuning.reads(INPUT) { &task.history[..] } else { &[] };
                 let mut messages = if has_tools { history.to_vec() } else { without_tools(history) };
-                let request =
-                    template.map_or_else(|| conversation::request(task), |own| self.filled(task, own));
+                let request = self
+                    .template(tuning)
+                    .map_or_else(|| conversation::request(task), |own| self.filled(task, own));
                 push_user(&mut messages, request);
                 (task.system.clone(), messages)
             }
-            Some(instructions) => self.with_material(task, instructions, template, has_tools, tuning),
+            Some(instructions) => self.with_material(task, instructions, has_tools, tuning),
         };
         match has_tools {
             true => messages.extend(task.exchange.iter().cloned()),
-            false if sees_input && self.instructions.is_none() && !task.exchange.is_empty() => {
+            false if self.instructions.is_none() && !task.exchange.is_empty() => {
                 push_user(&mut messages, results(task))
             }
             false => {}
@@ -55,6 +54,10 @@ impl Prompt {
         named.max(self.instructions.is_some().into())
     }
 
+    fn template<'t>(&self, tuning: &'t Tuning) -> Option<&'t Template> {
+        tuning.prompt.as_ref().filter(|_| self.own_prompt != OwnPrompt::IsLeftOut)
+    }
+
     /// A step's own prompt, in place of the caller's last message.
     fn filled(&self, task: &Task, template: &Template) -> Vec<Part> {
         let input = conversation::merged(conversation::input(task));
@@ -71,11 +74,11 @@ impl Prompt {
         &self,
         task: &Task,
         instructions: &str,
-        template: Option<&Template>,
         has_tools: bool,
         tuning: &Tuning,
     ) -> (Option<String>, Vec<Message>) {
-        let (mut fence, sees_input) = (Fence::new(), tuning.reads(INPUT));
+        // A call that mends the step's text has no template, and still sees no more than the step did.
+        let (mut fence, template, sees_input) = (Fence::new(), self.template(tuning), tuning.reads(INPUT));
         let input = || conversation::written_out(task, &conversation::merged(conversation::input(task)));
         let mut text = match template {
             None if sees_input && tuning.reads(CONTEXT) => {
@@ -93,7 +96,7 @@ impl Prompt {
                 fill(template, task, &input(), &previous)
             }
         };
-        let results = if has_tools || !sees_input { Vec::new() } else { results(task) };
+        let results = if has_tools { Vec::new() } else { results(task) };
         let mut rest = String::new();
         if !results.is_empty() {
             rest += &fence.around("tool results", &Part::joined(&results));
@@ -105,8 +108,9 @@ impl Prompt {
         if template.is_some() && !rest.is_empty() {
             text += "\n\n";
         }
-        let given = task.history.iter().flat_map(Message::parts).chain(&task.attachments).chain(&results);
-        let images = given.filter(|part| part.text().is_none() && sees_input).cloned();
+        let given = task.history.iter().flat_map(Message::parts).chain(&task.attachments);
+        let images =
+            given.filter(|_| sees_input).chain(&results).filter(|part| part.text().is_none()).cloned();
         let instructions = match template {
             // The caller's instructions come with the input, and one who writes the reply must have them.
             Some(own) if self.own_prompt != OwnPrompt::Adds => {

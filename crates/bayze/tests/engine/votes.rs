@@ -193,10 +193,10 @@ async fn in_a_tie_no_judge_of_a_panel_scores_an_answer_that_its_model_gave_too()
 }
 
 #[tokio::test]
-async fn a_space_between_two_numbers_counts_and_one_within_a_number_does_not() {
+async fn spacing_does_not_count_between_digits_either() {
     let lab = Lab::start().await;
-    let steps = voters(&lab, &["1 000", "1000", "1 1/2", "11/2"]);
-    let votes = json!([{"answer": "1 000", "count": 2}, {"count": 1}, {"count": 1}]);
+    let steps = voters(&lab, &["1 000", "1000", "4 2", "42", "1\u{a0}000"]);
+    let votes = json!([{"answer": "1 000", "count": 3}, {"answer": "4 2", "count": 2}]);
     assert_has(&lab.run(workflow("vote", steps, json!({}))).await["votes"], votes);
 }
 

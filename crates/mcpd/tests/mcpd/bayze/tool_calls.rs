@@ -202,14 +202,15 @@ async fn one_step_has_the_tools_and_the_others_wait_for_it_and_read_the_results(
 }
 
 #[tokio::test]
-async fn a_step_that_is_kept_from_the_input_is_kept_from_the_tool_results_too() {
+async fn a_step_whose_prompt_leaves_out_the_input_still_reads_the_tool_results() {
     let far = patched(seat("far"), json!({"prompt": "Polish {{previous}}"}));
     let user = User::with_one(workflow("moa", panel(&["m", "m"]), json!({"aggregate": far}))).await;
     user.models.script("m", [forecaster()]);
     user.models.script("far", [Reply::text("Take a hat.")]);
     let server = user.world.serve("bayze").await;
     answers(&server, &after_calls(&server, request("w")).await).await;
-    assert!(!user.last_request().to_string().contains("Oslo"));
+    let prompt = user.last_request().to_string();
+    assert!(prompt.contains("sunny") && !prompt.contains("Weather?"), "{prompt}");
 }
 
 #[tokio::test]
