@@ -1,4 +1,6 @@
-//! When two texts give the same answer.
+//! When two texts give the same answer, and which answer most give.
+
+use std::collections::BinaryHeap;
 
 use indexmap::IndexMap;
 use regex::Regex;
@@ -92,4 +94,10 @@ pub fn tally<'t>(answers: impl IntoIterator<Item = (usize, &'t str)>) -> Vec<Gro
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.members.len()));
     groups
+}
+
+/// Whether `missing` more votes could. `counts` are of the votes for each choice.
+pub fn could_change_winner(missing: usize, mut counts: BinaryHeap<usize>) -> bool {
+    let lead = counts.pop().unwrap_or(0) - counts.pop().unwrap_or(0);
+    missing > 0 && missing >= lead
 }

@@ -4,7 +4,8 @@ use futures::future::join_all;
 use serde_json::Value;
 
 use super::drawing::Node;
-use super::{fan_out, vote};
+use super::fan_out;
+use crate::answers::could_change_winner;
 use crate::engine::call::{Call, CallError, Purpose};
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
@@ -119,7 +120,7 @@ pub async fn pick(
     let panel = ballots.iter().filter(|_| is_panel).map(|(_, ballot)| ballot.clone()).collect();
     run.judge_summary = Some(JudgeSummary { winner_step, provider_id, model_id, reason, panel });
     run.deliver_candidate(*winner);
-    if vote::could_change_winner(stopped.len(), among.iter().map(|group| count(group[0])).collect()) {
+    if could_change_winner(stopped.len(), among.iter().map(|group| count(group[0])).collect()) {
         session.warn("The judges that were stopped could have changed the winner.");
         return Ok(stopped[0]);
     }

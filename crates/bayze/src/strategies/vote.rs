@@ -1,13 +1,11 @@
 //! Every step answers at once, and the most common answer wins.
 
-use std::collections::BinaryHeap;
-
 use mcp_core::async_trait;
 use serde_json::Value;
 
 use super::drawing::{self, Node, Stages};
 use super::{Keys, Strategy, closing, fan_out, judging};
-use crate::answers::{Group, answer_in, is_json, tally};
+use crate::answers::{Group, answer_in, could_change_winner, is_json, tally};
 use crate::engine::call::Purpose;
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
@@ -102,10 +100,4 @@ pub fn is_left_open(session: &Session<'_>, run: &Run, first_call: usize) -> bool
         session.warn("The samples that the budget refused could have changed the winner.");
     }
     is_open
-}
-
-/// `counts` are of the votes for each choice.
-pub fn could_change_winner(missing: usize, mut counts: BinaryHeap<usize>) -> bool {
-    let lead = counts.pop().unwrap_or(0) - counts.pop().unwrap_or(0);
-    missing > 0 && missing >= lead
 }
