@@ -10,6 +10,7 @@ mod docs;
 mod embedding;
 mod fixture;
 mod frameworks;
+mod host;
 mod interop;
 mod layers;
 mod live;

@@ -11,6 +11,7 @@ use tokio::process::Command;
 
 use super::load::{Load, rates};
 use super::{Rig, Target, median, report};
+use crate::host::hook_event;
 use crate::shell::{self, command, target};
 
 const HOOK_CALLS: usize = 201;
@@ -48,8 +49,7 @@ pub async fn hook(rig: &Rig) -> Result<()> {
 }
 
 fn milliseconds_to_allow(hook: &mut Command) -> Result<f64> {
-    let input = json!({"command": "cd src && git log --oneline | head -n 5"});
-    let event = json!({"session_id": "s", "cwd": "/", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": input});
+    let event = hook_event("cd src && git log --oneline | head -n 5");
     let started = Instant::now();
     let mut child = hook.as_std_mut().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     child.stdin.take().unwrap().write_all(event.to_string().as_bytes())?;

@@ -10,6 +10,7 @@ use testkit::probe;
 use tokio::process::Command;
 
 use super::{Rig, Target, median, report};
+use crate::host::greeting;
 use crate::shell::root;
 
 const STARTS: usize = 21;
@@ -49,12 +50,11 @@ pub fn run(rig: &Rig) -> Result<()> {
 }
 
 fn first_reply(command: &mut Command) -> Result<(f64, f64)> {
-    let params = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}});
-    let (greeting, mut reply) =
-        (json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}), String::new());
+    let (request, mut reply) =
+        (json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": greeting()}), String::new());
     let started = Instant::now();
     let mut child = command.as_std_mut().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    child.stdin.as_ref().unwrap().write_all(format!("{greeting}\n").as_bytes())?;
+    child.stdin.as_ref().unwrap().write_all(format!("{request}\n").as_bytes())?;
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut reply)?;
     let measured = (started.elapsed().as_secs_f64() * 1e3, probe::resident_kb(child.id()) / 1024.0);
     child.kill()?;

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::json;
 use testkit::{Database, Process, World};
 
-use super::training::{greeting, hook_event};
+use crate::host::{greeting, hook_event};
 use crate::shell::root;
 
 /// Those of the smallest start come first.

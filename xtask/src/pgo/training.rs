@@ -12,6 +12,7 @@ use testkit::telegram::FakeBot;
 use testkit::workflows::{KINDS, config, one_of_each_kind, one_step, panel, patched, seat, workflow};
 use testkit::{Api, Database, Process, World, restartable_port, text};
 
+use crate::host::{greeting, hook_event};
 use crate::nginx;
 use crate::shell::root;
 
@@ -64,14 +65,6 @@ fn settings(models: &str, secure_models: &str) -> Value {
         "bayze": patched(bayze, json!({"runtime": {"max_concurrency": 256}})),
         "responses": {"openai": {"base_url": format!("{secure_models}/v1")}, "model_profiles": {"answer": {"model": "m"}}},
     })
-}
-
-pub fn hook_event(command: &str) -> Value {
-    json!({"session_id": "s", "cwd": "/", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}})
-}
-
-pub fn greeting() -> Value {
-    json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "training", "version": "1"}})
 }
 
 async fn over_http(world: &mut World) {
