@@ -6,6 +6,7 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use model_client::{Client, Endpoint, Format, Request, Retry};
 use serde_json::json;
+use testkit::eventually;
 use testkit::models::{FakeModels, KEY, Reply};
 use testkit::probe::{cpu_ms, peak_kb, wake_ups};
 use testkit::telegram::FakeBot;
@@ -18,6 +19,8 @@ use super::{Rig, Target, median, report};
 pub async fn run(rig: &Rig) -> Result<()> {
     let (long, short) = (cpu_for_a_message(rig, 100_000).await, cpu_for_a_message(rig, 1000).await);
     report("CPU for a message, 100,000 queued", "ms", long, ("1,000 queued", short), Target::AtMost(1.5));
+    let (many, few) = (cpu_for_a_reminder(rig, 10_000).await, cpu_for_a_reminder(rig, 1000).await);
+    report("CPU to queue a reminder, 10,000 due", "ms", many, ("1,000 due", few), Target::AtMost(1.5));
     let peak = with_unfinished_bodies(rig).await?;
     report(
         "Peak memory with 2,000 unfinished 1 MiB bodies",
@@ -77,24 +80,48 @@ async fn reading_time(reply: fn(usize) -> String, count: usize) -> Result<f64> {
     Ok(median(samples))
 }
 
+/// Notifications, each with a delivery to one chat. By SQL, since one project may queue only a thousand.
+fn backlog(count: u32, delivery_status: &str) -> String {
+    format!(
+        "INSERT INTO dp_chats (id, workspace_id, channel, address, thread, title, created_at)
+         SELECT id, id, 'telegram', '1', '', 'Team', 0 FROM dp_workspaces;
+         WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count})
+         INSERT INTO dp_requests (id, workspace_id, project_id, kind, status, created_at, allow_text, policy, title, choices, search_text)
+         SELECT printf('00000000-0000-7000-8000-%012d', n), workspace_id, id, 'notification', 'notified', created_at, 0, policy, 'Built', '[]', 'built'
+         FROM numbers, dp_projects;
+         INSERT INTO dp_outbox (id, request_id, project_id, destination, channel, purpose, code, status, due_at)
+         SELECT id, id, project_id, workspace_id, 'telegram', 'deliver', substr(id, 29), '{delivery_status}', 0 FROM dp_requests;"
+    )
+}
+
+/// The server has no bot, so nothing is sent meanwhile.
+async fn cpu_for_a_reminder(rig: &Rig, due: u32) -> f64 {
+    let world = rig.world();
+    world.init().await;
+    world.database.execute(&backlog(due, "sent")).await;
+    let server = world.serve("decisionping").await;
+    let before = cpu_ms(server.process.id());
+    world
+        .database
+        .execute("UPDATE dp_requests SET kind = 'confirmation', status = 'pending', remind_at = 1")
+        .await;
+    let queued = "SELECT CAST(COUNT(*) AS TEXT) FROM dp_outbox WHERE purpose = 'remind'";
+    eventually("the reminders", async || {
+        (world.database.column(queued).await == [due.to_string()]).then_some(())
+    })
+    .await;
+    let each = (cpu_ms(server.process.id()) - before) / f64::from(due);
+    server.stop().await;
+    each
+}
+
 async fn cpu_for_a_message(rig: &Rig, queued: u32) -> f64 {
     const WARM_UP: usize = 50;
     const MEASURED: usize = 500;
     let mut world = rig.world();
     let bot = FakeBot::telegram(&mut world).await;
     world.init().await;
-    // By SQL, since one project may queue only a thousand.
-    let backlog = format!(
-        "INSERT INTO dp_chats (id, workspace_id, channel, address, thread, title, created_at)
-        SELECT id, id, 'telegram', '1', '', 'Team', 0 FROM dp_workspaces;
-         WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {queued})
-         INSERT INTO dp_requests (id, workspace_id, project_id, kind, status, created_at, allow_text, policy, title, choices, search_text)
-         SELECT printf('00000000-0000-7000-8000-%012d', n), workspace_id, id, 'notification', 'notified', created_at, 0, policy, 'Built', '[]', 'built'
-         FROM numbers, dp_projects;
-         INSERT INTO dp_outbox (id, request_id, project_id, destination, channel, purpose, code, status, due_at)
-         SELECT id, id, project_id, workspace_id, 'telegram', 'deliver', substr(id, 29), 'queued', 0 FROM dp_requests;"
-    );
-    world.database.execute(&backlog).await;
+    world.database.execute(&backlog(queued, "queued")).await;
     let server = world.serve("decisionping").await;
     let cpu_after = async |count| {
         bot.state.when(|state| (state.messages.len() >= count).then_some(())).await;
