@@ -40,7 +40,7 @@ impl From<sqlx::Error> for Error {
                 Some("57014") => return Self::Timeout,
                 // A prepared statement is missing, or exists already.
                 Some("26000" | "42P05") => format!(
-                    "{}. A pooler such as PgBouncer causes this; restart mcpd, or use session pooling",
+                    "{}. A pooler such as PgBouncer causes this if mcpd has not detected it; use session pooling",
                     error.message()
                 ),
                 _ => error.message().to_owned(),

@@ -24,7 +24,7 @@ pub(crate) enum Options {
     Sqlite(SqliteConnectOptions),
     Postgres {
         options: PgConnectOptions,
-        /// A pooler lends us a server's connection for one transaction at a time.
+        /// A pooler may lend us a server's connection for one transaction at a time.
         is_shared: bool,
     },
 }

@@ -1,35 +1,15 @@
-//! Finding out whether a pooler, such as PgBouncer in transaction mode, stands before PostgreSQL.
+//! Finding out whether a pooler, such as PgBouncer, stands before PostgreSQL.
 
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{ConnectOptions, Connection, Executor, PgConnection, Row};
+use sqlx::{ConnectOptions, Connection, Executor, Row};
 
-/// A pooler's other clients can hide it for a round by chance.
-const ROUNDS: usize = 5;
-
-/// Whether two clients can be served by one of the server's processes, or one client by two.
+/// A pooler opens its own connections to the server, and passes on a client's name only afterwards, by `SET`. Its
+/// mode cannot be told for certain, so every pooler is taken to share connections.
 pub(crate) async fn shares_connections(options: &PgConnectOptions) -> sqlx::Result<bool> {
-    let (mut first, mut second) = tokio::try_join!(options.connect(), options.connect())?;
-    let is_shared = !keep_their_processes(&mut first, &mut second).await?;
-    tokio::try_join!(first.close(), second.close())?;
-    Ok(is_shared)
-}
-
-/// A pooler that lends the connection it got back last gives both clients the same one. One that lends them in turn
-/// gives a client another when it asks twice running.
-async fn keep_their_processes(first: &mut PgConnection, second: &mut PgConnection) -> sqlx::Result<bool> {
-    let (one, other) = (process(first).await?, process(second).await?);
-    for _ in 0..ROUNDS {
-        if one == other
-            || process(second).await? != other
-            || process(first).await? != one
-            || process(second).await? != other
-        {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
-
-async fn process(conn: &mut PgConnection) -> sqlx::Result<i32> {
-    conn.fetch_one("SELECT pg_backend_pid()").await?.try_get(0)
+    let name = format!("mcpd-probe-{:016x}", rand::random::<u64>());
+    let mut conn = options.clone().application_name(&name).connect().await?;
+    let opened_as =
+        conn.fetch_one("SELECT reset_val FROM pg_settings WHERE name = 'application_name'").await?;
+    conn.close().await?;
+    Ok(opened_as.try_get::<&str, _>(0)? != name)
 }

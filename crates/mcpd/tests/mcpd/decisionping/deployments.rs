@@ -25,7 +25,7 @@ async fn a_relative_path_is_beside_its_file_unless_only_the_working_folder_has_i
 
 #[tokio::test]
 async fn replicas_work_behind_pgbouncer_in_both_of_its_modes() {
-    for mode in ["transaction", "session"] {
+    for (mode, instances) in [("transaction", 1), ("transaction", 3), ("session", 1)] {
         let world = crate::world();
         let (database, port) = (world.database.clone(), testkit::restartable_port());
         if !database.is_postgres() {
@@ -34,14 +34,16 @@ async fn replicas_work_behind_pgbouncer_in_both_of_its_modes() {
         let (upstream, size) = (database.port(), if mode == "session" { 30 } else { 3 });
         let settings = format!(
             "[databases]\npostgres = host=127.0.0.1 port={upstream}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
-             unix_socket_dir =\nauth_type = trust\nauth_file = users.txt\npool_mode = {mode}\ndefault_pool_size = {size}\n"
+             so_reuseport = 1\nunix_socket_dir =\nauth_type = trust\nauth_file = users.txt\npool_mode = {mode}\ndefault_pool_size = {size}\n"
         );
         std::fs::write(database.folder().join("pgbouncer.ini"), settings).unwrap();
         std::fs::write(database.folder().join("users.txt"), "\"test\" \"\"\n").unwrap();
         let program = std::env::var("MCPD_TEST_PGBOUNCER").unwrap_or("/usr/sbin/pgbouncer".into());
-        let pooler =
-            Process::start(tokio::process::Command::from(database.program(&program)).arg("pgbouncer.ini"));
-        pooler.line_with(&["process up"]).await;
+        let start = |_| {
+            Process::start(tokio::process::Command::from(database.program(&program)).arg("pgbouncer.ini"))
+        };
+        let poolers: Vec<_> = (0..instances).map(start).collect();
+        join_all(poolers.iter().map(|pooler| pooler.line_with(&["process up"]))).await;
 
         let team =
             Team::in_world(world.with("MCPD_DECISIONPING__DATABASE_URL", &Database::url_at(port))).await;
@@ -57,13 +59,22 @@ async fn replicas_work_behind_pgbouncer_in_both_of_its_modes() {
             testkit::assert_has(settled, json!({"requestId": id, "status": "answered"}));
         }
 
-        // Each process must recognise the pooler while its other clients change the order of its connections.
+        // Each process must recognise the pooler whatever its other clients are doing.
         let listing = async |_| {
             for _ in 0..8 {
                 assert_says(team.world.operate("project list").await, "default");
             }
         };
         join_all((0..4).map(listing)).await;
+    }
+}
+
+#[tokio::test]
+async fn without_a_pooler_changes_are_listened_for() {
+    let team = Team::start().await;
+    if team.world.database.is_postgres() {
+        let listeners = "SELECT query FROM pg_stat_activity WHERE query LIKE 'LISTEN%' OR query = 'SELECT 1'";
+        testkit::eventually("a listener", async || team.world.database.column(listeners).await.pop()).await;
     }
 }
 
