@@ -108,7 +108,8 @@ workflows:
   vote:
     strategy: vote
     limits: *limits
-    extract: '(?im)(?s:.*)^[^{"\n]*answer[*_]*:[*_\s]*(.+?)[*_.\s]*$'
+    # What follows the last "Answer:" outside JSON: its line, or the block that it opens.
+    extract: '(?im)(?s:.*)^ *(?:[^ {"\[\n].*|"[^"\n]*",? \w.*)?answer[*_]*:[*_\s]*((?:[{\[]|```\w*)$(?s:.+)|.+?)[*_.\s]*$'
     judge: *claude
     steps:
       - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with a line `Answer:` and your answer alone." }

@@ -273,8 +273,9 @@ fn vote(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
         targets.iter().map(|target| step(&target.provider, target, "original", brief.clone())).collect();
     let mut workflow = waterfall(&steps, budget, token_cap);
     workflow["strategy"] = "vote".into();
-    // The last "answer:", in any Markdown, that is not inside JSON.
-    workflow["extract"] = r#"(?im)(?s:.*)^[^{"\n]*answer[*_]*:[*_\s]*(.+?)[*_.\s]*$"#.into();
+    // The last "answer:", in any Markdown, on a line that is not JSON. It runs to the end of its line, or of the
+    // text if it opens a block.
+    workflow["extract"] = r#"(?im)(?s:.*)^ *(?:[^ {"\[\n].*|"[^"\n]*",? \w.*)?answer[*_]*:[*_\s]*((?:[{\[]|```\w*)$(?s:.+)|.+?)[*_.\s]*$"#.into();
     workflow
 }
 

@@ -101,13 +101,33 @@ async fn init_takes_keys_from_the_environment_and_three_make_a_panel_with_room_t
     assert_eq!(calls.len(), 4);
     assert!(calls[3].body["max_completion_tokens"].as_u64().unwrap() >= 16_000);
 
-    for (call, reply) in
-        calls.iter().zip(["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"])
-    {
-        models.script(&call.model, [Reply::text(reply)]);
+    let fenced = |code| format!("Answer:\n```sh\n{code}\n```");
+    let (one, other) = (fenced("ls"), fenced("pwd"));
+    for (replies, votes) in [
+        (
+            ["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"],
+            json!([{"answer": "42", "count": 3}]),
+        ),
+        (
+            [
+                "\"Six\" times seven. Answer: 42",
+                "First answer: 41\nBut \\frac{84}{2}, so the answer: 42",
+                "Answer: 42\n\nAsk again!",
+            ],
+            json!([{"answer": "42", "count": 3}]),
+        ),
+        ([&one, &other, &other], json!([{"count": 2}, {"count": 1}])),
+        (
+            ["Answer: {\n\"a\": 1\n}", "Answer:\n{\n\"a\": 2\n}", "Answer: {\"a\": 2}"],
+            json!([{"count": 2}, {"count": 1}]),
+        ),
+    ] {
+        for (call, reply) in calls.iter().zip(replies) {
+            models.script(&call.model, [Reply::text(reply)]);
+        }
+        let vote = world.run("bayze run --workflow vote --input hello").await.exits(0).json();
+        assert_has(&vote["votes"], votes);
     }
-    let vote = world.run("bayze run --workflow vote --input hello").await.exits(0).json();
-    assert_eq!(vote["votes"], json!([{"answer": "42", "count": 3}]));
 
     for (call, ships) in calls.iter().zip([true, false, false]) {
         models.script(
