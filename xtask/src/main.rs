@@ -51,7 +51,7 @@ enum Task {
     },
     /// Keep what this version stores, as fixtures that later versions must open
     Fixture,
-    /// Build the binary that is shipped for Linux, with profile-guided optimisation. Needs llvm-profdata, valgrind, nginx and PostgreSQL
+    /// Build the binary that is shipped for Linux, with profile-guided optimisation. docs/performance.md lists what it needs
     Pgo(pgo::Pgo),
     /// Build the archive, the npm packages, the wheel and the MCP bundle for this machine
     Dist(dist::Dist),

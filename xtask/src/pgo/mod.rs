@@ -26,9 +26,17 @@ impl Pgo {
         // What is missing is found before the first long build.
         shell::run(&mut command(&profdata, "--version"))
             .context("run `rustup component add llvm-tools`, or give --profdata")?;
-        shell::run(&mut command("valgrind", "--version"))?;
-        shell::run(&mut command("nginx", "-v"))?;
+        for (program, version) in
+            [("valgrind", "--version"), ("strip", "--version"), ("nginx", "-v"), ("openssl", "version")]
+        {
+            shell::run(&mut command(program, version))?;
+        }
+        // rustc brings an lld for x86-64 alone.
+        if !cfg!(target_arch = "x86_64") {
+            shell::run(&mut command("ld.lld", "--version"))?;
+        }
         let (postgres, counts) = (shell::postgres_programs()?, tempfile::tempdir()?);
+        shell::run(&mut command(postgres.join("initdb"), "--version"))?;
 
         // Their names are new each time, so that cargo builds again with them.
         let (profile, order) = (NamedTempFile::new()?, NamedTempFile::new()?);
