@@ -23,7 +23,8 @@ impl Mailpit {
     pub async fn start_on(smtp_port: u16, world: &World, flags: &str) -> Self {
         let address = format!("127.0.0.1:{}", restartable_port());
         let line = format!(
-            "-l {address} -s 127.0.0.1:{smtp_port} --enable-chaos --disable-version-check --smtp-disable-rdns {flags}"
+            "-l {address} -s 127.0.0.1:{smtp_port} --enable-chaos --disable-version-check --smtp-disable-rdns \
+             --database mailpit-{smtp_port}.db {flags}"
         );
         let process = Process::start(world.command("mailpit").args(line.split_whitespace()));
         let mailpit = Self { smtp_port, url: format!("http://{address}/api/v1"), _process: process };

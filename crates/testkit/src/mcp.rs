@@ -153,6 +153,13 @@ impl Api {
         }
     }
 
+    /// Waits until `/readyz` has this status and says `phrase`. One probe may be too slow on a busy machine.
+    pub async fn readiness(&self, status: u16, phrase: &str) {
+        let fits = |(given, body): &(u16, Value)| *given == status && body.to_string().contains(phrase);
+        let what = format!("/readyz to be {status} {phrase}");
+        crate::eventually(&what, async || Some(self.get("/readyz").await).filter(fits)).await;
+    }
+
     /// A metric's value; this must hold the metrics token.
     pub async fn metric(&self, name: &str) -> Option<f64> {
         text(&self.get("/metrics").await.1)

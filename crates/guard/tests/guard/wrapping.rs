@@ -107,6 +107,9 @@ proptest! {
 fn bash_forces_a_push(script: &str) -> bool {
     use std::os::unix::fs::PermissionsExt;
 
+    // A child of another thread would inherit the stub while it is open for writing, and then it cannot be run.
+    static ALONE: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _alone = mcp_core::lock(&ALONE);
     let folder = tempfile::tempdir().unwrap();
     let git = folder.path().join("git");
     let stub = r#"[ "$1" = push ] && for word; do [ "$word" != --force ] || : > "$HOME/forced"; done"#;

@@ -9,7 +9,7 @@ async fn the_first_run_needs_no_set_up_and_keeps_its_data_private() {
     let world = plain_world().with("MCPD_DECISIONPING__DATABASE_URL", "");
     world.write("mcpd.yaml", "a file in the current folder: [is never read");
     let server = world.serve("decisionping").await;
-    assert_eq!(server.api("").get("/readyz").await.0, 200);
+    server.api("").readiness(200, "").await;
     #[cfg(unix)]
     for path in
         [".local/share/mcpd", ".local/share/mcpd/decisionping.db", ".local/share/mcpd/decisionping.db-wal"]

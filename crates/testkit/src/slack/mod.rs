@@ -90,7 +90,13 @@ impl FakeSlack {
     /// `/decisionping TEXT`; returns the response.
     pub async fn command(&self, channel: &str, user: &str, typed: &str) -> String {
         let payload = json!({"command": "/decisionping", "text": typed, "user_id": user, "channel_id": channel, "channel_name": "ops"});
-        text(&self.deliver("slash_commands", payload).await["payload"]["text"]).to_owned()
+        let told = self.state.read(|state| state.ephemeral.len());
+        let response = match self.deliver("slash_commands", payload).await["payload"].take() {
+            // One that is not ready in time follows as a message.
+            Value::Null => self.state.until("a response", |state| state.ephemeral.get(told).cloned()).await,
+            response => response,
+        };
+        text(&response["text"]).to_owned()
     }
 
     pub async fn press(&self, message: &Value, user: &str, label: &str) {

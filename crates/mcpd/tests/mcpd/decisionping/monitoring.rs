@@ -8,16 +8,6 @@ use testkit::{assert_has, assert_says, eventually, text};
 
 use super::{OWNERS_CHAT, Team};
 
-impl Team {
-    async fn readiness(&self, status: u16) -> Value {
-        eventually("/readyz", async || {
-            Some(self.agent.get("/readyz").await).filter(|reply| reply.0 == status)
-        })
-        .await
-        .1
-    }
-}
-
 #[tokio::test]
 async fn work_goes_on_after_every_connection_falls_silent() {
     let mut world = crate::world();
@@ -38,20 +28,21 @@ async fn work_goes_on_after_every_connection_falls_silent() {
     bot.message(OWNERS_CHAT, "After").await;
     assert_eq!(owner.answer(&id, &[("decision", "approve")]).await.status, 303);
     assert_eq!(waiting.await["status"], "answered");
-    team.readiness(200).await;
+    team.agent.readiness(200, "").await;
 }
 
 #[tokio::test]
 async fn a_database_that_is_gone_fails_writes_and_shows_in_probes_and_gauges() {
     let (team, _bot) = Team::with_telegram().await;
     team.agent.ask("Counted", json!({})).await;
-    assert_eq!(team.metric("decisionping_database_up").await, Some(1.0));
+    eventually("a probe", async || team.metric("decisionping_database_up").await.filter(|up| *up == 1.0))
+        .await;
     match team.world.database.is_postgres() {
         true => team.world.database.stop(),
         false => std::fs::remove_dir_all(team.world.database.folder()).unwrap(),
     }
     assert_eq!(team.agent.post("/api/v1/notifications", json!({"title": "Lost?"})).await.0, 503);
-    assert_says(team.readiness(503).await, "decisionping is not ready: its database");
+    team.agent.readiness(503, "decisionping is not ready: its database").await;
     assert_eq!(team.metric("decisionping_database_up").await, Some(0.0));
     assert_eq!(team.metric("decisionping_pending_requests").await, Some(1.0));
     assert!(team.metric("decisionping_bot_up{channel=\"telegram\"}").await.is_some());
@@ -65,24 +56,24 @@ async fn a_lock_that_is_never_released_is_named() {
         false => "BEGIN IMMEDIATE",
     };
     let held = team.world.database.hold(lock).await;
-    assert_says(team.readiness(503).await, "takes no writes");
+    team.agent.readiness(503, "takes no writes").await;
     assert_says(
         &team.agent.post("/api/v1/notifications", json!({"title": "T"})).await.1["message"],
         "write lock",
     );
     drop(held);
-    team.readiness(200).await;
+    team.agent.readiness(200, "").await;
 }
 
 #[tokio::test]
 async fn a_loop_that_cannot_work_shows_in_probes_and_gauges() {
     let team = Team::start().await;
     team.world.database.execute("ALTER TABLE dp_outbox RENAME TO dp_hidden").await;
-    assert_says(team.readiness(503).await, "outbox");
+    team.agent.readiness(503, "outbox").await;
     assert_eq!(team.metric("decisionping_loop_up{loop=\"outbox\"}").await, Some(0.0));
     assert_eq!(team.metric("decisionping_loop_up{loop=\"timers\"}").await, Some(1.0));
     team.world.database.execute("ALTER TABLE dp_hidden RENAME TO dp_outbox").await;
-    team.readiness(200).await;
+    team.agent.readiness(200, "").await;
 }
 
 #[tokio::test]
@@ -199,7 +190,7 @@ async fn a_database_that_refuses_every_change_is_not_ready() {
         false => "CREATE TRIGGER refuse BEFORE INSERT ON dp_leases BEGIN SELECT RAISE(FAIL, 'full'); END",
     };
     team.world.database.execute(refuse).await;
-    assert_says(team.readiness(503).await, "takes no writes");
+    team.agent.readiness(503, "takes no writes").await;
     assert!(team.metric("decisionping_failed_commits").await > Some(0.0));
 }
 

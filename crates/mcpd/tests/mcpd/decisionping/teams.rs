@@ -75,14 +75,16 @@ async fn two_replicas_remind_and_escalate_once_and_stop_when_settled() {
     bot.press(&bot.message(GROUP, "Urgent").await, 1, "Approve").await;
     pass_an_hour().await;
     // An expiry shows that the sweep has run since.
-    team.agent.ask("Marker", json!({"expiresInSeconds": 2})).await;
+    team.delivery(&team.agent.ask("Marker", json!({"expiresInSeconds": 600})).await, "sent").await;
+    team.world.database.execute("UPDATE dp_requests SET expires_at = 1 WHERE title = 'Marker'").await;
     bot.message(OWNERS_CHAT, "Expired").await;
-    let copies: Vec<_> = bot
-        .messages_with("Urgent")
-        .into_iter()
-        .map(|copy| (copy.chat, copy.text.contains("Approved")))
-        .collect();
-    assert_eq!(copies, [(OWNERS_CHAT, true), (OWNERS_CHAT, true), (GROUP, true)]);
+    let edited = async || {
+        Some(bot.messages_with("Urgent"))
+            .filter(|copies| copies.iter().all(|copy| copy.text.contains("Approved")))
+    };
+    let chats: Vec<_> =
+        testkit::eventually("the outcome in each copy", edited).await.iter().map(|copy| copy.chat).collect();
+    assert_eq!(chats, [OWNERS_CHAT, OWNERS_CHAT, GROUP]);
     assert_eq!(bot.messages_with("Quick").len(), 1);
 }
 

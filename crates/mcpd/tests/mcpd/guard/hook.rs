@@ -255,7 +255,7 @@ async fn a_masked_value_is_still_part_of_what_was_approved() {
 
 #[tokio::test]
 async fn a_server_is_asked_as_the_keys_project_and_may_restart_meanwhile() {
-    let team = crate::world();
+    let team = crate::world().with("MCPD_METRICS_TOKEN", "metrics");
     let key = team.key_of_new("project", "infra").await;
     let mut server =
         team.serve(&format!("decisionping --listen 127.0.0.1:{}", testkit::restartable_port())).await;
@@ -264,6 +264,11 @@ async fn a_server_is_asked_as_the_keys_project_and_may_restart_meanwhile() {
         .with("DECISIONPING_API_KEY", &key);
     let waiting = start_hook(&laptop, ClaudeCode, &ClaudeCode.shell(HELD)).await;
     assert_eq!(pending(&team).await["project"], "infra");
+    // Only once it waits does the hook know its request's id.
+    let awaited = async || {
+        server.api("metrics").metric("mcpd_decisionping_awaited_requests").await.filter(|count| *count == 1.0)
+    };
+    testkit::eventually("the hook's wait", awaited).await;
     server.process.kill().await;
     answer(&team, "--approve").await;
     let _server = team.serve(&format!("decisionping --listen {}", server.address())).await;

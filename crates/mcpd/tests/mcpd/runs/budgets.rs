@@ -4,7 +4,7 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 use testkit::models::{Answer, Call, Reply, Wire};
 use testkit::workflows::{config, one_step};
-use testkit::{Browser, Watched, assert_has, assert_says, eventually, text};
+use testkit::{Watched, assert_has, assert_says, eventually, text};
 
 use super::{TOKEN, Team, hello};
 
@@ -123,7 +123,7 @@ async fn a_replica_that_cannot_check_its_budget_is_not_ready() {
         (broken.with("MCPD_LOG", "info"), "bayze responses", 200),
     ] {
         let server = world.serve(domain).await;
-        assert_eq!(Browser::new(&server.url).get("/readyz").await.status, status, "{domain}");
+        server.api("").readiness(status, "").await;
     }
 }
 

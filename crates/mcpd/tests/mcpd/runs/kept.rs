@@ -53,7 +53,10 @@ async fn a_run_is_read_followed_up_and_cancelled_on_another_replica_by_its_calle
 
         let started = starter.call(start, with(json!({"wait_seconds": 0}))).await[id].clone();
         team.models.in_flight(1).await;
-        let cancelled = own.call(cancel, json!({argument: started})).await;
+        let has_ended = async || {
+            Some(own.call(cancel, json!({argument: started})).await).filter(|run| run["status"] != "running")
+        };
+        let cancelled = eventually("its end", has_ended).await;
         assert!(
             cancelled["status"] == "cancelled" && cancelled["estimatedCost"].as_f64().unwrap() > 0.0,
             "{cancelled}"
@@ -111,7 +114,7 @@ impl Team {
 
 #[tokio::test]
 async fn text_is_stored_only_when_asked_for_and_only_for_as_long() {
-    for seconds in [0, 4] {
+    for seconds in [0, 10] {
         let team = Team::with(json!({"runs": {KEEP: seconds}})).await;
         let refusal = Reply::raw(400, json!({"error": {"message": "A private quotation"}}));
         ["m", "r"]
@@ -125,6 +128,9 @@ async fn text_is_stored_only_when_asked_for_and_only_for_as_long() {
         api.call("run_workflow", hello(json!({"input": "A private question"}))).await;
         api.try_call("answer", json!({"query": "A private question"})).await.unwrap_err();
         if seconds > 0 {
+            // Until then a checkpoint can move a text into a file that has been searched.
+            let kept = async || team.world.database.column("SELECT 'kept' FROM runs_kept").await;
+            eventually("the last sweep", async || kept().await.is_empty().then_some(())).await;
             eventually("its deletion", async || (!team.has_stored("A private")).then_some(())).await;
         }
         assert!(team.has_stored(testkit::text(&run["runId"])) && !team.has_stored("A private"));

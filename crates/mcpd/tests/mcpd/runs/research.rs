@@ -28,12 +28,13 @@ async fn research_has_its_own_deadline_and_is_stopped_at_the_vendor_however_it_e
     let team = Team::with(json!({"responses": {"request": {"timeout_ms": 1}}})).await;
     team.models.script("r", [Answer::held(TEXT).0]);
     let mut client = team.world.stdio("responses");
-    let mut start = async || {
+    let mut start = async |open_calls| {
         let started = client.call("research", json!({"query": "Q", "wait_seconds": 1})).await;
         assert_eq!(started["status"], "running");
+        team.models.in_flight(open_calls).await;
         json!({"response_id": started["response_id"]})
     };
-    let (first, _left_running) = (start().await, start().await);
+    let (first, _left_running) = (start(1).await, start(2).await);
     for _ in 0..2 {
         let cancelled = client.call("cancel_answer", first.clone()).await;
         assert_has(
@@ -45,7 +46,8 @@ async fn research_has_its_own_deadline_and_is_stopped_at_the_vendor_however_it_e
     assert_eq!(team.models.cancellations(), [true, false]);
     client.close().await;
 
-    let hurried = team.world.with("MCPD_RESPONSES__REQUEST__RESEARCH_TIMEOUT_MS", "1500");
+    // A new process must open the database and reserve within this time.
+    let hurried = team.world.with("MCPD_RESPONSES__REQUEST__RESEARCH_TIMEOUT_MS", "8000");
     hurried.run("responses ask --research Q").await.fails_with("timeout").fails_with(TEXT);
     let mut client = team.world.stdio("responses");
     let call = client.begin_call("research", json!({"query": "Q", "wait_seconds": 60})).await;
