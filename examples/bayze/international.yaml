@@ -108,9 +108,14 @@ workflows:
   vote:
     strategy: vote
     limits: *limits
-    # What follows the last "Answer:" outside JSON: its line, or the block that it opens.
-    extract: '(?im)(?s:.*)^ *(?:[^ {"\[\n].*|"[^"\n]*",? \w.*)?answer[*_]*:[*_\s]*((?:[{\[]|```\w*)$(?s:.+)|.+?)[*_.\s]*$'
+    extract: |
+      (?imx)
+      # The last "Answer:" that starts a line or a sentence, or the last "final answer:"
+      (?s:.*) (?: (?:^|\.\x20) [\#*_`\x20]* | final\x20 ) answer [*_`\x20]* [:：] [*_\x20]*
+      (?: `? \r?\n [*_\s]* ((?s:.+?)) [*_.\s]* \z          # then all that is below it,
+        | ((?:\{|\\?\[|\$\$|```[a-z]*) \r?\n (?s:.+))      # or the block that it opens,
+        | [*_`$\x20]* ([^*_`$\s].*?) [*_`$.。\s]* $ )      # or the rest of its line
     judge: *claude
     steps:
-      - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with a line `Answer:` and your answer alone." }
+      - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with a line that starts with Answer: and has your answer alone, with no Markdown or LaTeX." }
       - { <<: [*gpt, *draft], name: gpt, samples: 2, system: *answer }

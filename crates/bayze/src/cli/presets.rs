@@ -267,15 +267,21 @@ fn code_review(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
     workflow
 }
 
+const VOTE_EXTRACT: &str = r#"(?imx)
+# The last "Answer:" that starts a line or a sentence, or the last "final answer:"
+(?s:.*) (?: (?:^|\.\x20) [\#*_`\x20]* | final\x20 ) answer [*_`\x20]* [:：] [*_\x20]*
+(?: `? \r?\n [*_\s]* ((?s:.+?)) [*_.\s]* \z          # then all that is below it,
+  | ((?:\{|\\?\[|\$\$|```[a-z]*) \r?\n (?s:.+))      # or the block that it opens,
+  | [*_`$\x20]* ([^*_`$\s].*?) [*_`$.。\s]* $ )      # or the rest of its line
+"#;
+
 fn vote(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
-    let brief = json!({"system": "Work the question out. End with one line: `Answer:` and your answer alone, as short as it can be."});
+    let brief = json!({"system": "Work the question out. End with one line that starts with Answer: and has your answer alone, as short as it can be, with no Markdown or LaTeX."});
     let steps: Vec<_> =
         targets.iter().map(|target| step(&target.provider, target, "original", brief.clone())).collect();
     let mut workflow = waterfall(&steps, budget, token_cap);
     workflow["strategy"] = "vote".into();
-    // The last "answer:", in any Markdown, on a line that is not JSON. It runs to the end of its line, or of the
-    // text if it opens a block.
-    workflow["extract"] = r#"(?im)(?s:.*)^ *(?:[^ {"\[\n].*|"[^"\n]*",? \w.*)?answer[*_]*:[*_\s]*((?:[{\[]|```\w*)$(?s:.+)|.+?)[*_.\s]*$"#.into();
+    workflow["extract"] = VOTE_EXTRACT.into();
     workflow
 }
 

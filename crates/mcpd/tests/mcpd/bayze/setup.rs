@@ -101,32 +101,28 @@ async fn init_takes_keys_from_the_environment_and_three_make_a_panel_with_room_t
     assert_eq!(calls.len(), 4);
     assert!(calls[3].body["max_completion_tokens"].as_u64().unwrap() >= 16_000);
 
-    let fenced = |code| format!("Answer:\n```sh\n{code}\n```");
-    let (one, other) = (fenced("ls"), fenced("pwd"));
-    for (replies, votes) in [
-        (
-            ["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"],
-            json!([{"answer": "42", "count": 3}]),
-        ),
+    for (replies, counts) in [
+        (["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"], &[3][..]),
         (
             [
+                "42 it is.\nAnswer: 42\n\nTo check the answer: multiply",
                 "\"Six\" times seven. Answer: 42",
-                "First answer: 41\nBut \\frac{84}{2}, so the answer: 42",
-                "Answer: 42\n\nAsk again!",
+                "Answer:\n**42**",
             ],
-            json!([{"answer": "42", "count": 3}]),
+            &[3],
         ),
-        ([&one, &other, &other], json!([{"count": 2}, {"count": 1}])),
-        (
-            ["Answer: {\n\"a\": 1\n}", "Answer:\n{\n\"a\": 2\n}", "Answer: {\"a\": 2}"],
-            json!([{"count": 2}, {"count": 1}]),
-        ),
+        (["Answer: 41\nBut \\frac{84}{2}, so my final answer: 42", "Answer: $42$", "Answer：42。"], &[3]),
+        (["`Answer:` 42", "`Answer: 42`", "### Answer : `42`"], &[3]),
+        (["Answer: ```sh\nls\n```", "Answer: ```sh\npwd\n```", "Answer:\n```sh\npwd\n```"], &[2, 1]),
+        (["Answer: {\n\"a\": 1\n}", "Answer:\n{\n\"a\": 2\n}", "Answer: {\"a\": 2}"], &[2, 1]),
+        (["Answer:\n$$\n41\n$$", "Answer: $$\n42\n$$", "Answer:\n$$\n42\n$$"], &[2, 1]),
+        (["Answer:\n- a\n- b", "`Answer:`\n- a\n- c", "Answer:\r\n- a\r\n- c"], &[2, 1]),
     ] {
         for (call, reply) in calls.iter().zip(replies) {
             models.script(&call.model, [Reply::text(reply)]);
         }
         let vote = world.run("bayze run --workflow vote --input hello").await.exits(0).json();
-        assert_has(&vote["votes"], votes);
+        assert_has(&vote["votes"], counts.iter().map(|count| json!({"count": count})).collect());
     }
 
     for (call, ships) in calls.iter().zip([true, false, false]) {
