@@ -97,6 +97,9 @@ impl Location {
                 // PgBouncer refuses this parameter, and no column is a float.
                 let options = options.clone().extra_float_digits(None).disable_statement_logging();
                 let is_shared = in_time(pooler::shares_connections(&options)).await?;
+                if is_shared {
+                    tracing::info!("the {self} is behind a pooler, so changes are polled for");
+                }
                 // Statements with names would collide with those of the pooler's other clients.
                 let options = options.statement_cache_capacity(if is_shared { 0 } else { CACHED_STATEMENTS });
                 let options = Options::Postgres { options, is_shared };

@@ -48,6 +48,7 @@ async fn replicas_work_behind_pgbouncer_in_both_of_its_modes() {
         let team =
             Team::in_world(world.with("MCPD_DECISIONPING__DATABASE_URL", &Database::url_at(port))).await;
         let replica = team.world.serve("decisionping").await;
+        replica.process.line_with(&["is behind a pooler"]).await;
         let (ids, owner) =
             (join_all((0..30).map(|_| team.agent.ask("Pooled?", json!({})))).await, replica.owner().await);
         let waits = join_all(ids.iter().map(|id| team.agent.park(id))).await;
