@@ -62,7 +62,8 @@ impl Dist {
     pub fn run(self) -> Result<()> {
         let known = PLATFORMS.iter().find(|(os, arch, _)| (*os, *arch) == (OS, ARCH));
         let (.., platform) = *known.with_context(|| format!("there are no packages for {OS} on {ARCH}"))?;
-        let path = self.binary.map_or_else(shell::release_binary, Ok)?.canonicalize()?;
+        let path = self.binary.map_or_else(shell::release_binary, Ok)?;
+        let path = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
         let out = self.out.unwrap_or(root().join("dist"));
         fs::create_dir_all(&out)?;
         let build = Build { bytes: fs::read(&path)?, path, platform, out };
