@@ -6,6 +6,7 @@ mod catalogue;
 // The hosts' folders are named as they are on Linux.
 #[cfg(target_os = "linux")]
 mod connect;
+#[cfg(target_os = "linux")]
 mod connect_warnings;
 mod decisionping;
 #[cfg(target_os = "linux")]

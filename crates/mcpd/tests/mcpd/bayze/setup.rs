@@ -101,28 +101,39 @@ async fn init_takes_keys_from_the_environment_and_three_make_a_panel_with_room_t
     assert_eq!(calls.len(), 4);
     assert!(calls[3].body["max_completion_tokens"].as_u64().unwrap() >= 16_000);
 
-    for (replies, counts) in [
-        (["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"], &[3][..]),
+    let unanimous = json!([{"answer": "42", "count": 3}]);
+    let split = |answer: &str| json!([{"answer": answer, "count": 2}, {"count": 1}]);
+    for (replies, votes) in [
+        (["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"], unanimous.clone()),
         (
             [
                 "42 it is.\nAnswer: 42\n\nTo check the answer: multiply",
                 "\"Six\" times seven. Answer: 42",
                 "Answer:\n**42**",
             ],
-            &[3],
+            unanimous.clone(),
         ),
-        (["Answer: 41\nBut \\frac{84}{2}, so my final answer: 42", "Answer: $42$", "Answer：42。"], &[3]),
-        (["`Answer:` 42", "`Answer: 42`", "### Answer : `42`"], &[3]),
-        (["Answer: ```sh\nls\n```", "Answer: ```sh\npwd\n```", "Answer:\n```sh\npwd\n```"], &[2, 1]),
-        (["Answer: {\n\"a\": 1\n}", "Answer:\n{\n\"a\": 2\n}", "Answer: {\"a\": 2}"], &[2, 1]),
-        (["Answer:\n$$\n41\n$$", "Answer: $$\n42\n$$", "Answer:\n$$\n42\n$$"], &[2, 1]),
-        (["Answer:\n- a\n- b", "`Answer:`\n- a\n- c", "Answer:\r\n- a\r\n- c"], &[2, 1]),
+        (
+            ["Answer: 41\nBut \\frac{84}{2}, so my final answer: 42", "Answer: $42$", "Answer：42。"],
+            unanimous.clone(),
+        ),
+        (["`Answer:` 42", "`Answer: 42`", "### Answer : `42`"], unanimous.clone()),
+        (
+            ["Answer: ```sh\nls\n```", "Answer: ```sh\npwd\n```", "Answer:\n```sh\npwd\n```"],
+            split("```sh\npwd\n```"),
+        ),
+        (
+            ["Answer: {\n\"a\": 1\n}", "Answer:\n{\n\"a\": 2\n}", "Answer: {\"a\": 2}"],
+            split("{\n\"a\": 2\n}"),
+        ),
+        (["Answer:\n$$\n41\n$$", "Answer: $$\n42\n$$", "Answer:\n$$\n42\n$$"], split("$$\n42\n$$")),
+        (["Answer:\n- a\n- b", "`Answer:`\n- a\n- c", "Answer:\r\n- a\r\n- c"], split("- a\n- c")),
     ] {
         for (call, reply) in calls.iter().zip(replies) {
             models.script(&call.model, [Reply::text(reply)]);
         }
         let vote = world.run("bayze run --workflow vote --input hello").await.exits(0).json();
-        assert_has(&vote["votes"], counts.iter().map(|count| json!({"count": count})).collect());
+        assert_has(&vote["votes"], votes);
     }
 
     for (call, ships) in calls.iter().zip([true, false, false]) {

@@ -53,6 +53,9 @@ async fn a_run_is_read_followed_up_and_cancelled_on_another_replica_by_its_calle
 
         let started = starter.call(start, with(json!({"wait_seconds": 0}))).await[id].clone();
         team.models.in_flight(1).await;
+        // One cancel must stop the call. Its reply may come before the run has wound up.
+        own.call(cancel, json!({argument: started})).await;
+        team.models.in_flight(0).await;
         let has_ended = async || {
             Some(own.call(cancel, json!({argument: started})).await).filter(|run| run["status"] != "running")
         };
@@ -61,7 +64,6 @@ async fn a_run_is_read_followed_up_and_cancelled_on_another_replica_by_its_calle
             cancelled["status"] == "cancelled" && cancelled["estimatedCost"].as_f64().unwrap() > 0.0,
             "{cancelled}"
         );
-        team.models.in_flight(0).await;
     }
 }
 
