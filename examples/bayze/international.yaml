@@ -108,14 +108,9 @@ workflows:
   vote:
     strategy: vote
     limits: *limits
-    extract: |
-      (?imx)
-      # The last "Answer:" that starts a line or a sentence, or the last "final answer:"
-      (?s:.*) (?: (?:^|\.\x20) [\#*_`\x20]* | final\x20 ) answer [*_`\x20]* [:：] [*_\x20]*
-      (?: `? \r?\n [*_\s]* ((?s:.+?)) [*_.\s]* \z          # then all that is below it,
-        | ((?:\{|\\?\[|\$\$|```[a-z]*) \r?\n (?s:.+))      # or the block that it opens,
-        | [*_`$\x20]* ([^*_`$\s].*?) [*_`$.。\s]* $ )      # or the rest of its line
+    # A reply that is only a word, a number or JSON; or else what is inside the tags that end it.
+    extract: '(?is)^\s*(?:[a-z]+|-?[0-9]+(?:\.[0-9]+)?|(?:```[a-z]*\s*)?[\[{](?:"(?:[^"\\]|\\.)*"|true|false|null|[-+.,:0-9e\s\[\]{}])*[\]}][\s`]*)\s*$|.*<answer>(.*)</answer>[\s[:punct:]”»）」。！…--+#%~]*$'
     judge: *claude
     steps:
-      - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with a line that starts with Answer: and has your answer alone, with no Markdown or LaTeX." }
+      - { <<: [*gemini, *draft], name: gemini, samples: 3, system: &answer "End with your whole answer inside one pair of <answer></answer> tags, with no Markdown, LaTeX or full stop, and write nothing after them. If JSON is asked for, reply with that alone." }
       - { <<: [*gpt, *draft], name: gpt, samples: 2, system: *answer }

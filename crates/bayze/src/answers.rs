@@ -1,9 +1,11 @@
 //! When two texts give the same answer, and which answer most give.
 
+use std::borrow::Cow;
 use std::collections::BinaryHeap;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::{Captures, Regex};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -44,12 +46,24 @@ pub fn parse_regex(pattern: &str) -> Result<Regex, String> {
     Regex::new(pattern).map_err(|error| format!("is no regular expression: {}", cause(error)))
 }
 
+impl Extract {
+    fn last_match<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
+        self.0.captures_iter(text).filter(|found| !found.get_match().is_empty()).last()
+    }
+
+    /// The lines below the one on which the last match ends.
+    pub fn lines_below<'t>(&self, text: &'t str) -> &'t str {
+        let end = self.last_match(text).map(|last| text[..last.get_match().end()].trim_end().len());
+        end.and_then(|end| text[end..].split_once('\n')).unwrap_or_default().1
+    }
+}
+
 /// The last match, or its first group that took part; without `extract`, the whole text.
 pub fn answer_in<'t>(text: &'t str, extract: Option<&Extract>) -> Option<&'t str> {
     let answer = match extract {
         None => text,
-        Some(Extract(pattern)) => {
-            let last = pattern.captures_iter(text).filter(|found| !found.get_match().is_empty()).last()?;
+        Some(extract) => {
+            let last = extract.last_match(text)?;
             last.iter().skip(1).flatten().next().unwrap_or(last.get_match()).as_str()
         }
     };
@@ -58,13 +72,31 @@ pub fn answer_in<'t>(text: &'t str, extract: Option<&Extract>) -> Option<&'t str
 
 /// Letter case, spacing and the order of keys in JSON do not count.
 pub fn comparable(answer: &str) -> String {
-    let json = serde_json::from_str::<serde_json::Value>(unfenced(answer)).ok();
-    let sorted = json.filter(|json| json.is_object() || json.is_array()).map(|mut json| {
+    let json = Some(unfenced(answer)).filter(|json| json.starts_with(['{', '[']));
+    let json =
+        json.and_then(|json| serde_json::from_str::<serde_json::Value>(&quote_long_numbers(json)).ok());
+    let sorted = json.map(|mut json| {
         json.sort_all_objects();
         json.to_string()
     });
     let answer = sorted.as_deref().unwrap_or(answer);
     answer.nfc().filter(|c| !c.is_whitespace()).collect::<String>().to_lowercase()
+}
+
+/// Makes a marked string of each number that neither `i64` nor `f64` holds, since rounding would make different ones equal.
+fn quote_long_numbers(json: &str) -> Cow<'_, str> {
+    static STRING_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|-?(?<digits>[0-9.]+)(?:[eE][-+]?[0-9]+)?"#).expect("a valid pattern")
+    });
+    STRING_OR_NUMBER.replace_all(json, |token: &Captures<'_>| {
+        let Ok(number) = token[0].parse::<f64>() else { return token[0].into() };
+        let fits_f64 = match token["digits"].replace('.', "").trim_matches('0').len() {
+            0 => true,
+            significant => significant <= f64::DIGITS as usize && number.is_normal(),
+        };
+        let is_exact = fits_f64 || token[0].parse::<i64>().is_ok();
+        if is_exact { token[0].into() } else { format!(r#""\u0000{}""#, &token[0]) }
+    })
 }
 
 pub fn is_json(text: &str) -> bool {

@@ -267,16 +267,11 @@ fn code_review(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
     workflow
 }
 
-const VOTE_EXTRACT: &str = r#"(?imx)
-# The last "Answer:" that starts a line or a sentence, or the last "final answer:"
-(?s:.*) (?: (?:^|\.\x20) [\#*_`\x20]* | final\x20 ) answer [*_`\x20]* [:：] [*_\x20]*
-(?: `? \r?\n [*_\s]* ((?s:.+?)) [*_.\s]* \z          # then all that is below it,
-  | ((?:\{|\\?\[|\$\$|```[a-z]*) \r?\n (?s:.+))      # or the block that it opens,
-  | [*_`$\x20]* ([^*_`$\s].*?) [*_`$.。\s]* $ )      # or the rest of its line
-"#;
+/// A reply that is only a word, a number or JSON; or else what is inside the tags that end it.
+const VOTE_EXTRACT: &str = r#"(?is)^\s*(?:[a-z]+|-?[0-9]+(?:\.[0-9]+)?|(?:```[a-z]*\s*)?[\[{](?:"(?:[^"\\]|\\.)*"|true|false|null|[-+.,:0-9e\s\[\]{}])*[\]}][\s`]*)\s*$|.*<answer>(.*)</answer>[\s[:punct:]”»）」。！…--+#%~]*$"#;
 
 fn vote(targets: &[ModelRef], budget: Value, token_cap: u32) -> Value {
-    let brief = json!({"system": "Work the question out. End with one line that starts with Answer: and has your answer alone, as short as it can be, with no Markdown or LaTeX."});
+    let brief = json!({"system": "Work the question out. End with your whole answer inside one pair of <answer></answer> tags, as short as it can be, with no Markdown, LaTeX or full stop, and write nothing after them. If JSON is asked for, reply with that alone."});
     let steps: Vec<_> =
         targets.iter().map(|target| step(&target.provider, target, "original", brief.clone())).collect();
     let mut workflow = waterfall(&steps, budget, token_cap);

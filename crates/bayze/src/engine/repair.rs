@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::call::{Call, CallError, Purpose};
 use super::estimate::Estimator;
 use super::session::Session;
+use crate::answers::{answer_in, is_json};
 use crate::response_schema::{MAX_FAULTS_BYTES, ResponseSchema};
 use crate::settings::{ModelRef, Tuning};
 use crate::strategies::fan_out::every_candidate;
@@ -36,6 +37,15 @@ pub async fn conform(session: &Session<'_>, run: &mut Run) -> StopReason {
             break;
         }
     }
+    // A voter may give the JSON as its answer, after its working.
+    if let Some(extract) = session.plan.workflow.extract.as_ref().filter(|_| !is_json(&answer))
+        && let Some(found) = answer_in(&answer, Some(extract))
+        && let Ok(fitting) = read(schema, found.into()).await
+    {
+        session
+            .warn("The winning text is not JSON, so the output is only the answer that extract found in it.");
+        outcome = Ok(fitting);
+    }
     if let Err(faults) = &outcome {
         // The last model to write an answer has shown that it works.
         let writer = lock(&session.log).last_writer.clone();
@@ -47,6 +57,11 @@ pub async fn conform(session: &Session<'_>, run: &mut Run) -> StopReason {
                 let check = CheckResult::new(CheckId::ResponseSchema, outcome.is_ok(), None);
                 session.amend(|steps| steps.last_mut().map(|step| step.checks.push(check)));
                 run.reviewed = run.reviewed.map(|reviewed| reviewed && outcome.is_err());
+                if outcome.is_ok() && !run.votes.is_empty() {
+                    session.warn(
+                        "The answer was repaired to fit response_schema, and the repair was not voted on.",
+                    );
+                }
             }
             Err(CallError::Stopped(reason)) => return reason,
             Err(_) => {}

@@ -84,5 +84,8 @@ async fn try_step(session: &Session<'_>, run: &mut Run, index: usize, is_last: b
         session.warn(vote::TIE);
     }
     let is_agreed = run.votes.first().is_some_and(|vote| vote.count == samples);
-    (is_agreed || is_last).then_some(StopReason::Completed)
+    (is_agreed || is_last).then(|| {
+        vote::warn_of_lines_below(session, run, &leaders);
+        StopReason::Completed
+    })
 }

@@ -1,11 +1,13 @@
 //! Every step answers at once, and the most common answer wins.
 
+use std::collections::HashSet;
+
 use mcp_core::async_trait;
 use serde_json::Value;
 
 use super::drawing::{self, Node, Stages};
 use super::{Keys, Strategy, closing, fan_out, judging};
-use crate::answers::{Group, answer_in, could_change_winner, is_json, tally};
+use crate::answers::{Group, answer_in, comparable, could_change_winner, is_json, tally};
 use crate::engine::call::Purpose;
 use crate::engine::estimate::Estimator;
 use crate::engine::session::Session;
@@ -47,6 +49,7 @@ impl Strategy for Vote {
             return session.interruption().unwrap_or(StopReason::WorkflowExhausted);
         };
         run.deliver_candidate(earliest[0]);
+        warn_of_lines_below(session, run, &leaders);
         if is_left_open(session, run, 0) {
             return StopReason::BudgetExceeded;
         }
@@ -88,6 +91,24 @@ pub fn count(session: &Session<'_>, run: &mut Run) -> Vec<Vec<usize>> {
     run.votes = groups.iter().map(vote).collect();
     let most = run.votes.first().map_or(0, |vote| vote.count);
     groups.into_iter().map(|group| group.members).take_while(|members| members.len() == most).collect()
+}
+
+/// Where candidates that agree differ below their answer, it may go on there, or be taken back.
+pub fn warn_of_lines_below(session: &Session<'_>, run: &Run, leaders: &[Vec<usize>]) {
+    let Some(extract) = &session.plan.workflow.extract else { return };
+    let below = |index: &usize| {
+        let text = &run.candidates[*index].content;
+        // In JSON, the pattern has picked a field on purpose.
+        let lines = if is_json(text) { "" } else { extract.lines_below(text) };
+        comparable(&lines.replace('`', ""))
+    };
+    let differ = |members: &Vec<usize>| members.iter().map(below).collect::<HashSet<_>>().len() > 1;
+    if leaders.iter().any(differ) {
+        session.warn(
+            "The candidates with the winning answer differ in the lines below it, which were not compared. Check that \
+             they do not add to it or take it back.",
+        );
+    }
 }
 
 /// Whether the budget refused enough samples to change the winner, of the calls from `first_call` on. Warns if so.

@@ -156,6 +156,30 @@ async fn json_is_one_answer_in_any_order_and_a_schema_gets_one_candidate_at_no_c
 }
 
 #[tokio::test]
+async fn long_numbers_in_json_keep_all_their_digits() {
+    let lab = Lab::start().await;
+    let texts = [
+        r#"{"n": [123456789012345678901234, 123456789012345678901235], "p": 0.5, "q": "é"}"#,
+        r#"{"n": [123456789012345678901235, 123456789012345678901234], "p": 0.5, "q": "é"}"#,
+        r#"{"q": "\u00e9", "p": 0.500000000000000000, "n": [123456789012345678901235, 123456789012345678901234]}"#,
+    ];
+    let run = lab.run(workflow("vote", voters(&lab, &texts), json!({}))).await;
+    assert_has(&run["votes"], json!([{"answer": texts[1], "count": 2}, {"count": 1}]));
+    let texts =
+        ["[1234567890123456]", r#"["1234567890123456"]"#, "[3.14159265358979]", "[3.141592653589790]"];
+    let run = lab.run(workflow("vote", voters(&lab, &texts), json!({}))).await;
+    assert_has(&run["votes"], json!([{"answer": texts[2], "count": 2}, {"count": 1}, {"count": 1}]));
+    for texts in [
+        ["[12345678901234567890]", r#"["12345678901234567890"]"#],
+        ["[1e-400]", "[2e-400]"],
+        ["[3.10, 3.11.2]", "[3.1, 3.11.2]"],
+    ] {
+        let run = lab.run(workflow("vote", voters(&lab, &texts), json!({}))).await;
+        assert_has(&run["votes"], json!([{"count": 1}, {"count": 1}]));
+    }
+}
+
+#[tokio::test]
 async fn an_accent_is_the_same_however_it_is_composed() {
     let lab = Lab::start().await;
     let steps = voters(&lab, &["Zurich", "Z\u{fc}rich", "Zu\u{308}rich"]);
@@ -213,5 +237,51 @@ async fn with_a_schema_json_has_a_vote_whatever_extract_wants_and_a_failed_merge
         task.response_schema = Some(json!({"type": "object"}));
         let engine = lab.engine(workflow(strategy, steps.clone(), more), json!({}));
         assert_has(&json!(engine.run(task, Default::default()).await.unwrap()), expected);
+    }
+}
+
+#[tokio::test]
+async fn winners_that_differ_below_their_answer_are_warned_of() {
+    let lab = Lab::start().await;
+    for (texts, is_warned) in [
+        (["Answer: x = 2\ny = -3", "Answer: x = 2\ny = 3", "Answer: 7"], true),
+        (["Answer: 41\nNo, it is 42.", "Answer: 41", "Answer: 7"], true),
+        (["```\nAnswer: 41\n```", "Work.\nAnswer: 41\n", "Answer: 7\nor so"], false),
+        (["[\n\"Answer: 4\",\n\"why\"\n]", "[\n\"Answer: 4\",\n\"how\"\n]", "Answer: 7"], false),
+    ] {
+        let run =
+            lab.run(workflow("vote", voters(&lab, &texts), json!({"extract": r"Answer: (.+)\s?"}))).await;
+        assert_eq!(run["warnings"].to_string().contains("differ in the lines below it"), is_warned, "{run}");
+    }
+    let beside_bare = voters(&lab, &["41\nNo, more.", "41", "41"]);
+    let run = lab.run(workflow("vote", beside_bare, json!({"extract": r"\d+"}))).await;
+    assert_says(&run["warnings"], "differ in the lines below it");
+}
+
+#[tokio::test]
+async fn a_cascade_warns_of_the_lines_below_only_for_the_step_that_ends_it() {
+    let lab = Lab::start().await;
+    for (third, is_warned) in [("Answer: 4", true), ("Answer: 5", false)] {
+        lab.models.script("c", ["Answer: 4\nor 6", "Answer: 4", third].map(Reply::text));
+        lab.models.script("d", [Reply::text("Answer: 4")]);
+        let steps = vec![sampled("cheap", "c", 3), sampled("dear", "d", 1)];
+        let run = lab.run(workflow("cascade", steps, json!({"extract": "Answer: (.+)"}))).await;
+        assert_eq!(run["warnings"].to_string().contains("lines below"), is_warned, "{run}");
+    }
+}
+
+#[tokio::test]
+async fn a_schema_takes_the_answer_that_won_and_a_repair_of_it_is_warned_of() {
+    let lab = Lab::start().await;
+    for (answer, json, calls) in [(r#"{"n": 42}"#, json!({"n": 42}), 1), ("42", json!({"n": 7}), 2)] {
+        let replies = [format!("Work.\nAnswer: {answer}"), r#"{"n": 7}"#.into()];
+        lab.models.script("m", replies.iter().map(|reply| Reply::text(reply)));
+        let mut task = bayze::Task::new("w", "hello");
+        task.response_schema = Some(json!({"type": "object"}));
+        let vote = workflow("vote", vec![sampled("s", "m", 1)], json!({"extract": "Answer: (.+)"}));
+        let run = lab.engine(vote, json!({})).run(task, Default::default()).await.unwrap();
+        assert_eq!((run.json, run.steps.len()), (Some(json), calls));
+        let warning = if calls == 2 { "was not voted on" } else { "only the answer that extract found" };
+        assert!(matches!(&run.warnings[..], [only] if only.contains(warning)), "{:?}", run.warnings);
     }
 }

@@ -58,6 +58,8 @@ pub struct Trial<'a> {
     /// Its calls that failed, each as its model and the cause.
     #[serde(skip)]
     failures: Vec<String>,
+    #[serde(skip)]
+    has_abstentions: bool,
     /// It is wrong, and `extract` found nothing to compare.
     #[serde(skip)]
     is_unmatched: bool,
@@ -123,6 +125,9 @@ impl<'a> Trial<'a> {
             correct,
             hindrance,
             failures: steps().filter_map(failure).collect(),
+            has_abstentions: answered.is_some_and(|run| {
+                (1..run.candidates.len()).contains(&run.votes.iter().map(|vote| vote.count).sum())
+            }),
             is_unmatched: correct == Some(false)
                 && case.expected.is_some()
                 && extract.is_some()
@@ -258,6 +263,12 @@ impl<'a> Report<'a> {
             .flat_map(|task| &task.failures)
             .for_each(|kind| *failures.entry(kind).or_default() += 1);
         warnings.extend(failures.iter().map(|(kind, count)| format!("calls of {kind} that failed: {count}")));
+        let thinned = self.tasks.iter().filter(|task| task.has_abstentions).count();
+        if thinned > 0 {
+            warnings.push(format!(
+                "in {thinned} of {total} runs some candidates had no vote: they were cut short, or extract found no answer"
+            ));
+        }
         let unmatched = self.tasks.iter().filter(|task| task.is_unmatched).count();
         if unmatched > 0 {
             warnings.push(format!(

@@ -135,6 +135,17 @@ async fn outputs_that_are_wrong_for_want_of_a_match_are_counted_in_a_warning() {
 }
 
 #[tokio::test]
+async fn runs_in_which_candidates_had_no_vote_are_counted_in_a_warning() {
+    let vote = workflow("vote", panel(&["zero", "mute"]), json!({"extract": r"\d+"}));
+    let user = User::with(json!({"vote": vote}), json!({})).await;
+    user.models.script("zero", [Reply::text("It is 0")]);
+    user.models.script("mute", [Reply::text("No idea"), Reply::text("It is 0")]);
+    user.world.write("t.jsonl", sums(3));
+    let output = user.world.run("bayze eval --workflow vote --tasks t.jsonl").await;
+    assert_says(output.stderr, "vote: in 1 of 3 runs some candidates had no vote");
+}
+
+#[tokio::test]
 async fn a_bad_file_is_refused_with_its_place_before_anything_is_spent() {
     let user = user().await;
     for (file, content, phrase) in [

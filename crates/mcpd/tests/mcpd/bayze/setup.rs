@@ -101,45 +101,61 @@ async fn init_takes_keys_from_the_environment_and_three_make_a_panel_with_room_t
     assert_eq!(calls.len(), 4);
     assert!(calls[3].body["max_completion_tokens"].as_u64().unwrap() >= 16_000);
 
-    let unanimous = json!([{"answer": "42", "count": 3}]);
-    let split = |answer: &str| json!([{"answer": answer, "count": 2}, {"count": 1}]);
-    for (replies, votes) in [
-        (["Answer: 42.", "Final answer: **42**", "The answer:\n\n**Answer**: 42"], unanimous.clone()),
-        (
-            [
-                "42 it is.\nAnswer: 42\n\nTo check the answer: multiply",
-                "\"Six\" times seven. Answer: 42",
-                "Answer:\n**42**",
-            ],
-            unanimous.clone(),
-        ),
-        (
-            ["Answer: 41\nBut \\frac{84}{2}, so my final answer: 42", "Answer: $42$", "Answer：42。"],
-            unanimous.clone(),
-        ),
-        (["`Answer:` 42", "`Answer: 42`", "### Answer : `42`"], unanimous.clone()),
-        (
-            ["Answer: ```sh\nls\n```", "Answer: ```sh\npwd\n```", "Answer:\n```sh\npwd\n```"],
-            split("```sh\npwd\n```"),
-        ),
-        (
-            ["Answer: {\n\"a\": 1\n}", "Answer:\n{\n\"a\": 2\n}", "Answer: {\"a\": 2}"],
-            split("{\n\"a\": 2\n}"),
-        ),
-        (["Answer:\n$$\n41\n$$", "Answer: $$\n42\n$$", "Answer:\n$$\n42\n$$"], split("$$\n42\n$$")),
-        (["Answer:\n- a\n- b", "`Answer:`\n- a\n- c", "Answer:\r\n- a\r\n- c"], split("- a\n- c")),
-    ] {
+    let pattern = text(&written["workflows"]["vote"]["extract"]);
+    assert!(include_str!("../../../../../examples/bayze/international.yaml").contains(pattern));
+    let vote = async |replies: [&str; 3]| {
         for (call, reply) in calls.iter().zip(replies) {
             models.script(&call.model, [Reply::text(reply)]);
         }
-        let vote = world.run("bayze run --workflow vote --input hello").await.exits(0).json();
-        assert_has(&vote["votes"], votes);
+        world.run("bayze run --workflow vote --input hello").await.exits(0).json()
+    };
+    for alike in [
+        ["6 < 7, so:\n<answer>42</answer>", "So **<ANSWER> 42 </ANSWER>**.", "\n42\n"],
+        ["In <answer> tags:\n<answer>42</answer>", "<answer>41</answer>\nNo.\n<answer>42</answer>", "42"],
+        ["<answer>\r\n42\r\n</answer>\r\n", "```xml\n<answer>42</answer>\n```", "得<answer>42</answer>。"],
+        ["<answer>42</answer>!", "$$<answer>42</answer>$$\n\n---", "\"<answer>42</answer>\""],
+        ["“<answer>42</answer>”", "«<answer>42</answer>»…", "（「<answer>42</answer>」）"],
+    ] {
+        assert_has(&vote(alike).await, json!({"votes": [{"answer": "42", "count": 3}], "warnings": []}));
+    }
+    for (one, other) in [
+        ("x = 2\ny = 9", "x = 2\ny = 3"),
+        ("import os\n\nprint(1)", "import os\n\nprint(2)"),
+        ("cd .", "cd .."),
+        ("char *", "char **"),
+        ("Apple", "Apple Inc."),
+    ] {
+        let replies = [one, other, other].map(|answer| format!("Work.\n<answer>{answer}</answer>"));
+        let run = vote(replies.each_ref().map(String::as_str)).await;
+        assert_has(&run["votes"], json!([{"answer": other, "count": 2}, {"answer": one, "count": 1}]));
+    }
+    for json in ["[1, 2]", r#"{"a": [true, null, -1.5E3], "b": "\"]\\ 得"}"#] {
+        let run = vote([json, &format!("```json\n{json}\n```\n"), &format!("<answer>{json}</answer>")]).await;
+        assert_has(&run, json!({"votes": [{"count": 3}], "warnings": []}));
+    }
+    for voteless in [
+        "I can't help.",
+        "抱歉，我无法回答。",
+        "**41**",
+        "[I cannot help with that]",
+        "[无法回答]",
+        "<answer>41</answer> Wait, no: it is 43.",
+        "<answer>41</answer>\nWait, no: it is 43.",
+        "<answer>41</answer> no <answer>43",
+        "<answer>C</answer>++",
+        "<answer>C</answer>#",
+        "<answer>41</answer>%",
+        "~~<answer>41</answer>~~",
+    ] {
+        let run = vote([voteless, voteless, "[Working] 6 × 7 [1]\n<answer>42</answer>"]).await;
+        assert_has(&run["votes"], json!([{"answer": "42", "count": 1}]));
+        testkit::assert_says(text(&run["warnings"][0]), "2 of 3 candidates have no vote");
     }
 
     for (call, ships) in calls.iter().zip([true, false, false]) {
         models.script(
             &call.model,
-            [Reply::text(&json!({"ship": ships, "why": "Answer: see logs"}).to_string())],
+            [Reply::text(&json!({"ship": ships, "why": "<answer>see logs</answer>"}).to_string())],
         );
     }
     world.write("schema.json", r#"{"type": "object"}"#);
