@@ -38,13 +38,16 @@ impl Db {
                 let mut conn = Box::new(self.read().await?);
                 Source::Sqlite { version: data_version(&mut conn).await?, conn }
             }
-            Options::Postgres { is_shared: true, .. } => Source::Pooler,
-            Options::Postgres { options, .. } => {
-                let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(options.clone());
+            Options::Postgres(probe) => {
+                let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(probe.options.clone());
                 let mut listener = in_time(PgListener::connect_with(&pool)).await?;
                 listener.eager_reconnect(false);
-                in_time(listener.listen(self.shared.schema.name)).await?;
-                Source::Postgres(listener.into())
+                if in_time(probe.finds_pooler(&mut listener)).await? {
+                    Source::Pooler
+                } else {
+                    in_time(listener.listen(self.shared.schema.name)).await?;
+                    Source::Postgres(listener.into())
+                }
             }
         };
         Ok(Changes {

@@ -73,7 +73,7 @@ impl Conn {
         }
         match self.driver.take() {
             Some(Driver::Sqlite(conn)) => in_time(conn.close()).await,
-            Some(Driver::Postgres(conn)) => in_time(conn.close()).await,
+            Some(Driver::Postgres(conn) | Driver::Pooler(conn)) => in_time(conn.close()).await,
             None => Ok(()),
         }
     }
@@ -114,9 +114,7 @@ impl Conn {
     }
 
     async fn attempt(&mut self, mut driver: Driver, statement: Statement<'_>) -> Result<Rows, (Error, Link)> {
-        let needs_transaction =
-            !self.in_transaction && matches!(self.pool.options, Options::Postgres { is_shared: true, .. });
-        let running = Box::pin(execute(&mut driver, statement, needs_transaction));
+        let running = Box::pin(execute(&mut driver, statement, self.in_transaction));
         let outcome =
             tokio::time::timeout(self.deadline, running).await.map_err(|_| (Error::Timeout, Link::Lost))?;
         let link = outcome.as_ref().err().map_or(Link::Working, Link::after);
@@ -152,11 +150,7 @@ impl Link {
     }
 }
 
-async fn execute(
-    driver: &mut Driver,
-    statement: Statement<'_>,
-    needs_transaction: bool,
-) -> sqlx::Result<Rows> {
+async fn execute(driver: &mut Driver, statement: Statement<'_>, in_transaction: bool) -> sqlx::Result<Rows> {
     macro_rules! bound {
         ($text:expr, $values:expr) => {
             $values.iter().fold(sqlx::query(AssertSqlSafe($text)), |query, value| match value {
@@ -173,17 +167,23 @@ async fn execute(
         (Driver::Sqlite(conn), Statement::Script(text)) => {
             read(&sqlx::query(AssertSqlSafe(text)).fetch_all(conn).await?, sqlite_cell)
         }
-        // Preparing and running are two exchanges, which only a transaction keeps on one of a pooler's connections.
-        (Driver::Postgres(conn), Statement::Bound(text, values)) if needs_transaction => {
-            conn.execute(AssertSqlSafe(format!("BEGIN; {}", statement_timeout("LOCAL", DEADLINE)))).await?;
-            let rows = bound!(text, values).fetch_all(&mut *conn).await?;
-            conn.execute("COMMIT").await?;
+        (Driver::Pooler(conn), Statement::Bound(text, values)) => {
+            // Preparing and running are two exchanges, which only a transaction keeps on one of a pooler's connections.
+            if !in_transaction {
+                conn.execute(AssertSqlSafe(format!("BEGIN; {}", statement_timeout("LOCAL", DEADLINE))))
+                    .await?;
+            }
+            // Statements with names would collide with those of the pooler's other clients.
+            let rows = bound!(text, values).persistent(false).fetch_all(&mut *conn).await?;
+            if !in_transaction {
+                conn.execute("COMMIT").await?;
+            }
             read(&rows, postgres_cell)
         }
         (Driver::Postgres(conn), Statement::Bound(text, values)) => {
             read(&bound!(text, values).fetch_all(conn).await?, postgres_cell)
         }
-        (Driver::Postgres(conn), Statement::Script(text)) => {
+        (Driver::Postgres(conn) | Driver::Pooler(conn), Statement::Script(text)) => {
             read(conn.fetch_all(AssertSqlSafe(text)).await?.pop().as_slice(), postgres_cell)
         }
     }

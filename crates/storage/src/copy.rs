@@ -82,9 +82,8 @@ impl Table {
         let columns = match conn.is_sqlite() {
             true => sql!("SELECT name, lower(type), 'NO' FROM pragma_table_info($1)", name),
             false => sql!(
-                "SELECT column_name::text, data_type::text, is_identity::text FROM information_schema.columns
-                 WHERE table_schema = current_schema() AND table_name::text = $1",
-                name
+                "SELECT attname::text, atttypid::regtype::text, CASE attidentity WHEN '' THEN 'NO' ELSE 'YES' END
+                 FROM pg_attribute WHERE attrelid = '{name}'::regclass AND attnum > 0 AND NOT attisdropped"
             ),
         };
         Ok(Self { name, columns: columns.all(conn).await? })

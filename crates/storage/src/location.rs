@@ -10,9 +10,10 @@ use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 
-use crate::pool::{Options, Pool, in_time};
+use crate::pool::{Options, Pool};
+use crate::pooler::Probe;
 use crate::tx::LOCK_WAIT;
-use crate::{Error, Result, pooler};
+use crate::{Error, Result};
 
 /// Inserts of each batch size are statements of their own.
 const CACHED_STATEMENTS: usize = 400;
@@ -96,13 +97,8 @@ impl Location {
             Self::Postgres(options) => {
                 // PgBouncer refuses this parameter, and no column is a float.
                 let options = options.clone().extra_float_digits(None).disable_statement_logging();
-                let is_shared = in_time(pooler::shares_connections(&options)).await?;
-                if is_shared {
-                    tracing::info!("the {self} is behind a pooler, so changes are polled for");
-                }
-                // Statements with names would collide with those of the pooler's other clients.
-                let options = options.statement_cache_capacity(if is_shared { 0 } else { CACHED_STATEMENTS });
-                let options = Options::Postgres { options, is_shared };
+                let options =
+                    Options::Postgres(Probe::new(options.statement_cache_capacity(CACHED_STATEMENTS)));
                 (Pool::new(options.clone(), POSTGRES_READERS), options)
             }
         };
@@ -137,6 +133,18 @@ fn create_private_file(path: &Path) -> std::io::Result<()> {
     match private_file().write(true).create_new(true).open(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
+    }
+}
+
+/// For PostgreSQL, the role, the password and every option count too.
+impl PartialEq for Location {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Sqlite(one), Self::Sqlite(other)) => one == other,
+            // sqlx has no comparison, and no getter for some of the options.
+            (Self::Postgres(one), Self::Postgres(other)) => format!("{one:?}") == format!("{other:?}"),
+            _ => false,
+        }
     }
 }
 

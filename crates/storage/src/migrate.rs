@@ -41,12 +41,19 @@ pub(crate) async fn run(pool: &Arc<Pool>, shared: &Arc<Shared>) -> Result<()> {
 async fn apply_missing(conn: &mut Conn, schema: &Schema) -> Result<()> {
     let Schema { prefix, migrations, .. } = schema;
 
-    // The checksums have a table of their own, since release 0.1.0 made the first one without them.
-    conn.script(&format!(
-        "CREATE TABLE IF NOT EXISTS {prefix}migrations (version BIGINT PRIMARY KEY, description TEXT NOT NULL);
-         CREATE TABLE IF NOT EXISTS {prefix}migration_checksums (version BIGINT PRIMARY KEY, checksum TEXT NOT NULL)"
-    ))
-    .await?;
+    // PostgreSQL asks for the right to create a table even if it exists, and a server's role may lack that.
+    let is_set_up = !conn.is_sqlite()
+        && sql!("SELECT 1 WHERE to_regclass(quote_ident(current_schema()) || '.{prefix}migration_checksums') IS NOT NULL")
+            .has_rows(conn)
+            .await?;
+    if !is_set_up {
+        // The checksums have a table of their own, since release 0.1.0 made the first one without them.
+        conn.script(&format!(
+            "CREATE TABLE IF NOT EXISTS {prefix}migrations (version BIGINT PRIMARY KEY, description TEXT NOT NULL);
+             CREATE TABLE IF NOT EXISTS {prefix}migration_checksums (version BIGINT PRIMARY KEY, checksum TEXT NOT NULL)"
+        ))
+        .await?;
+    }
     // Changes nothing, but finds out now that a database is read-only.
     sql!("DELETE FROM {prefix}migrations WHERE version < 0").run(conn).await?;
     let stored: i64 =

@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mcp_core::lock;
-use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, Executor};
 use sqlx::{ConnectOptions, PgConnection, SqliteConnection};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::pooler::Probe;
 use crate::{Conn, Error, Result};
 
 /// For one statement, or for connecting. A connection that takes longer is given up.
@@ -22,16 +22,14 @@ pub(crate) const DEADLINE: Duration = Duration::from_secs(5);
 #[derive(Clone)]
 pub(crate) enum Options {
     Sqlite(SqliteConnectOptions),
-    Postgres {
-        options: PgConnectOptions,
-        /// A pooler may lend us a server's connection for one transaction at a time.
-        is_shared: bool,
-    },
+    Postgres(Probe),
 }
 
 pub(crate) enum Driver {
     Sqlite(SqliteConnection),
     Postgres(PgConnection),
+    /// A pooler may lend us a server's connection for one transaction at a time.
+    Pooler(PgConnection),
 }
 
 pub(crate) struct Pool {
@@ -70,12 +68,13 @@ impl Pool {
     pub async fn connect(&self) -> Result<Driver> {
         Ok(match &self.options {
             Options::Sqlite(options) => Driver::Sqlite(in_time(options.connect()).await?),
-            Options::Postgres { options, is_shared } => {
-                let mut conn = in_time(options.connect()).await?;
-                // Behind a pooler the setting would stay for its other clients, so each transaction sets it.
-                if !is_shared {
-                    in_time(conn.execute(AssertSqlSafe(statement_timeout("SESSION", DEADLINE)))).await?;
+            Options::Postgres(probe) => {
+                let mut conn = in_time(probe.options.connect()).await?;
+                // Behind a pooler the timeout would stay for its other clients, so each transaction sets it.
+                if in_time(probe.finds_pooler(&mut conn)).await? {
+                    return Ok(Driver::Pooler(conn));
                 }
+                in_time(conn.execute(AssertSqlSafe(statement_timeout("SESSION", DEADLINE)))).await?;
                 Driver::Postgres(conn)
             }
         })

@@ -1,5 +1,6 @@
-//! A TCP proxy on loopback that adds latency, or lets its connections fall silent.
+//! A TCP proxy on loopback that adds latency, lets its connections fall silent, or moves to another server.
 
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub struct Relay {
     pub port: u16,
+    target: Arc<AtomicU16>,
     /// Cancelled to silence the connections that are open.
     open: Arc<Mutex<CancellationToken>>,
     _task: AbortOnDropHandle<()>,
@@ -23,15 +25,22 @@ impl Relay {
         let (listener, open) =
             (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Mutex<CancellationToken>>::default());
         let (own_port, silences) = (listener.local_addr().unwrap().port(), open.clone());
+        let target = Arc::new(AtomicU16::new(port));
+        let port = target.clone();
         let accepting = async move {
             let mut connections = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
                 while connections.try_join_next().is_some() {}
                 let silence = silences.lock().unwrap().clone();
-                connections.spawn(relay(client, port, round_trip, silence));
+                connections.spawn(relay(client, port.load(Ordering::SeqCst), round_trip, silence));
             }
         };
-        Self { port: own_port, open, _task: AbortOnDropHandle::new(tokio::spawn(accepting)) }
+        Self { port: own_port, target, open, _task: AbortOnDropHandle::new(tokio::spawn(accepting)) }
+    }
+
+    /// For new connections.
+    pub fn move_to(&self, port: u16) {
+        self.target.store(port, Ordering::SeqCst);
     }
 
     /// The open connections stay open and carry nothing more, not even their end. New ones work.

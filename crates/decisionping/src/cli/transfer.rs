@@ -62,7 +62,7 @@ impl Copy {
             context.warn(["the source was written to meanwhile, and the copy may lack that."]);
         }
         context.console.note(
-            "Later writes stay behind. To move, stop every server, copy, and set decisionping.database_url.",
+            "Later writes stay behind, as do model runs and their spending. To move, stop every server, copy, and set decisionping.database_url.",
         );
         let rows: u64 = counts.iter().map(|(_, rows)| rows).sum();
         let tables: Map<_, _> = counts.into_iter().map(|(table, rows)| (table.into(), rows.into())).collect();
