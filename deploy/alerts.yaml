@@ -39,6 +39,11 @@ groups:
         expr: sum(increase(mcpd_decisionping_outcomes_total{outcome="expired"}[1h])) > 10
         annotations:
           summary: "Questions expire unanswered."
+      - alert: McpdRunsDatabaseDown
+        expr: mcpd_runs_database_up == 0
+        for: 1m
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its spending. Any call under a daily budget is refused."
       - alert: McpdApiErrors
         expr: sum by (domain) (rate(mcpd_api_calls_total{status=~"5.."}[5m])) > 0.1
         for: 10m

@@ -49,7 +49,7 @@ pub struct Decisions {
     pub(crate) probe_turn: Turn,
     pub(crate) probe_written: Arc<tokio::sync::Mutex<Option<Instant>>>,
     /// The gauges to show while the database is gone, since one that vanishes fires no alert.
-    pub(crate) last_counts: Arc<Mutex<[i64; 3]>>,
+    pub(crate) last_counts: Arc<Mutex<Option<[i64; 3]>>>,
 }
 
 /// A request that waits for an answer, with all that a person needs to give one.

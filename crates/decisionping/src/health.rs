@@ -43,15 +43,21 @@ impl Decisions {
         Ok(())
     }
 
-    async fn counts(&self) -> [i64; 3] {
+    /// The last that could be read. Before the first there are none, since 0 would say that nothing waits.
+    async fn counts(&self) -> Vec<Gauge> {
         let services = &self.services;
         let counts = in_time(async {
             tokio::try_join!(services.requests.pending_overall(), services.outbox.count_queued_jobs())
         })
         .await;
         let mut last = lock(&self.last_counts);
-        *last = counts.map_or(*last, |((pending, oldest), queued)| [pending, oldest, queued]);
-        *last
+        *last = counts.map(|((pending, oldest), queued)| [pending, oldest, queued]).or(*last);
+        let Some([pending, oldest, queued]) = *last else { return Vec::new() };
+        vec![
+            Gauge::new("decisionping_pending_requests", "Requests that wait for an answer", pending),
+            Gauge::new("decisionping_oldest_pending_seconds", "Age of the oldest of those", oldest),
+            Gauge::new("decisionping_outbox_queued", "Messages and webhooks yet to be sent", queued),
+        ]
     }
 
     async fn bots(&self) -> Vec<Gauge> {
@@ -84,8 +90,7 @@ impl Health for Decisions {
     }
 
     async fn gauges(&self) -> Vec<Gauge> {
-        let (trouble, [pending, oldest, queued], bots) =
-            tokio::join!(self.database_trouble(), self.counts(), self.bots());
+        let (trouble, counts, bots) = tokio::join!(self.database_trouble(), self.counts(), self.bots());
         let (db, loops) = (&self.services.db, self.services.supervisor.loops());
         let gauges = [
             Gauge::new(
@@ -104,14 +109,11 @@ impl Health for Decisions {
                 "Requests waited for here",
                 db.subscriptions().count() as i64,
             ),
-            Gauge::new("decisionping_pending_requests", "Requests that wait for an answer", pending),
-            Gauge::new("decisionping_oldest_pending_seconds", "Age of the oldest of those", oldest),
-            Gauge::new("decisionping_outbox_queued", "Messages and webhooks yet to be sent", queued),
         ];
         let loop_gauge = |(name, is_up): (_, bool)| {
             Gauge::new("decisionping_loop_up", "Whether a background loop does its work", is_up.into())
                 .label("loop", name)
         };
-        gauges.into_iter().chain(bots).chain(loops.into_iter().map(loop_gauge)).collect()
+        gauges.into_iter().chain(counts).chain(bots).chain(loops.into_iter().map(loop_gauge)).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Prometheus metrics of one server.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
@@ -75,10 +75,12 @@ impl Metrics {
             domain.counters.iter().for_each(|counters| counters.register(&mut registry));
             domain.histograms.iter().for_each(|histogram| histogram.register(&mut registry));
         }
-        let mut families = HashMap::new();
+        let (mut families, mut unlabelled) = (HashMap::new(), BTreeMap::new());
         for Gauge { name, help, labels, value } in gauges {
             if labels.is_empty() {
-                registry.register(name, help, gauge::ConstGauge::new(value));
+                // Two domains may each say whether what they share is up.
+                let (_, lowest) = unlabelled.entry(name).or_insert((help, value));
+                *lowest = value.min(*lowest);
                 continue;
             }
             let family = families.entry(name).or_insert_with(|| {
@@ -87,6 +89,9 @@ impl Metrics {
                 family
             });
             family.get_or_create(&labels).set(value);
+        }
+        for (name, (help, value)) in unlabelled {
+            registry.register(name, help, gauge::ConstGauge::new(value));
         }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry)?;

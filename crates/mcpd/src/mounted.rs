@@ -55,15 +55,19 @@ impl Mounted {
         self
     }
 
+    pub fn can_reload(&self) -> bool {
+        !self.reloads.is_empty()
+    }
+
     /// From now on, SIGHUP reloads the settings of the domains that can.
-    fn listen_for_hangups(&mut self) -> std::io::Result<()> {
+    pub fn listen_for_hangups(&mut self) -> std::io::Result<()> {
         let (reloads, stop) = (std::mem::take(&mut self.reloads), self.stop.clone());
-        if reloads.is_empty() {
-            return Ok(());
-        }
         let mut hangups = signals::hangups()?;
         let reloading = async move {
             while hangups.next().await.is_some() {
+                if reloads.is_empty() {
+                    tracing::info!("nothing to reload: this server's settings change only with a restart");
+                }
                 for (name, reload) in &reloads {
                     match reload().await {
                         Ok(()) => tracing::info!("{name}: reloaded the settings"),
@@ -77,7 +81,6 @@ impl Mounted {
     }
 
     pub fn server(&mut self) -> anyhow::Result<Server> {
-        self.listen_for_hangups()?;
         let name = if let [Some(only)] = self.server_names[..] { only } else { "mcpd" };
         Ok(Server::new(name, VERSION, self.domains.drain(..))?)
     }

@@ -111,6 +111,7 @@ pub async fn serve(
     for (label, link) in [("MCP", format!("{base}/mcp"))].iter().chain(&mounted.links) {
         greeting += &format!("\n  {:12}{}", format!("{label}:"), link.replace('\n', &format!("\n{:14}", "")));
     }
+    mounted.listen_for_hangups()?;
     let router = mounted.server()?.router(options, stop.clone());
     logging::announce(console, "INFO", greeting);
     mounted.run_beside(mcp_core::http::serve(listener, router, stop)).await;

@@ -13,6 +13,9 @@ pub async fn run(named: &[DomainName], config: Config, stop: CancellationToken) 
 }
 
 pub async fn serve(mut mounted: Mounted, stop: CancellationToken) -> anyhow::Result<Exit> {
+    if mounted.can_reload() {
+        mounted.listen_for_hangups()?;
+    }
     let server = mounted.server()?;
     let mut options = StdioOptions::default();
     options.always_reply_in_lines = std::env::var_os("MCP_LINE_MODE").is_some_and(|mode| mode == "1");

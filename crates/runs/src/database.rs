@@ -36,6 +36,14 @@ impl Database {
         Self { settings, folder, open: OnceCell::new(), took_over_ledger: OnceCell::new() }
     }
 
+    pub fn is_named(&self) -> bool {
+        self.settings.database_url.is_some()
+    }
+
+    pub async fn is_the_one_in(&self, settings: &Settings) -> bool {
+        self.settings.location().await.ok() == settings.location().await.ok()
+    }
+
     pub fn folder(&self) -> Result<PathBuf> {
         self.folder
             .clone()

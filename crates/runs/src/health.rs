@@ -1,8 +1,8 @@
-//! The part of runs in `/readyz`.
+//! The part of runs in `/readyz` and `/metrics`.
 
 use std::time::{Duration, Instant};
 
-use mcp_core::{Health, async_trait};
+use mcp_core::{Gauge, Health, async_trait};
 
 use crate::Runs;
 
@@ -17,17 +17,31 @@ impl Health for Runs {
         self.trouble().await.is_none()
     }
 
-    /// Without a budget or kept results, calls do not need the database.
     async fn trouble(&self) -> Option<String> {
-        let settings = self.settings();
-        let is_needed = settings.daily_budget_usd.or(settings.caller_daily_budget_usd).is_some()
-            || !settings.project_daily_budgets_usd.is_empty()
-            || settings.results_kept_for().is_some();
-        if is_needed { self.database_trouble().await } else { None }
+        if self.calls_need_database() { self.database_trouble().await } else { None }
+    }
+
+    /// A probe would make the default file, which this server may never use.
+    async fn gauges(&self) -> Vec<Gauge> {
+        let is_watched = self.calls_need_database() || self.0.database.is_named();
+        if is_watched { vec![self.database_gauge().await] } else { Vec::new() }
     }
 }
 
 impl Runs {
+    fn calls_need_database(&self) -> bool {
+        let settings = self.settings();
+        settings.daily_budget_usd.or(settings.caller_daily_budget_usd).is_some()
+            || !settings.project_daily_budgets_usd.is_empty()
+            || settings.results_kept_for().is_some()
+    }
+
+    /// [`Self::database_trouble`], for `/metrics`.
+    pub async fn database_gauge(&self) -> Gauge {
+        let is_up = self.database_trouble().await.is_none();
+        Gauge::new("runs_database_up", "Whether the database of runs takes writes", is_up.into())
+    }
+
     /// In words that anyone may read. The cause itself goes to the log.
     pub async fn database_trouble(&self) -> Option<String> {
         let mut probed = self.0.probed.lock().await;

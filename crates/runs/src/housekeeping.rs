@@ -1,12 +1,13 @@
 //! Deleting what is due, a little in each commit.
 
 use std::sync::Weak;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use storage::{Db, NOW, Query, Turn, sql};
 
 use crate::record::first_key_at;
-use crate::{Day, Result, Runs, Settings, Shared, Time, spending};
+use crate::{Day, Result, Runs, Shared, Time, spending};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// So that results which are due together go together.
@@ -17,8 +18,10 @@ const KEPT_AT_ONCE: usize = 50;
 /// Ends after the last handle has been dropped.
 pub async fn run(runs: Weak<Shared>, db: Db) {
     let mut is_log_clean = true;
-    while let Some(settings) = runs.upgrade().map(|shared| Runs(shared).settings()) {
-        let next_expiry = sweep(&db, &settings, &mut is_log_clean).await;
+    let policy = |runs: Runs| (runs.settings(), runs.0.prunes_records.load(Ordering::Relaxed));
+    while let Some((settings, prunes_records)) = runs.upgrade().map(Runs).map(policy) {
+        let keep_days = prunes_records.then_some(settings.keep_records_days);
+        let next_expiry = sweep(&db, keep_days, &mut is_log_clean).await;
         let next_expiry = next_expiry.inspect_err(|error| tracing::warn!(%error, "cannot delete old runs"));
         // No result that is stored from now on is due sooner than this.
         let pause = [next_expiry.ok().flatten(), settings.results_kept_for()].into_iter().flatten().min();
@@ -27,6 +30,11 @@ pub async fn run(runs: Weak<Shared>, db: Db) {
 }
 
 impl Runs {
+    /// From now on, this handle deletes the records that are too old by its settings.
+    pub(crate) fn prune_records(&self) {
+        self.0.prunes_records.store(true, Ordering::Relaxed);
+    }
+
     pub(crate) async fn open_if_results_are_kept(&self) {
         while self.settings().results_kept_for().is_some()
             && let Err(error) = self.existing_db().await
@@ -38,12 +46,13 @@ impl Runs {
 }
 
 /// Gives the time until there is more to delete. Deleted text stays in SQLite's log until that is emptied.
-async fn sweep(db: &Db, settings: &Settings, is_log_clean: &mut bool) -> Result<Option<Duration>> {
+async fn sweep(db: &Db, keep_days: Option<u32>, is_log_clean: &mut bool) -> Result<Option<Duration>> {
     *is_log_clean &= !delete_kept(db, &format!("expires_at <= {NOW}"), None).await?;
     *is_log_clean = *is_log_clean || db.empty_log().await?;
-    let age = i64::from(settings.keep_records_days) * 86_400_000;
-    delete_records(db, "id < $1", &first_key_at(Time::at_millisecond(Time::now().millisecond() - age)))
-        .await?;
+    if let Some(days) = keep_days {
+        let oldest = Time::at_millisecond(Time::now().millisecond() - i64::from(days) * 86_400_000);
+        delete_records(db, "id < $1", &first_key_at(oldest)).await?;
+    }
     spending::merge_days_before(db, Day::today().plus(-2)).await?;
     if !*is_log_clean {
         return Ok(Some(SHORTEST_PAUSE));
@@ -79,4 +88,29 @@ pub async fn delete_kept(db: &Db, condition: &str, value: Option<String>) -> Res
         has_deleted = true;
     }
     Ok(has_deleted)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use testkit::{Database, eventually};
+
+    use super::*;
+    use crate::Settings;
+
+    #[tokio::test]
+    async fn reading_deletes_no_record() {
+        let database = Database::for_tests();
+        let settings = || Settings::from_value(json!({"database_url": database.url()})).unwrap();
+        Runs::new(settings()).db().await.unwrap();
+        let old = "INSERT INTO runs_records VALUES ('00', 'bayze', 'w', 'local', 'succeeded', 'p', 0, '{}');
+                   INSERT INTO runs_spending VALUES ('2001-01-01', 'p', 'local', 'bayze', 'm', 'local', 1, 0, 0, 1, 0)";
+        database.execute(old).await;
+        let reader = Runs::new(settings());
+        reader.spending(1).await.unwrap();
+        // Days are merged after records are deleted.
+        let unmerged = "SELECT day FROM runs_spending WHERE is_final = 0";
+        eventually("a sweep", async || database.column(unmerged).await.is_empty().then_some(())).await;
+        assert_eq!(database.column("SELECT id FROM runs_records").await, ["00"]);
+    }
 }

@@ -36,6 +36,7 @@ mod time;
 mod writer;
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -75,6 +76,8 @@ struct Shared {
     pending: Mutex<Pending>,
     /// When the database was last probed, and whether it took the write.
     probed: tokio::sync::Mutex<Option<(Instant, bool)>>,
+    /// A handle that only reads may have other settings than those the records were made under.
+    prunes_records: AtomicBool,
     /// Tells the writer that what is pending has become more urgent.
     wake: Notify,
 }
@@ -107,6 +110,7 @@ impl Runs {
             notices,
             pending: Mutex::default(),
             probed: Default::default(),
+            prunes_records: AtomicBool::new(false),
             wake: Notify::new(),
         }))
     }
@@ -119,12 +123,18 @@ impl Runs {
     pub async fn reload(self, config: Config) -> Result<(), OpenError> {
         let loading = tokio::task::spawn_blocking(move || Settings::load(&config));
         let settings = loading.await.map_err(|error| OpenError::Failed(error.to_string()))??;
+        if !self.0.database.is_the_one_in(&settings).await {
+            tracing::warn!(
+                "runs.database_url has changed, but the old database stays in use until a restart"
+            );
+        }
         *lock(&self.0.settings) = settings.into();
         Ok(())
     }
 
     /// Sees to it that kept results are deleted on time though no call comes, until `stop` is cancelled.
     pub async fn run(&self, stop: &CancellationToken) {
+        self.prune_records();
         stop.run_until_cancelled(self.0.notices.warn_of_unknown_projects(&self.settings())).await;
         stop.run_until_cancelled(self.open_if_results_are_kept()).await;
         stop.cancelled().await;

@@ -46,7 +46,7 @@ impl Recording {
     /// `cancel` stops the run, when [`Runs::cancel`] is called in any process.
     pub fn start(runs: Option<&Runs>, record: Record, cancel: &CancellationToken) -> Self {
         let key = key_of(&record.run_id);
-        let runs = runs.filter(|_| key.is_some()).cloned();
+        let runs = runs.filter(|_| key.is_some()).inspect(|runs| runs.prune_records()).cloned();
         let entry = Entry {
             key: key.unwrap_or_default().into(),
             record: record.into(),

@@ -17,7 +17,7 @@ use crate::{Amount, NAME};
 #[non_exhaustive]
 pub struct Settings {
     /// `postgres://...`, `sqlite://PATH` or `env:NAME`. Default: runs.db in the data folder.
-    database_url: Option<String>,
+    pub(crate) database_url: Option<String>,
     /// Caps a UTC day's spending, over Bayze and Responses and all processes that share the database.
     pub daily_budget_usd: Option<Amount>,
     /// Caps a UTC day's spending of each caller: the local user, the token's holder, and each project.

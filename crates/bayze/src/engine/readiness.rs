@@ -1,6 +1,6 @@
-//! Bayze's part in `/readyz`.
+//! Bayze's part in `/readyz` and `/metrics`.
 
-use mcp_core::{Health, async_trait};
+use mcp_core::{Gauge, Health, async_trait};
 
 use super::Engine;
 
@@ -19,6 +19,15 @@ impl Health for Readiness {
             ledger.database_trouble().await
         } else {
             ledger.trouble().await
+        }
+    }
+
+    async fn gauges(&self) -> Vec<Gauge> {
+        let settings = self.0.settings();
+        match self.0.0.ledger(&settings) {
+            Some(ledger) if settings.daily_budget().is_some() => vec![ledger.database_gauge().await],
+            Some(ledger) => ledger.gauges().await,
+            None => Vec::new(),
         }
     }
 }

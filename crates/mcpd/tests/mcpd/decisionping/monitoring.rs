@@ -35,6 +35,7 @@ async fn work_goes_on_after_every_connection_falls_silent() {
 async fn a_database_that_is_gone_fails_writes_and_shows_in_probes_and_gauges() {
     let (team, _bot) = Team::with_telegram().await;
     team.agent.ask("Counted", json!({})).await;
+    let never_scraped = team.world.serve("decisionping").await;
     eventually("a probe", async || team.metric("decisionping_database_up").await.filter(|up| *up == 1.0))
         .await;
     match team.world.database.is_postgres() {
@@ -45,7 +46,11 @@ async fn a_database_that_is_gone_fails_writes_and_shows_in_probes_and_gauges() {
     team.agent.readiness(503, "decisionping is not ready: its database").await;
     assert_eq!(team.metric("decisionping_database_up").await, Some(0.0));
     assert_eq!(team.metric("decisionping_pending_requests").await, Some(1.0));
-    assert!(team.metric("decisionping_bot_up{channel=\"telegram\"}").await.is_some());
+    // SQLite goes on reading a file that has been deleted.
+    let bot_up = if team.world.database.is_postgres() { 0.0 } else { 1.0 };
+    assert_eq!(team.metric("decisionping_bot_up{channel=\"telegram\"}").await, Some(bot_up));
+    let unknown = never_scraped.api("metrics").get("/metrics").await.1;
+    assert!(text(&unknown).contains("database_up 0") && !text(&unknown).contains("pending_requests 0"));
 }
 
 #[tokio::test]
@@ -113,6 +118,7 @@ async fn a_requests_life_is_counted_and_logged_without_its_text() {
     };
     let team = Team { agent: server.api(&team.key), server, ..team };
     team.server.process.signal("HUP");
+    team.server.process.line_with(&["nothing to reload"]).await;
 
     let asked = team
         .agent
@@ -154,9 +160,8 @@ async fn a_requests_life_is_counted_and_logged_without_its_text() {
     }
     let shown = team.server.api("metrics").get("/metrics").await.1;
     let alerts = include_str!("../../../../../deploy/alerts.yaml");
-    for metric in
-        alerts.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.starts_with("mcpd_"))
-    {
+    let words = alerts.split(|c: char| !c.is_alphanumeric() && c != '_');
+    for metric in words.filter(|word| word.starts_with("mcpd_") && *word != "mcpd_runs_database_up") {
         assert_says(text(&shown), metric);
     }
     let log = team.server.stop().await.stderr;

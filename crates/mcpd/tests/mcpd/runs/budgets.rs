@@ -112,22 +112,6 @@ async fn a_domains_own_file_is_under_the_users_budgets() {
 }
 
 #[tokio::test]
-async fn a_replica_that_cannot_check_its_budget_is_not_ready() {
-    let team = Team::with(json!({})).await;
-    team.world.write("file", "");
-    let broken = team.world.with("MCPD_RUNS__DATABASE_URL", "sqlite://file/runs.db");
-    for (world, domain, status) in [
-        (broken.with("MCPD_RUNS__DAILY_BUDGET_USD", "1"), "responses", 503),
-        (broken.with("MCPD_BAYZE__RUNTIME__DAILY_BUDGET_USD", "1"), "bayze", 503),
-        (team.world.with("MCPD_RUNS__DAILY_BUDGET_USD", "1"), "bayze", 200),
-        (broken.with("MCPD_LOG", "info"), "bayze responses", 200),
-    ] {
-        let server = world.serve(domain).await;
-        server.api("").readiness(status, "").await;
-    }
-}
-
-#[tokio::test]
 async fn todays_spending_in_the_released_ledger_counts_once() {
     let team = Team::with(json!({"runs": {"daily_budget_usd": 1}})).await;
     team.models.script("m", [Reply::text("hi")]);

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod dashboard;
+mod database;
 mod kept;
 mod research;
 
