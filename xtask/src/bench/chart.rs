@@ -21,7 +21,7 @@ pub fn draw(rows: &[Row]) -> String {
         .collect();
     let (x, bottom) = (|times: f64| LEFT + times.log2().max(0.0) * DOUBLING, 50 + bars.len() * ROW_HEIGHT);
     let mut svg = format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 900 {}' font-family='sans-serif' font-size='13'>\n\
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 980 {}' font-family='sans-serif' font-size='13'>\n\
          <rect width='100%' height='100%' fill='white'/>\n\
          <text x='12' y='26' font-size='15' font-weight='bold'>Times faster or smaller than the peer. The black mark is the target.</text>\n",
         bottom + 30
