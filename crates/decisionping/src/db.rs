@@ -52,9 +52,10 @@ impl From<storage::Error> for Problem {
     }
 }
 
-impl From<storage::DriverError> for Problem {
+/// For programs that use `?` on queries of their own.
+impl From<storage::DriverError> for crate::model::Error {
     fn from(error: storage::DriverError) -> Self {
-        storage::Error::from(error).into()
+        Problem::from(storage::Error::from(error)).into()
     }
 }
 

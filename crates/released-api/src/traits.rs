@@ -105,3 +105,7 @@ impl Project for Most {
         self.0.gate(question).await
     }
 }
+
+fn from_own_query(error: sqlx::Error) -> Error {
+    error.into()
+}

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection};
+use rusqlite::{Connection, OpenFlags};
 use storage::Turn;
 
 use crate::ledger::{Balance, Entry, Key};
@@ -13,6 +12,8 @@ const FILE: &str = "bayze-ledger.sqlite";
 const FORMAT_VERSION: i64 = 1;
 /// That ledger knew neither callers nor models.
 const UNKNOWN: &str = "(before the upgrade)";
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 impl Runs {
     /// Each process does so once. The totals are written whole, so they are never counted twice, and what an older
@@ -28,7 +29,10 @@ impl Runs {
                     "{FILE} in the data folder: {error}. Mend it, or delete it to forget its spending."
                 ))
             };
-            let Some((id, entries)) = read(&file).await.map_err(unreadable)? else { return Ok(()) };
+            let read = tokio::task::spawn_blocking(move || read(&file))
+                .await
+                .unwrap_or_else(|error| Err(error.into()));
+            let Some((id, entries)) = read.map_err(unreadable)? else { return Ok(()) };
             let db = self.db().await?;
             db.write(Turn::apart(), |tx| {
                 Box::pin(async move { spending::write(tx, &id, &entries, true).await })
@@ -40,24 +44,25 @@ impl Runs {
 }
 
 /// The ledger's id and its days. It is given the id here, since each machine of a team may have had a ledger.
-async fn read(file: &Path) -> sqlx::Result<Option<(String, Vec<Entry>)>> {
-    let mut ledger = SqliteConnectOptions::new().filename(file).disable_statement_logging().connect().await?;
-    match sqlx::query_scalar("PRAGMA user_version").fetch_one(&mut ledger).await? {
+fn read(file: &Path) -> Result<Option<(String, Vec<Entry>)>, Cause> {
+    // The cause would show the file's path to callers.
+    let ledger = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE)
+        .map_err(|_| "it cannot be opened")?;
+    match ledger.query_row("PRAGMA user_version", [], |row| row.get(0))? {
         0 => return Ok(None),
         FORMAT_VERSION => {}
-        _ => return Err(sqlx::Error::InvalidArgument("its format is unknown".into())),
+        _ => return Err("its format is unknown".into()),
     }
-    let id = sqlx::query_scalar(
-        "CREATE TABLE IF NOT EXISTS taken_over (id TEXT NOT NULL);
-         INSERT INTO taken_over SELECT ? WHERE NOT EXISTS (SELECT 1 FROM taken_over);
-         SELECT id FROM taken_over",
-    );
-    let id = id.bind(new_id().simple().to_string()).fetch_one(&mut ledger).await?;
-    let days = sqlx::query_as::<_, (String, i64)>(
+    ledger.execute("CREATE TABLE IF NOT EXISTS taken_over (id TEXT NOT NULL)", [])?;
+    ledger.execute(
+        "INSERT INTO taken_over SELECT ? WHERE NOT EXISTS (SELECT 1 FROM taken_over)",
+        [new_id().simple().to_string()],
+    )?;
+    let id = ledger.query_row("SELECT id FROM taken_over", [], |row| row.get(0))?;
+    let mut days = ledger.prepare(
         "SELECT day, SUM(spent) FROM (SELECT day, spent FROM days UNION ALL SELECT day, amount FROM holds) GROUP BY day",
-    );
-    let days = days.fetch_all(&mut ledger).await?;
-    ledger.close().await?;
+    )?;
+    let days = days.query_map([], |row| row.try_into())?.collect::<Result<Vec<_>, _>>()?;
     let entry = |(day, spent): (String, i64)| {
         let key =
             Key { day: day.parse().ok()?, caller_id: UNKNOWN.into(), domain: "bayze", model: UNKNOWN.into() };

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use mcp_core::config::private_file;
-use sqlx::{ConnectOptions, Connection};
 
-use crate::location::{blocking, sqlite_options};
-use crate::{Error, Result};
+use crate::conn::Statement;
+use crate::location::blocking;
+use crate::sqlite::Options;
+use crate::{Cell, Error, FromRow, Result, ToCell};
 
 /// Writes the new file `to`, which only its owner can read, and gives its size. The database is not migrated.
 pub async fn back_up(database: &Path, to: &Path) -> Result<u64> {
@@ -42,14 +43,17 @@ async fn write(database: &Path, to: &Path) -> Result<()> {
     // An absolute path is never taken for a `file:` URI.
     let name = std::path::absolute(to).ok().and_then(|path| path.into_os_string().into_string().ok());
     let name = name.ok_or(Error::Invalid("The file's name is not UTF-8.".into()))?;
-    let mut source = sqlite_options(database).connect().await?;
-    sqlx::query("VACUUM INTO $1").bind(name).execute(&mut source).await?;
-    source.close().await?;
-
-    let mut copy = sqlite_options(to).read_only(true).connect().await?;
-    let verdict: String = sqlx::query_scalar("PRAGMA quick_check(1)").fetch_one(&mut copy).await?;
-    copy.close().await?;
+    run(database, Statement::Bound("VACUUM INTO $1".into(), vec![name.to_cell()])).await?;
+    let verdict = run(to, Statement::Script("PRAGMA quick_check(1)".into())).await?;
+    let verdict = String::from_row(&mut verdict.into_iter())?;
     if verdict == "ok" { Ok(()) } else { Err(Error::Unavailable(format!("The copy is damaged: {verdict}"))) }
+}
+
+/// Gives the statement's last row.
+async fn run(database: &Path, statement: Statement) -> Result<Vec<Cell>> {
+    let conn = Options { path: database.into(), pragmas: "" }.connect().await?;
+    let mut rows = conn.execute(&statement.into()).await.ok_or_else(Error::unexpected)??;
+    conn.close().await.map(|()| rows.pop().unwrap_or_default())
 }
 
 /// Deletes its file, if that is still there.

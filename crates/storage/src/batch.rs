@@ -12,6 +12,7 @@ use crate::{Db, Error, Turn, Tx};
 
 const MAX_WRITES: usize = 64;
 const LONGEST_LINGER: Duration = Duration::from_millis(20);
+const SLOW: Duration = Duration::from_millis(4);
 const CROWD: usize = 4;
 
 pub struct Batcher<In, Out, E>(Entrance<(In, oneshot::Sender<Result<Out, E>>)>);
@@ -32,9 +33,10 @@ impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 's
 
     /// Takes the calls in turns. Writes have a `linger`, and are done even if their caller has left.
     ///
-    /// Where a batch has a high fixed cost, as a flush has, busy callers would fall into two groups that take
-    /// turns. So after a crowded batch the next waits for those callers to come back: up to `linger`, or a third
-    /// of the time that the batch took. A lone caller never waits.
+    /// Busy callers fall into two groups that take turns. That keeps both the database and the server at work,
+    /// but pays twice for a slow flush or a distant database. So after a crowded batch that was slow, the next
+    /// waits for those callers to come back: up to `linger`, or a third of the time that the batch took. A lone
+    /// caller never waits.
     fn start<F>(limit: usize, linger: Option<Duration>, serve: impl Fn(Vec<In>) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Outputs<Out, E>> + Send,
@@ -49,7 +51,8 @@ impl<In: Send + 'static, Out: Send + 'static, E: From<Error> + Clone + Send + 's
                 }
                 // From the first arrival, since callers that come back over a network do so late and together.
                 let is_crowded = served >= CROWD && freed.elapsed() < LONGEST_LINGER;
-                if let Some(linger) = linger.filter(|linger| is_crowded && !linger.is_zero()) {
+                if let Some(linger) = linger.filter(|linger| is_crowded && took >= SLOW && !linger.is_zero())
+                {
                     let linger = linger.max((took / 3).min(LONGEST_LINGER));
                     let _ = tokio::time::timeout(linger, queue.has_at_least(expected)).await;
                 }

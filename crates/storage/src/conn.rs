@@ -7,24 +7,24 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use mcp_core::lock;
 use sqlx::Connection;
-use sqlx::postgres::PgRow;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Executor, Row, TypeInfo, ValueRef};
 use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
 
 use crate::pool::{DEADLINE, Driver, Options, Pool};
 use crate::pool::{in_time, statement_timeout};
 use crate::query::in_dialect;
-use crate::{Cell, Error, Query, Result};
+use crate::{Cell, Error, Query, Result, postgres};
 
 type Places = (OwnedSemaphorePermit, Option<OwnedSemaphorePermit>);
-type Rows = Vec<Vec<Cell>>;
+pub(crate) type Rows = Vec<Vec<Cell>>;
 
 pub struct Conn {
     pool: Arc<Pool>,
     /// Taken out while a statement runs, so that one which is dropped halfway closes its connection.
     driver: Option<Driver>,
     pub(crate) deadline: Duration,
+    /// No statement starts after this.
+    pub(crate) until: Option<Instant>,
     pub(crate) in_transaction: bool,
     /// Since the latest savepoint.
     pub(crate) has_changes: bool,
@@ -33,11 +33,10 @@ pub struct Conn {
     _places: Places,
 }
 
-#[derive(Clone, Copy)]
-enum Statement<'s> {
-    Bound(&'s str, &'s [Cell]),
+pub(crate) enum Statement {
+    Bound(String, Vec<Cell>),
     /// Several, with no values. It gives the last one's last row.
-    Script(&'s str),
+    Script(String),
 }
 
 impl Conn {
@@ -46,6 +45,7 @@ impl Conn {
             pool,
             driver,
             deadline: DEADLINE,
+            until: None,
             in_transaction: false,
             has_changes: false,
             failure: None,
@@ -55,6 +55,20 @@ impl Conn {
 
     pub(crate) fn is_sqlite(&self) -> bool {
         matches!(self.pool.options, Options::Sqlite(_))
+    }
+
+    /// Runs `work` on SQLite's thread, where its statements need no trip each. On PostgreSQL it just runs.
+    pub async fn at_database<T: Send + 'static>(
+        mut self,
+        work: impl FnOnce(Self) -> BoxFuture<'static, T> + Send,
+    ) -> Result<T> {
+        if self.is_sqlite() && self.driver.is_none() {
+            self.driver = Some(Box::pin(self.pool.connect()).await?);
+        }
+        match &self.driver {
+            Some(Driver::Sqlite(conn)) => conn.thread.clone().run(self.deadline, work(self)).await,
+            _ => Ok(work(self).await),
+        }
     }
 
     /// For migrations and copies, whose statements take as long as the data is large.
@@ -73,13 +87,13 @@ impl Conn {
         }
         match self.driver.take() {
             Some(Driver::Sqlite(conn)) => in_time(conn.close()).await,
-            Some(Driver::Postgres(conn) | Driver::Pooler(conn)) => in_time(conn.close()).await,
+            Some(Driver::Postgres(driver)) => in_time(driver.conn.close()).await,
             None => Ok(()),
         }
     }
 
     pub(crate) fn script<'a>(&'a mut self, text: &'a str) -> BoxFuture<'a, Result<Vec<Cell>>> {
-        Box::pin(async move { Ok(self.run(Statement::Script(text)).await?.pop().unwrap_or_default()) })
+        Box::pin(async move { Ok(self.run(Statement::Script(text.into())).await?.pop().unwrap_or_default()) })
     }
 
     /// Boxed, like `script`: an `async fn` would be compiled anew, with both drivers, in each crate that awaits it.
@@ -91,11 +105,15 @@ impl Conn {
             }
             self.has_changes |= !text.starts_with("SELECT");
             self.pool.queries.fetch_add(1, Ordering::Relaxed);
-            self.run(Statement::Bound(&in_dialect(&text, self.is_sqlite()), &values)).await
+            self.run(Statement::Bound(in_dialect(text.into_owned(), self.is_sqlite()), values)).await
         })
     }
 
-    async fn run(&mut self, statement: Statement<'_>) -> Result<Rows> {
+    async fn run(&mut self, statement: Statement) -> Result<Rows> {
+        if self.until.is_some_and(|until| until <= Instant::now()) {
+            return Err(self.failure.insert(Error::Timeout).clone());
+        }
+        let statement = &Arc::new(statement);
         if self.in_transaction {
             self.failure.clone().map_or(Ok(()), Err)?;
             let driver = self.driver.take().ok_or_else(Error::unexpected);
@@ -113,16 +131,19 @@ impl Conn {
         self.attempt(fresh, statement).await.map_err(|(error, _)| error)
     }
 
-    async fn attempt(&mut self, mut driver: Driver, statement: Statement<'_>) -> Result<Rows, (Error, Link)> {
-        let running = Box::pin(execute(&mut driver, statement, self.in_transaction));
+    async fn attempt(
+        &mut self,
+        mut driver: Driver,
+        statement: &Arc<Statement>,
+    ) -> Result<Rows, (Error, Link)> {
+        let running = execute(&mut driver, statement, self.in_transaction);
         let outcome =
             tokio::time::timeout(self.deadline, running).await.map_err(|_| (Error::Timeout, Link::Lost))?;
-        let link = outcome.as_ref().err().map_or(Link::Working, Link::after);
         // A script that fails halfway may have left a transaction open.
-        if link == Link::Working && (outcome.is_ok() || self.in_transaction) {
+        if outcome.as_ref().err().is_none_or(|(_, link)| *link == Link::Working && self.in_transaction) {
             self.driver = Some(driver);
         }
-        outcome.map_err(|error| (error.into(), link))
+        outcome
     }
 }
 
@@ -139,74 +160,19 @@ enum Link {
     Lost,
 }
 
-impl Link {
-    fn after(error: &sqlx::Error) -> Self {
-        // PostgreSQL's codes for a broken connection, and for one that the server has ended.
-        let is_farewell = |code: &str| code.starts_with("08") || code.starts_with("57P") || code == "25P03";
-        match error.as_database_error() {
-            Some(error) if !error.code().is_some_and(|code| is_farewell(&code)) => Self::Working,
-            _ => Self::Lost,
+async fn execute(
+    driver: &mut Driver,
+    statement: &Arc<Statement>,
+    in_transaction: bool,
+) -> Result<Rows, (Error, Link)> {
+    match driver {
+        Driver::Sqlite(conn) => {
+            let outcome = conn.execute(statement).await;
+            outcome.ok_or_else(|| (Error::unexpected(), Link::Lost))?.map_err(|error| (error, Link::Working))
         }
-    }
-}
-
-async fn execute(driver: &mut Driver, statement: Statement<'_>, in_transaction: bool) -> sqlx::Result<Rows> {
-    macro_rules! bound {
-        ($text:expr, $values:expr) => {
-            $values.iter().fold(sqlx::query(AssertSqlSafe($text)), |query, value| match value {
-                Cell::Text(text) => query.bind(text.as_deref()),
-                Cell::Int(number) => query.bind(*number),
-                Cell::Bytes(bytes) => query.bind(bytes.as_deref()),
-            })
-        };
-    }
-    match (driver, statement) {
-        (Driver::Sqlite(conn), Statement::Bound(text, values)) => {
-            read(&bound!(text, values).fetch_all(conn).await?, sqlite_cell)
-        }
-        (Driver::Sqlite(conn), Statement::Script(text)) => {
-            read(&sqlx::query(AssertSqlSafe(text)).fetch_all(conn).await?, sqlite_cell)
-        }
-        (Driver::Pooler(conn), Statement::Bound(text, values)) => {
-            // Preparing and running are two exchanges, which only a transaction keeps on one of a pooler's connections.
-            if !in_transaction {
-                conn.execute(AssertSqlSafe(format!("BEGIN; {}", statement_timeout("LOCAL", DEADLINE))))
-                    .await?;
-            }
-            // Statements with names would collide with those of the pooler's other clients.
-            let rows = bound!(text, values).persistent(false).fetch_all(&mut *conn).await?;
-            if !in_transaction {
-                conn.execute("COMMIT").await?;
-            }
-            read(&rows, postgres_cell)
-        }
-        (Driver::Postgres(conn), Statement::Bound(text, values)) => {
-            read(&bound!(text, values).fetch_all(conn).await?, postgres_cell)
-        }
-        (Driver::Postgres(conn) | Driver::Pooler(conn), Statement::Script(text)) => {
-            read(conn.fetch_all(AssertSqlSafe(text)).await?.pop().as_slice(), postgres_cell)
-        }
-    }
-}
-
-fn read<R: Row>(rows: &[R], cell: fn(&R, usize) -> sqlx::Result<Cell>) -> sqlx::Result<Rows> {
-    rows.iter().map(|row| (0..row.len()).map(|column| cell(row, column)).collect()).collect()
-}
-
-fn sqlite_cell(row: &SqliteRow, column: usize) -> sqlx::Result<Cell> {
-    let value = row.try_get_raw(column)?;
-    match value.type_info().name() {
-        _ if value.is_null() => Ok(Cell::Text(None)),
-        "INTEGER" => row.try_get_unchecked(column).map(Cell::Int),
-        "BLOB" => row.try_get_unchecked(column).map(Cell::Bytes),
-        _ => row.try_get_unchecked(column).map(Cell::Text),
-    }
-}
-
-fn postgres_cell(row: &PgRow, column: usize) -> sqlx::Result<Cell> {
-    match row.try_get_raw(column)?.type_info().name() {
-        "INT8" | "INT4" => row.try_get_unchecked(column).map(Cell::Int),
-        "BYTEA" => row.try_get_unchecked(column).map(Cell::Bytes),
-        _ => row.try_get_unchecked(column).map(Cell::Text),
+        Driver::Postgres(conn) => Box::pin(conn.execute(statement, in_transaction)).await.map_err(|error| {
+            let link = if postgres::is_lost_by(&error) { Link::Lost } else { Link::Working };
+            (error.into(), link)
+        }),
     }
 }

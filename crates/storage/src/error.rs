@@ -28,14 +28,29 @@ impl Error {
     pub(crate) fn unexpected() -> Self {
         Self::Unavailable("The database's work failed unexpectedly.".into())
     }
+
+    pub(crate) fn unavailable(cause: impl std::fmt::Display) -> Self {
+        Self::Unavailable(format!("The database is unavailable: {cause}"))
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error {
+            _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) => Self::Locked,
+            // Without the statement.
+            rusqlite::Error::SqlInputError { msg, .. } => Self::unavailable(msg),
+            error => Self::unavailable(error),
+        }
+    }
 }
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         let cause = match &error {
             sqlx::Error::Database(error) => match error.code().as_deref() {
-                // SQLITE_BUSY, and PostgreSQL's lock_not_available.
-                Some("5" | "55P03") => return Self::Locked,
+                // PostgreSQL's lock_not_available.
+                Some("55P03") => return Self::Locked,
                 // PostgreSQL's query_canceled.
                 Some("57014") => return Self::Timeout,
                 // A prepared statement is missing, or exists already.
@@ -51,6 +66,6 @@ impl From<sqlx::Error> for Error {
             }
             error => error.to_string(),
         };
-        Self::Unavailable(format!("The database is unavailable: {cause}"))
+        Self::unavailable(cause)
     }
 }

@@ -16,12 +16,15 @@ type Identity = (u64, u64);
 impl Files {
     pub async fn of(location: &Location) -> Self {
         let Location::Sqlite(path) = location else { return Self { opened: None } };
-        Self { opened: Some((path.clone(), identity(path).await)) }
+        let file = path.clone();
+        let identity = tokio::task::spawn_blocking(move || identity(&file)).await.unwrap_or_default();
+        Self { opened: Some((path.clone(), identity)) }
     }
 
-    pub async fn must_be_in_place(&self) -> Result<()> {
+    /// Blocks on SQLite.
+    pub fn must_be_in_place(&self) -> Result<()> {
         match &self.opened {
-            Some((path, opened)) if identity(path).await != *opened => Err(Error::Unavailable(
+            Some((path, opened)) if identity(path) != *opened => Err(Error::Unavailable(
                 "The database's file has been deleted, moved or replaced. Put it back, or restart mcpd."
                     .into(),
             )),
@@ -31,13 +34,13 @@ impl Files {
 }
 
 #[cfg(unix)]
-async fn identity(path: &Path) -> Option<Identity> {
+fn identity(path: &Path) -> Option<Identity> {
     use std::os::unix::fs::MetadataExt;
-    tokio::fs::metadata(path).await.ok().map(|file| (file.dev(), file.ino()))
+    std::fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
 }
 
 /// Elsewhere an open file cannot be deleted.
 #[cfg(not(unix))]
-async fn identity(_: &Path) -> Option<Identity> {
+fn identity(_: &Path) -> Option<Identity> {
     None
 }

@@ -5,22 +5,32 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use mcp_core::config::{KeyRef, Secrets, create_private_dir, data_dir, expand_home, private_file};
+use percent_encoding::percent_decode_str;
 use secrecy::ExposeSecret;
 use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 
 use crate::pool::{Options, Pool};
 use crate::pooler::Probe;
-use crate::tx::LOCK_WAIT;
+use crate::sqlite::{self, CACHED_STATEMENTS};
 use crate::{Error, Result};
 
-/// Inserts of each batch size are statements of their own.
-const CACHED_STATEMENTS: usize = 400;
-/// 16 MiB, which keeps the upper levels of every index in memory at millions of rows.
-const READER_CACHE: &str = "-16384";
-/// A long read lets the write-ahead log grow. It is cut back to this afterwards.
-const KEPT_LOG_BYTES: &str = "8388608";
+/// A cache of 16 MiB keeps the upper levels of every index in memory at millions of rows.
+const READER_PRAGMAS: &str = "PRAGMA query_only = ON; PRAGMA cache_size = -16384";
+/// What undoes a savepoint would else go to a new file in most transactions.
+pub(crate) const WRITER_PRAGMAS: &str = "PRAGMA temp_store = MEMORY";
+/// They are allowed in a URL, and have no effect.
+const SQLITE_PARAMETERS: [&str; 9] = [
+    "",
+    "mode=rw",
+    "mode=rwc",
+    "cache=private",
+    "cache=shared",
+    "immutable=0",
+    "immutable=1",
+    "immutable=false",
+    "immutable=true",
+];
 /// One of them follows other processes' changes.
 const SQLITE_READERS: usize = 5;
 const POSTGRES_READERS: usize = 7;
@@ -63,8 +73,13 @@ impl Location {
                 "must be a file that can be written: an in-memory or read-only database cannot keep answers",
             ));
         }
-        let options: SqliteConnectOptions = url.parse().map_err(|_| invalid("is not a valid SQLite URL"))?;
-        Ok(Self::Sqlite(expand_home(&options.get_filename().to_string_lossy())))
+        let rest = url.trim_start_matches("sqlite://").trim_start_matches("sqlite:");
+        let (path, parameters) = rest.split_once('?').unwrap_or((rest, ""));
+        let is_known = |pair: &str| SQLITE_PARAMETERS.contains(&pair) || pair.starts_with("vfs=");
+        match percent_decode_str(path).decode_utf8() {
+            Ok(path) if parameters.split('&').all(is_known) => Ok(Self::Sqlite(expand_home(&path))),
+            _ => Err(invalid("is not a valid SQLite URL")),
+        }
     }
 
     /// Takes a relative path to be beside the `file` that names it. A database that exists only in the
@@ -90,31 +105,19 @@ impl Location {
             Self::Sqlite(path) => {
                 let file = path.clone();
                 blocking(move || create_private_file(&file)).await?;
-                let options = sqlite_options(path);
-                let reading = options.clone().pragma("query_only", "ON").pragma("cache_size", READER_CACHE);
-                (Pool::new(Options::Sqlite(reading), SQLITE_READERS), Options::Sqlite(options))
+                let with = |pragmas| Options::Sqlite(sqlite::Options { path: path.clone(), pragmas });
+                (Pool::new(with(READER_PRAGMAS), SQLITE_READERS), with(WRITER_PRAGMAS))
             }
             Self::Postgres(options) => {
                 // PgBouncer refuses this parameter, and no column is a float.
                 let options = options.clone().extra_float_digits(None).disable_statement_logging();
                 let options =
-                    Options::Postgres(Probe::new(options.statement_cache_capacity(CACHED_STATEMENTS)));
+                    Options::Postgres(Probe::new(options.statement_cache_capacity(CACHED_STATEMENTS)).into());
                 (Pool::new(options.clone(), POSTGRES_READERS), options)
             }
         };
         Ok((readers, Pool::new(writers, 1)))
     }
-}
-
-pub(crate) fn sqlite_options(path: &Path) -> SqliteConnectOptions {
-    SqliteConnectOptions::new()
-        .filename(path)
-        .synchronous(SqliteSynchronous::Full)
-        .pragma("fullfsync", "ON")
-        .pragma("journal_size_limit", KEPT_LOG_BYTES)
-        .busy_timeout(LOCK_WAIT)
-        .statement_cache_capacity(CACHED_STATEMENTS)
-        .disable_statement_logging()
 }
 
 /// Runs work on files off the async threads.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use crate::location::WRITER_PRAGMAS;
 use crate::pool::Pool;
 use crate::shared::Shared;
 use crate::{Conn, Error, Result, Tx, sql};
@@ -32,10 +33,19 @@ pub struct Migration {
 const LOCK_PATIENCE: Duration = Duration::from_secs(21);
 
 pub(crate) async fn run(pool: &Arc<Pool>, shared: &Arc<Shared>) -> Result<()> {
-    let mut tx = Tx::begin(pool.acquire().await?, shared.clone(), LOCK_PATIENCE).await?;
+    let mut conn = pool.acquire().await?;
+    if conn.is_sqlite() {
+        // A migration may change or sort more than memory holds.
+        conn.script("PRAGMA temp_store = FILE").await?;
+    }
+    let mut tx = Tx::begin(conn, shared.clone(), LOCK_PATIENCE).await?;
     apply_missing(&mut tx, shared.schema).await?;
     let mut conn = tx.commit().await?;
-    if conn.is_sqlite() { use_write_ahead_log(&mut conn).await } else { Ok(()) }
+    if conn.is_sqlite() {
+        conn.script(WRITER_PRAGMAS).await?;
+        use_write_ahead_log(&mut conn).await?;
+    }
+    Ok(())
 }
 
 async fn apply_missing(conn: &mut Conn, schema: &Schema) -> Result<()> {

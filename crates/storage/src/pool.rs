@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use mcp_core::lock;
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{AssertSqlSafe, Executor};
-use sqlx::{ConnectOptions, PgConnection, SqliteConnection};
+use sqlx::{AssertSqlSafe, ConnectOptions, Executor};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::pooler::Probe;
+use crate::postgres::Postgres;
+use crate::sqlite::{self, Sqlite};
 use crate::{Conn, Error, Result};
 
 /// For one statement, or for connecting. A connection that takes longer is given up.
@@ -21,15 +21,13 @@ pub(crate) const DEADLINE: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub(crate) enum Options {
-    Sqlite(SqliteConnectOptions),
-    Postgres(Probe),
+    Sqlite(sqlite::Options),
+    Postgres(Box<Probe>),
 }
 
 pub(crate) enum Driver {
-    Sqlite(SqliteConnection),
-    Postgres(PgConnection),
-    /// A pooler may lend us a server's connection for one transaction at a time.
-    Pooler(PgConnection),
+    Sqlite(Sqlite),
+    Postgres(Postgres),
 }
 
 pub(crate) struct Pool {
@@ -62,7 +60,8 @@ impl Pool {
     }
 
     fn lend(self: &Arc<Self>, place: OwnedSemaphorePermit, share: Option<OwnedSemaphorePermit>) -> Conn {
-        Conn::new(self.clone(), lock(&self.idle).pop(), (place, share))
+        let is_of_use = |driver: &Driver| !matches!(driver, Driver::Sqlite(conn) if conn.is_abandoned());
+        Conn::new(self.clone(), lock(&self.idle).pop().filter(is_of_use), (place, share))
     }
 
     pub async fn connect(&self) -> Result<Driver> {
@@ -70,12 +69,12 @@ impl Pool {
             Options::Sqlite(options) => Driver::Sqlite(in_time(options.connect()).await?),
             Options::Postgres(probe) => {
                 let mut conn = in_time(probe.options.connect()).await?;
+                let is_pooled = in_time(probe.finds_pooler(&mut conn)).await?;
                 // Behind a pooler the timeout would stay for its other clients, so each transaction sets it.
-                if in_time(probe.finds_pooler(&mut conn)).await? {
-                    return Ok(Driver::Pooler(conn));
+                if !is_pooled {
+                    in_time(conn.execute(AssertSqlSafe(statement_timeout("SESSION", DEADLINE)))).await?;
                 }
-                in_time(conn.execute(AssertSqlSafe(statement_timeout("SESSION", DEADLINE)))).await?;
-                Driver::Postgres(conn)
+                Driver::Postgres(Postgres { conn, is_pooled })
             }
         })
     }
@@ -92,6 +91,6 @@ pub(crate) fn statement_timeout(scope: &str, deadline: Duration) -> String {
     format!("SET {scope} statement_timeout = {}", deadline.as_millis() - 250)
 }
 
-pub(crate) async fn in_time<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    Ok(tokio::time::timeout(DEADLINE, call).await.map_err(|_| Error::Timeout)??)
+pub(crate) async fn in_time<T, E: Into<Error>>(call: impl Future<Output = Result<T, E>>) -> Result<T> {
+    tokio::time::timeout(DEADLINE, call).await.map_err(|_| Error::Timeout)?.map_err(Into::into)
 }

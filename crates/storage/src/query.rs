@@ -36,24 +36,23 @@ pub fn insert_rows<'c, Row: IntoIterator<Item = (&'c str, Cell)>>(
     rows: impl IntoIterator<Item = Row>,
     suffix: &str,
 ) -> Query {
-    let (mut columns, mut tuples, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut columns, mut tuples, mut values) = (Vec::new(), String::new(), Vec::new());
     for row in rows {
-        let mut placeholders = Vec::new();
         columns.clear();
+        tuples += if values.is_empty() { "(" } else { "),(" };
         for (column, value) in row {
+            tuples += if columns.is_empty() { "" } else { "," };
             columns.push(column);
             values.push(value);
             // SQLite looks each numbered placeholder up among all the others.
-            placeholders.push(if conn.is_sqlite() {
-                Cow::Borrowed("?")
-            } else {
-                format!("${}", values.len()).into()
-            });
+            match conn.is_sqlite() {
+                true => tuples.push('?'),
+                false => tuples += &format!("${}", values.len()),
+            }
         }
-        tuples.push(placeholders.join(","));
     }
-    let (columns, tuples) = (columns.join(","), tuples.join("),("));
-    Query { text: format!("INSERT INTO {table} ({columns}) VALUES ({tuples}) {suffix}").into(), values }
+    let columns = columns.join(",");
+    Query { text: format!("INSERT INTO {table} ({columns}) VALUES {tuples}) {suffix}").into(), values }
 }
 
 impl Query {
@@ -107,7 +106,7 @@ impl Query {
 }
 
 /// The statement in one database's own words.
-pub(crate) fn in_dialect(text: &str, is_sqlite: bool) -> String {
+pub(crate) fn in_dialect(text: String, is_sqlite: bool) -> String {
     let (now, each, tuples) = match is_sqlite {
         true => (SQLITE_NOW, "(SELECT value FROM json_each(?))", "(SELECT value FROM json_each(?))"),
         false => (
@@ -116,13 +115,16 @@ pub(crate) fn in_dialect(text: &str, is_sqlite: bool) -> String {
             "(SELECT jsonb_array_elements(?::jsonb) AS value)",
         ),
     };
-    expand(expand(text.replace(NOW, now), EACH, each), TUPLES, tuples)
+    let text = if text.contains(NOW) { text.replace(NOW, now) } else { text };
+    expand(expand(text, EACH, each), TUPLES, tuples)
 }
 
 /// Puts `subquery` in the place of each `call`, with that one's placeholder for its `?`.
 fn expand(text: String, call: &str, subquery: &str) -> String {
+    // `contains` is many times faster than `split_once`, and most statements have no call.
+    let parts = text.contains(call).then(|| text.split_once(call)).flatten();
     let Some((before, (number, after))) =
-        text.split_once(call).and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
+        parts.and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
     else {
         return text;
     };

@@ -7,19 +7,20 @@
 //! piece must be a few statements on a bounded number of rows.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use mcp_core::lock;
 use tokio::sync::oneshot;
 
 use crate::files::Files;
 use crate::pool::Pool;
 use crate::shared::Shared;
 use crate::turns::{self, Entrance, Exit};
-use crate::{Error, Result, Turn, Tx};
+use crate::{Conn, Error, Result, Turn, Tx};
 
 /// PostgreSQL slows down past 64 savepoints in a transaction.
 const MAX_GROUP: usize = 48;
@@ -45,7 +46,7 @@ pub(crate) struct Writer(Entrance<Submission>);
 impl Writer {
     pub fn start(pool: Arc<Pool>, shared: Arc<Shared>, files: Files) -> Self {
         let (entrance, queue) = turns::queue();
-        tokio::spawn(Groups { pool, shared, files, queue }.write());
+        tokio::spawn(Arc::new(Groups { pool, shared, files, queue }).write());
         Self(entrance)
     }
 
@@ -77,15 +78,20 @@ struct Groups {
 }
 
 impl Groups {
-    async fn write(mut self) {
+    async fn write(self: Arc<Self>) {
         let mut is_for_people = false;
         while self.queue.has_at_least(1).await {
             // People never have two groups in a row while others wait.
             is_for_people = self.queue.has_people() && !(is_for_people && self.queue.has_parties());
-            let mut replies = Vec::new();
-            let outcome =
-                AssertUnwindSafe(self.write_group(is_for_people, &mut replies)).catch_unwind().await;
+            let replies = Arc::new(Mutex::default());
+            let writing = async {
+                let (groups, replies) = (self.clone(), replies.clone());
+                let conn = self.pool.acquire().await?;
+                conn.at_database(|conn| groups.write_group(conn, is_for_people, replies).boxed()).await?
+            };
+            let outcome = AssertUnwindSafe(writing).catch_unwind().await;
             let outcome = outcome.unwrap_or_else(|_| Err(Error::unexpected()));
+            let mut replies = std::mem::take(&mut *lock(&replies));
             if let Err(error) = &outcome {
                 tracing::warn!(%error, "a write failed");
                 self.shared.failed_commits.fetch_add(1, Ordering::Relaxed);
@@ -98,19 +104,28 @@ impl Groups {
         }
     }
 
-    async fn write_group(&mut self, is_for_people: bool, replies: &mut Vec<Reply>) -> Result<()> {
+    async fn write_group(
+        self: Arc<Self>,
+        conn: Conn,
+        is_for_people: bool,
+        replies: Arc<Mutex<Vec<Reply>>>,
+    ) -> Result<()> {
         let cutoff = Instant::now();
-        self.files.must_be_in_place().await?;
-        let mut tx = Tx::begin(self.pool.acquire().await?, self.shared.clone(), LOCK_PATIENCE).await?;
+        self.files.must_be_in_place()?;
+        let mut tx = Tx::begin(conn, self.shared.clone(), LOCK_PATIENCE).await?;
         let started = Instant::now();
         let next =
             || if is_for_people { self.queue.next_person(cutoff) } else { self.queue.next_party(cutoff) };
         while let Some(Submission { work, committed }) = next() {
-            let place = replies.len();
-            replies.push((committed, Ok(())));
-            replies[place].1 = tokio::time::timeout(WORK_DEADLINE, attempt(&mut tx, work))
+            lock(&replies).push((committed, Ok(())));
+            // On SQLite's thread no statement waits, and so no timer could end a loop of them.
+            let until = *tx.until.insert(tokio::time::Instant::now() + WORK_DEADLINE);
+            let outcome = tokio::time::timeout_at(until, attempt(&mut tx, work))
                 .await
                 .map_err(|_| Error::Timeout)??;
+            tx.until = None;
+            let mut replies = lock(&replies);
+            replies.last_mut().ok_or(Error::Timeout)?.1 = outcome;
             let must_give_way = !is_for_people && self.queue.has_people();
             if must_give_way || replies.len() == MAX_GROUP || started.elapsed() > TIME_SLICE {
                 break;

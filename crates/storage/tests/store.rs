@@ -3,9 +3,10 @@
 
 use std::time::Duration;
 
+use futures::FutureExt;
 use futures::future::join_all;
-use storage::{Batcher, Db, Location, Migration, Schema, Turn, Tx, sql};
-use testkit::{Database, Watched, assert_says};
+use storage::{Batcher, Db, Error, Location, Migration, Query, Schema, Turn, Tx, sql};
+use testkit::{Database, Watched, assert_says, eventually};
 
 const fn migration(version: i64, script: &'static str) -> Migration {
     Migration { version, description: "notes", sqlite: script, postgres: script }
@@ -144,4 +145,97 @@ async fn the_write_ahead_log_shrinks_after_a_long_read() {
     assert!(log_size() >= 20);
     drop(reader);
     testkit::eventually("a short log", async || grow(1).await.ok().filter(|()| log_size() <= 8)).await;
+}
+
+const ENDLESS: &str = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT COUNT(*) FROM n";
+
+#[tokio::test]
+async fn a_statement_that_never_ends_is_stopped_and_its_write_undone() {
+    let database = Database::for_tests();
+    let db = open(&database, &FIRST).await.unwrap();
+    let writing = db.write(Turn::Person, |tx| {
+        Box::pin(async {
+            note(tx, 1).await?;
+            Query::new(ENDLESS).run(tx).await
+        })
+    });
+    let reading = async { Query::new(ENDLESS).run(&mut db.read().await?).await };
+    let reading_there = async {
+        db.read()
+            .await?
+            .at_database(|mut conn| Box::pin(async move { Query::new(ENDLESS).run(&mut conn).await }))
+            .await?
+    };
+    let outcomes = tokio::join!(writing, reading, reading_there);
+    assert!(
+        matches!(outcomes, (Err(Error::Timeout), Err(Error::Timeout), Err(Error::Timeout))),
+        "{outcomes:?}"
+    );
+    db.write(Turn::Person, |tx| Box::pin(note(tx, 2))).await.unwrap();
+    assert_eq!(stored(&database).await, ["2"]);
+    if !database.is_postgres() {
+        close(db, &database).await;
+    }
+}
+
+/// SQLite's log goes once every connection has closed, and all is in the one file.
+async fn close(db: Db, database: &Database) {
+    let log = format!("{}-wal", database.sqlite_file().display());
+    assert!(std::fs::exists(&log).unwrap());
+    drop(db);
+    eventually("the log to go", async || (!std::fs::exists(&log).unwrap()).then_some(())).await;
+}
+
+#[tokio::test]
+async fn quick_statements_do_not_keep_a_write_going_past_its_deadline() {
+    let database = Database::sqlite();
+    let db = open(&database, &FIRST).await.unwrap();
+    let looping = db.write(Turn::Person, |tx| {
+        Box::pin(async {
+            note(tx, 1).await?;
+            // A minute passes, in which the work never waits.
+            tokio::time::pause();
+            tokio::time::advance(Duration::from_secs(60)).now_or_never();
+            tokio::time::resume();
+            note(tx, 2).await
+        })
+    });
+    assert!(matches!(looping.await, Err(Error::Timeout)));
+    db.write(Turn::Person, |tx| Box::pin(note(tx, 3))).await.unwrap();
+    assert_eq!(stored(&database).await, ["3"]);
+}
+
+#[tokio::test]
+async fn a_connection_outlasts_a_panic_on_its_thread() {
+    let database = Database::sqlite();
+    let db = open(&database, &FIRST).await.unwrap();
+    let failing = db.read().await.unwrap().at_database::<()>(|conn| {
+        Box::pin(async move {
+            drop(conn);
+            panic!("planted")
+        })
+    });
+    assert_says(failing.await.unwrap_err(), "failed unexpectedly");
+    let swapped = sql!("SELECT $2, $1, $2", "a", 7_i64).one(&mut db.read().await.unwrap(), "row").await;
+    assert_eq!(swapped.ok(), Some((7_i64, "a".to_owned(), 7_i64)));
+}
+
+#[test]
+fn a_sqlite_url_gives_its_path() {
+    let path = |url| match Location::parse("test", Some(url), &Default::default()) {
+        Ok(Location::Sqlite(path)) => path.into_os_string().into_string().ok(),
+        _ => None,
+    };
+    for url in [
+        "sqlite:///a b/c.db",
+        "sqlite:/a%20b/c.db",
+        "sqlite:///a b/c.db?",
+        "sqlite:///a b/c.db?mode=rwc&cache=shared",
+    ] {
+        assert_eq!(path(url).as_deref(), Some("/a b/c.db"), "{url}");
+    }
+    assert_eq!(
+        ["sqlite://c.db?journal=wal", "sqlite://c.db?mode=readonly", "sqlite://%ff.db"].map(path),
+        [None, None, None]
+    );
 }

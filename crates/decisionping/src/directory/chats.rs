@@ -50,7 +50,8 @@ impl Chat {
 
     pub async fn linked(conn: &mut Conn, workspace: WorkspaceId) -> Result<Vec<Self>> {
         Ok(Self::select()
-            .and("WHERE workspace_id = ? AND unlinked_at IS NULL ORDER BY id", &workspace)
+            // With a bare placeholder, SQLite would plan the query anew for each value.
+            .and("WHERE workspace_id = ? || '' AND unlinked_at IS NULL ORDER BY id", &workspace)
             .all(conn)
             .await?)
     }

@@ -24,6 +24,7 @@ mod waiting;
 
 use std::time::Duration;
 
+use futures::FutureExt;
 use storage::{Batcher, Db};
 use storage::{Subscriptions, Turn};
 
@@ -54,7 +55,8 @@ impl Requests {
         let reader = db.clone();
         let lookups = Batcher::reading(64, move |ids: Vec<RequestId>| {
             let db = reader.clone();
-            async move { record::load_each(&mut db.read().await?, &ids).await }
+            let load = |mut conn| async move { record::load_each(&mut conn, &ids).await }.boxed();
+            async move { db.read().await?.at_database(load).await? }
         });
         Self {
             lookups,

@@ -69,6 +69,10 @@ impl Rows {
         row.as_mut().map_err(|error| error.clone().into())
     }
 
+    fn take(&mut self, id: RequestId) -> Result<RequestRow> {
+        Ok(self.0.remove(&id).ok_or_else(|| Problem::no_such("request"))??)
+    }
+
     pub fn readable(&mut self) -> impl Iterator<Item = &mut RequestRow> {
         self.0.values_mut().flatten()
     }
@@ -220,7 +224,11 @@ impl Record {
 /// One result for each of `ids`, in two queries.
 pub async fn load_each(conn: &mut Conn, ids: &[RequestId]) -> Result<Vec<Result<Record>>> {
     let mut rows = RequestRow::load_all(conn, ids).await?;
-    into_records(conn, ids.iter().map(|id| rows.get(*id).cloned()).collect()).await
+    let row = |(place, id): (usize, &RequestId)| match ids[place + 1..].contains(id) {
+        true => rows.get(*id).cloned(),
+        false => rows.take(*id),
+    };
+    into_records(conn, ids.iter().enumerate().map(row).collect()).await
 }
 
 /// Gives each row its deliveries, and keeps each error in its place.

@@ -21,9 +21,11 @@ impl Requests {
     }
 
     pub async fn get(&self, project: ProjectId, id: RequestId) -> Result<Record> {
-        let record = Some(self.lookups.call(project.into(), id).await?)
-            .filter(|record| record.row.project_id == project);
-        self.current(project.into(), record.ok_or_else(|| Problem::no_such("request"))?).await
+        let record = self.lookups.call(project.into(), id).await?;
+        if record.row.project_id != project {
+            return Err(Problem::no_such("request"));
+        }
+        self.current(project.into(), record).await
     }
 
     /// An answer given just in time may be about to commit, so only a write may say "expired".
