@@ -1,7 +1,7 @@
 //! Who is calling, and which domains they may reach.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use uuid::Uuid;
 
@@ -61,8 +61,17 @@ impl Caller {
 
     /// The user of this machine: stdio, a command, or HTTP with authentication off.
     pub fn local() -> Self {
-        let (id, name) = (Self::LOCAL.into(), Self::LOCAL.into());
-        Self(Arc::new(Identity { id, name, reach: Reach::Everything, operator: true, claims: Vec::new() }))
+        static LOCAL: LazyLock<Caller> = LazyLock::new(|| {
+            let (id, name) = (Caller::LOCAL.into(), Caller::LOCAL.into());
+            Caller(Arc::new(Identity {
+                id,
+                name,
+                reach: Reach::Everything,
+                operator: true,
+                claims: Vec::new(),
+            }))
+        });
+        LOCAL.clone()
     }
 
     pub(crate) fn token(domains: Vec<String>) -> Self {

@@ -16,6 +16,7 @@ mod responses_command;
 mod serve;
 mod signals;
 mod stdio;
+mod workers;
 
 use std::process::ExitCode;
 
@@ -58,13 +59,7 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args, console: &Console) -> anyhow::Result<Exit> {
-    // One client or one command needs one thread, and starts sooner with it.
-    let has_cores = || std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
-    let mut runtime = match args.command.serves_http() && has_cores() {
-        true => tokio::runtime::Builder::new_multi_thread(),
-        false => tokio::runtime::Builder::new_current_thread(),
-    };
-    let runtime = runtime.enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let exit = runtime.block_on(dispatch(args, console));
     // A read of stdin cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();

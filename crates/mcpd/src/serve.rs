@@ -13,6 +13,7 @@ use tokio::net::{TcpListener, TcpSocket};
 
 use crate::domains::{DomainName, SCOPES};
 use crate::mounted::{self, Mounted};
+use crate::workers::Workers;
 use crate::{logging, signals};
 
 const MIN_TOKEN_CHARACTERS: usize = 16;
@@ -83,15 +84,14 @@ pub async fn serve(
     stop: CancellationToken,
 ) -> anyhow::Result<Exit> {
     // Each parked call holds a socket, and the usual soft limit is 1,024.
-    match rlimit::increase_nofile_limit(u64::MAX) {
-        Ok(files) if settings.fit_into_open_files(files) => {
-            tracing::info!(
-                "the limit of {files} open files leaves room for {} calls at once",
-                settings.max_calls_in_flight
-            );
-        }
-        Ok(_) => {}
-        Err(error) => tracing::warn!(%error, "cannot raise the limit on open files"),
+    let files = rlimit::increase_nofile_limit(u64::MAX)
+        .inspect_err(|error| tracing::warn!(%error, "cannot raise the limit on open files"))
+        .unwrap_or(u64::MAX);
+    if settings.fit_into_open_files(files) {
+        tracing::info!(
+            "the limit of {files} open files leaves room for {} calls at once",
+            settings.max_calls_in_flight
+        );
     }
     let mut options = options(named, &settings, &access)?.answer_unknown_paths();
     if let Some(token) = secrets(config)?.get("MCPD_METRICS_TOKEN") {
@@ -113,8 +113,9 @@ pub async fn serve(
     }
     mounted.listen_for_hangups()?;
     let router = mounted.server()?.router(options, stop.clone());
+    let workers = Workers::start(files).context("cannot start the threads that serve")?;
     logging::announce(console, "INFO", greeting);
-    mounted.run_beside(mcp_core::http::serve(listener, router, stop)).await;
+    mounted.run_beside(mcp_core::http::serve_on(workers.runtimes.clone(), listener, router, stop)).await;
     Ok(Exit::SUCCESS)
 }
 

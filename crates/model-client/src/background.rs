@@ -15,8 +15,12 @@ impl Client {
     /// Stops the background response that [`Event::Accepted`](crate::Event::Accepted) named, and gives what it
     /// was billed, if the vendor says. A count of zero says nothing.
     pub async fn cancel(&self, endpoint: &Endpoint, id: &str) -> Result<Option<Usage>, Error> {
-        let request =
-            self.http()?.post(endpoint.url(&format!("/responses/{id}/cancel"))).timeout(TIME_TO_CANCEL);
+        let request = self
+            .http
+            .client()
+            .await?
+            .post(endpoint.url(&format!("/responses/{id}/cancel")))
+            .timeout(TIME_TO_CANCEL);
         Ok(formats::responses_usage(&fetch(request, endpoint).await?, endpoint)
             .filter(|usage| usage.input_tokens > 0 && usage.output_tokens > 0))
     }
@@ -63,7 +67,7 @@ impl Client {
     /// None if the vendor does not give it. Without a position, there is no telling which text would be new.
     async fn rest_of_stream(&self, endpoint: &Endpoint, id: &str, position: Option<u64>) -> Option<Body> {
         let url = endpoint.url(&format!("/responses/{id}?stream=true&starting_after={}", position?));
-        let response = authorize(self.http().ok()?.get(url), endpoint).send().await.ok()?;
+        let response = authorize(self.http.client().await.ok()?.get(url), endpoint).send().await.ok()?;
         response.status().is_success().then(|| Body::new(response))
     }
 }

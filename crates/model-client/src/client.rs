@@ -1,11 +1,10 @@
 //! Sending requests.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use reqwest::header::{ACCEPT_ENCODING, HeaderValue};
 use reqwest::{RequestBuilder, Url};
 use secrecy::ExposeSecret;
 use serde_json::Value;
@@ -14,6 +13,7 @@ use tokio::time::{sleep, timeout, timeout_at};
 use crate::adapt::{Adapted, Lesson};
 use crate::body::{self, Body};
 use crate::classify::Complaint;
+use crate::connections::Connections;
 use crate::reader::Reader;
 use crate::{Completion, Endpoint, Error, ErrorKind, Event, Format, Request, Retry};
 
@@ -27,7 +27,7 @@ const MAX_ADAPTATIONS: usize = 1024;
 /// Share one: it keeps connections, and what it has learnt about providers. Its TLS is set up on first use.
 #[derive(Default)]
 pub struct Client {
-    http: OnceLock<Result<reqwest::Client, Error>>,
+    pub(crate) http: Connections,
     /// Parsing a URL is a notable part of the work of a short call.
     urls: Mutex<HashMap<String, Url>>,
     learnt: Mutex<Vec<Lesson>>,
@@ -76,6 +76,7 @@ impl Client {
         listener: &'a mut (dyn FnMut(Event<'_>) + Send),
     ) -> BoxFuture<'a, Result<Completion, Error>> {
         Box::pin(async move {
+            let http = self.http.client().await?;
             let mut adapted = Adapted::new(endpoint, request);
             let learnt = || self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
             for lesson in learnt().iter().filter(|lesson| lesson.holds_for(endpoint, request)) {
@@ -84,8 +85,11 @@ impl Client {
             let mut first = adapted.clone();
             let (response, ignored, prefix) = loop {
                 let (url, body) = adapted.write();
-                let response =
-                    authorize(self.post(url)?, endpoint).json(&body).send().await.map_err(Error::network)?;
+                let response = authorize(self.post(&http, url), endpoint)
+                    .json(&body)
+                    .send()
+                    .await
+                    .map_err(Error::network)?;
                 if response.status().is_success() {
                     break (
                         response,
@@ -138,35 +142,19 @@ impl Client {
 
     /// `GET` of a path below the base URL, such as `/models`, within ten seconds.
     pub async fn look_up(&self, endpoint: &Endpoint, path: &str) -> Result<Value, Error> {
-        fetch(self.http()?.get(endpoint.url(path)).timeout(Duration::from_secs(10)), endpoint).await
+        fetch(self.http.client().await?.get(endpoint.url(path)).timeout(Duration::from_secs(10)), endpoint)
+            .await
     }
 
-    fn post(&self, url: String) -> Result<RequestBuilder, Error> {
-        let (http, mut urls) = (self.http()?, self.urls.lock().unwrap_or_else(PoisonError::into_inner));
+    fn post(&self, http: &reqwest::Client, url: String) -> RequestBuilder {
+        let mut urls = self.urls.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(parsed) = urls.get(&url) {
-            return Ok(http.post(parsed.clone()));
+            return http.post(parsed.clone());
         }
         if let Some(parsed) = Url::parse(&url).ok().filter(|_| urls.len() < MAX_URLS) {
             urls.insert(url.clone(), parsed);
         }
-        Ok(http.post(url))
-    }
-
-    pub(crate) fn http(&self) -> Result<&reqwest::Client, Error> {
-        let build = || {
-            let builder = reqwest::Client::builder()
-                .user_agent(concat!("mcpd/", env!("CARGO_PKG_VERSION")))
-                // A redirect would carry the key, in headers that no library knows to strip.
-                .redirect(reqwest::redirect::Policy::none())
-                .default_headers(
-                    [(ACCEPT_ENCODING, HeaderValue::from_static("identity"))].into_iter().collect(),
-                )
-                .connect_timeout(Duration::from_secs(15));
-            builder
-                .build()
-                .map_err(|error| Error::new(ErrorKind::Unknown, format!("Cannot set up TLS: {error}")))
-        };
-        self.http.get_or_init(build).as_ref().map_err(Clone::clone)
+        http.post(url)
     }
 }
 

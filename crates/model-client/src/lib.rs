@@ -21,6 +21,7 @@ pub mod catalogue;
 mod classify;
 mod client;
 mod completion;
+mod connections;
 mod cost;
 mod endpoint;
 mod error;

@@ -1,17 +1,21 @@
 //! The tower layer before every route but the probes: names, caller, scope, size and limits, in that order.
 
+use std::convert::Infallible;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Instant;
 
 use axum::body::{Body, HttpBody};
-use axum::extract::{MatchedPath, Request, State};
+use axum::extract::{MatchedPath, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
-use axum::middleware::Next;
 use axum::response::Response;
+use axum::routing::Route;
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use http_body_util::BodyExt;
+use tower::{Layer, Service, ServiceExt};
 
 use super::limits::{Limits, Permit, WorkPermit};
 use super::transfer;
@@ -45,13 +49,40 @@ pub(super) struct RouteGuard {
     pub max_body: usize,
 }
 
-pub(super) async fn admit(State(guard): State<RouteGuard>, request: Request, next: Next) -> Response {
+/// A route behind its guard. axum clones it for each request, so all of it is shared.
+#[derive(Clone)]
+pub(super) struct Guarded(Arc<(RouteGuard, Route)>);
+
+impl Layer<Route> for RouteGuard {
+    type Service = Guarded;
+
+    fn layer(&self, route: Route) -> Guarded {
+        Guarded((self.clone(), route).into())
+    }
+}
+
+impl Service<Request> for Guarded {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request) -> Self::Future {
+        Box::pin(admit(self.clone(), request))
+    }
+}
+
+async fn admit(guarded: Guarded, request: Request) -> Result<Response, Infallible> {
+    let (guard, next) = &*guarded.0;
     let (route, started) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
     let response = match guard.kind {
         RouteKind::Transfer(_) => {
-            Box::pin(transfer::with_streamed_body(request, |request| respond(&guard, request, next))).await
+            Box::pin(transfer::with_streamed_body(request, |request| respond(guard, request, next))).await
         }
-        _ => respond(&guard, request, next).await,
+        _ => respond(guard, request, next).await,
     };
     if let (RouteKind::Api(domain) | RouteKind::Transfer(domain), Some(route)) = (guard.kind, route) {
         guard.admission.server.0.metrics.record_api_call(
@@ -61,14 +92,14 @@ pub(super) async fn admit(State(guard): State<RouteGuard>, request: Request, nex
             started.elapsed(),
         );
     }
-    response
+    Ok(response)
 }
 
-async fn respond(guard: &RouteGuard, request: Request, next: Next) -> Response {
+async fn respond(guard: &RouteGuard, request: Request, next: &Route) -> Response {
     let refusal = match guard.admission.check(request, guard.kind, guard.max_body).await {
         Err(refusal) => refusal,
-        Ok((request, permit)) => match AssertUnwindSafe(next.run(request)).catch_unwind().await {
-            Ok(response) => return hold_until_sent(response, permit),
+        Ok((request, permit)) => match AssertUnwindSafe(next.clone().oneshot(request)).catch_unwind().await {
+            Ok(Ok(response)) => return hold_until_sent(response, permit),
             Err(_) => Refusal::new(
                 StatusCode::INTERNAL_SERVER_ERROR,
                 "internal",

@@ -65,12 +65,10 @@ impl Endpoint {
     }
 
     /// Work to run, or the finished response to anything else.
-    async fn open(
-        self: Arc<Self>,
-        caller: Caller,
-        parts: Parts,
-        body: Bytes,
-    ) -> Result<Exchange, Box<Response>> {
+    async fn open(self: Arc<Self>, caller: Caller, request: Request) -> Result<Exchange, Box<Response>> {
+        let (parts, body) = request.into_parts();
+        // Admission has read it.
+        let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
         let refuse = |reply| Box::new((StatusCode::BAD_REQUEST, json(reply)).into_response());
         let (message, intact_body) = match serde_json::from_slice(&body) {
             Ok(message) => (message, Some(body)),
@@ -173,14 +171,13 @@ fn agreed_version(headers: &HeaderMap) -> String {
 pub(super) async fn handle(
     State(endpoint): State<Arc<Endpoint>>,
     Extension(caller): Extension<Caller>,
-    parts: Parts,
-    body: Bytes,
+    request: Request,
 ) -> Response {
-    let mut accepted = parts.headers.get_all(header::ACCEPT).iter().filter_map(|list| list.to_str().ok());
-    let takes_streams = !parts.headers.contains_key(header::ACCEPT)
+    let mut accepted = request.headers().get_all(header::ACCEPT).iter().filter_map(|list| list.to_str().ok());
+    let takes_streams = !request.headers().contains_key(header::ACCEPT)
         || accepted.any(|list| list.contains("text/event-stream") || list.contains("*/*"));
     // Boxed, so that the memory for checking is freed before the call waits.
-    let mut exchange = match Box::pin(endpoint.open(caller, parts, body)).await {
+    let mut exchange = match Box::pin(endpoint.open(caller, request)).await {
         Ok(exchange) => exchange,
         Err(response) => return *response,
     };

@@ -2,8 +2,8 @@
 
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 use tokio_io_timeout::TimeoutWriter;
@@ -41,18 +42,35 @@ const MAX_HEAD_BYTES: usize = 64 << 10;
 /// Unlike `axum::serve`, it turns Nagle's algorithm off, times out silent connections and passes on the
 /// client's address.
 pub fn serve(listener: TcpListener, router: Router, shutdown: CancellationToken) -> BoxFuture<'static, ()> {
+    serve_on(Vec::new(), listener, router, shutdown)
+}
+
+/// Like [`serve`], but gives each connection to the one of `runtimes` that has the fewest. With none, the current
+/// runtime serves. They must outlast the domains' background work, which may use what a call has started on them.
+pub fn serve_on(
+    runtimes: Vec<Handle>,
+    listener: TcpListener,
+    router: Router,
+    shutdown: CancellationToken,
+) -> BoxFuture<'static, ()> {
     Box::pin(async move {
         // Builds the routes once, not for each request.
         let router = router.with_state(());
         let mut connections = JoinSet::new();
+        // Each connection holds a clone of its runtime, which counts them.
+        let (runtimes, current) =
+            (Vec::from_iter(runtimes.into_iter().map(Arc::new)), Arc::new(Handle::current()));
         // Cancelled at shutdown, and to make room: its connections then close, each once its call is over.
         let mut generation = shutdown.child_token();
         loop {
             tokio::select! {
                 () = shutdown.cancelled() => break,
                 Some(_) = connections.join_next() => {}
-                accepted = listener.accept() => match accepted {
-                    Ok((stream, _)) => drop(connections.spawn(connection(stream, router.clone(), generation.clone()))),
+                accepted = listener.accept() => match accepted.and_then(|(stream, _)| stream.into_std()) {
+                    Ok(stream) => {
+                        let runtime = runtimes.iter().min_by_key(|runtime| Arc::strong_count(runtime)).unwrap_or(&current);
+                        connections.spawn_on(connection(stream, router.clone(), generation.clone(), runtime.clone()), runtime);
+                    }
                     Err(error) => {
                         tracing::warn!(%error, "cannot accept a connection; closing the idle ones");
                         std::mem::replace(&mut generation, shutdown.child_token()).cancel();
@@ -68,7 +86,13 @@ pub fn serve(listener: TcpListener, router: Router, shutdown: CancellationToken)
     })
 }
 
-async fn connection(stream: TcpStream, router: Router, closing: CancellationToken) {
+async fn connection(
+    stream: std::net::TcpStream,
+    router: Router,
+    closing: CancellationToken,
+    _runtime: Arc<Handle>,
+) {
+    let Ok(stream) = TcpStream::from_std(stream) else { return };
     let (Ok(peer), Ok(local), Ok(())) = (stream.peer_addr(), stream.local_addr(), stream.set_nodelay(true))
     else {
         return;
@@ -131,4 +155,34 @@ async fn until_long_wait(
         lock(unsent).take().map_or(served.map(|()| None), |response| Poll::Ready(Some(response)))
     })
     .await
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+
+    #[test]
+    fn open_connections_are_shared_evenly() {
+        let [main, others @ ..] = [(); 3].map(|()| tokio::runtime::Runtime::new().unwrap());
+        let router = Router::new().fallback(async || format!("on {}", Handle::current().id()));
+        main.block_on(async {
+            let (listener, stop) =
+                (TcpListener::bind("127.0.0.1:0").await.unwrap(), CancellationToken::new());
+            let (address, handles) =
+                (listener.local_addr().unwrap(), others.iter().map(|other| other.handle().clone()));
+            tokio::spawn(serve_on(handles.collect(), listener, router, stop));
+            let mut open = Vec::new();
+            for expected in others.iter().cycle().take(4) {
+                let (mut stream, mut reply) = (TcpStream::connect(address).await.unwrap(), Vec::new());
+                stream.write_all(b"GET / HTTP/1.1\r\nhost: localhost\r\n\r\n").await.unwrap();
+                while !reply.last().is_some_and(u8::is_ascii_digit) {
+                    assert_ne!(stream.read_buf(&mut reply).await.unwrap(), 0);
+                }
+                assert!(reply.ends_with(format!("on {}", expected.handle().id()).as_bytes()));
+                open.push(stream);
+            }
+        });
+    }
 }

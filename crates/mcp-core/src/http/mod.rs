@@ -22,7 +22,6 @@ mod unknown;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::middleware::from_fn_with_state;
 use axum::routing::post;
 use tokio_util::sync::CancellationToken;
 
@@ -31,7 +30,7 @@ use self::admission::{Admission, RouteGuard};
 pub use self::auth::{AuthUnavailable, Authenticator, Token, bearer};
 use self::endpoint::Endpoint;
 pub(crate) use self::limits::{Limits, WorkPermit};
-pub use self::listen::serve;
+pub use self::listen::{serve, serve_on};
 pub use self::refusal::{Refusal, RenderRefusal};
 pub use self::settings::HttpSettings;
 pub use self::site::{Site, is_loopback_host};
@@ -114,7 +113,7 @@ impl Server {
         let behind = |routes: Router, kind, render, max_body: Option<usize>| {
             let max_body = max_body.map_or(body::MAX_BODY_BYTES, |bytes| bytes.min(body::BYTES_PER_CALLER));
             let guard = RouteGuard { admission: admission.clone(), kind, render, max_body };
-            routes.route_layer(from_fn_with_state(guard, admission::admit))
+            routes.route_layer(guard)
         };
         let endpoint = Arc::new(Endpoint::new(self, limits.clone(), shutdown.clone()));
         let mut methods = post(endpoint::handle);
@@ -149,6 +148,6 @@ impl Server {
             max_body: body::MAX_BODY_BYTES,
         };
         let page = self.0.domains.iter().find_map(|domain| domain.not_found.clone());
-        unknown::answer(router, page.map(|page| page.layer(from_fn_with_state(guard, admission::admit))))
+        unknown::answer(router, page.map(|page| page.layer(guard)))
     }
 }

@@ -26,7 +26,8 @@ pub(super) fn take(
         Value::String(id) => RequestId::String(id.as_str().into()),
         id => RequestId::Number(id.as_i64()?),
     };
-    let (params, meta) = (&message["params"], &message["params"]["_meta"]);
+    let params = &message["params"];
+    let meta = &params["_meta"];
     let progress_token = meta.get("progressToken").cloned();
     let is_known = |(key, value): (&String, &Value)| match key.as_str() {
         "name" => value.is_string(),
@@ -37,7 +38,9 @@ pub(super) fn take(
         && message.as_object()?.len() == 4
         && params.as_object()?.iter().all(is_known)
         && progress_token.as_ref().is_none_or(|token| token.is_string() || token.is_i64());
-    let program = Implementation::deserialize(&meta["io.modelcontextprotocol/clientInfo"]).ok();
+    let program = meta
+        .get("io.modelcontextprotocol/clientInfo")
+        .and_then(|info| Implementation::deserialize(info).ok());
     let client = program.as_ref().map(|program| program.name.as_str()).or(client).and_then(rpc::client_name);
     let work = match server.tool(caller, params["name"].as_str().filter(|_| is_plain)?) {
         Some(tool) if tool.client_needs().is_empty() => Work::Tool(ToolCall {

@@ -17,7 +17,7 @@ pub(super) fn write(
 ) -> Value {
     let system = system.map(|text| json!({"role": "system", "content": text}));
     let turns = history.iter().flat_map(|entry| match entry {
-        Entry::User(parts) => vec![object([("role", "user".into()), ("content", content(parts))])],
+        Entry::User(parts) => vec![object(&mut [("role", "user".into()), ("content", content(parts))])],
         Entry::Assistant(answer) => assistant(answer),
     });
     let response_format = is_json.then(|| match schema {
@@ -34,7 +34,7 @@ pub(super) fn write(
         TokenCapField::MaxTokens => "max_tokens",
         TokenCapField::MaxCompletionTokens => "max_completion_tokens",
     };
-    object([
+    object(&mut [
         ("model", request.model.as_str().into()),
         ("messages", system.into_iter().chain(turns).collect()),
         (cap, request.max_output_tokens.into()),
@@ -55,8 +55,12 @@ pub(super) fn write(
 }
 
 /// Without the nulls. Unlike `json!`, it copies no value.
-fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
+fn object(fields: &mut [(&str, Value)]) -> Value {
+    fields
+        .iter_mut()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (*name, value.take()))
+        .collect()
 }
 
 fn content(parts: &[Part]) -> Value {

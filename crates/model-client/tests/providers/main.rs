@@ -339,3 +339,16 @@ async fn provider_differences_are_data() {
     assert_has(&case.bodies()[0], json!({"max_completion_tokens": 50, "enable_thinking": false}));
     assert_says(&case.bodies()[0]["messages"][0]["content"], "JSON object that fits this schema");
 }
+
+#[test]
+fn a_client_works_on_a_runtime_while_another_that_used_it_is_idle() {
+    let of_the_fake = tokio::runtime::Runtime::new().unwrap();
+    let case = of_the_fake.block_on(Case::new(Format::OpenAiChat, false, [Reply::text("Hi")]));
+    let runtimes =
+        [(); 2].map(|()| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap());
+    for runtime in &runtimes {
+        assert_eq!(runtime.block_on(case.run()).unwrap().text, "Hi");
+        // Lets the connection go back to its pool.
+        runtime.block_on(tokio::task::yield_now());
+    }
+}
