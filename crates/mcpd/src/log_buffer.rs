@@ -2,11 +2,14 @@
 //!
 //! `tracing-appender` does the same, but complains on stdout, which on stdio belongs to the protocol.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::sync::mpsc::{self, SyncSender};
 use std::time::Duration;
 
 const LINES_BUFFERED: usize = 4096;
+/// On Linux a pipe keeps a write of this size whole, so other processes' lines do not get into ours.
+const ATOMIC_WRITE_BYTES: usize = 4096;
+const PAUSE: Duration = Duration::from_millis(2);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
@@ -27,10 +30,17 @@ impl LogBuffer {
     pub fn start() -> io::Result<(Self, Flush)> {
         let (entrance, entries) = mpsc::sync_channel(LINES_BUFFERED);
         std::thread::Builder::new().name("log".into()).spawn(move || {
-            for entry in entries {
-                if let Entry::Line(line) = entry {
-                    let _ = io::stderr().write_all(&line);
+            let mut stderr = BufWriter::with_capacity(ATOMIC_WRITE_BYTES, io::stderr());
+            for first in &entries {
+                for entry in [first].into_iter().chain(entries.try_iter()) {
+                    let _ = match entry {
+                        Entry::Line(line) => stderr.write_all(&line),
+                        Entry::Mark { .. } => stderr.flush(),
+                    };
                 }
+                let _ = stderr.flush();
+                // Lines that come meanwhile wake nobody, and share a write.
+                std::thread::sleep(PAUSE);
             }
         })?;
         Ok((Self(entrance.clone()), Flush(Self(entrance))))

@@ -36,7 +36,7 @@ impl Runs {
         if !self.has_budget(&payer) {
             let key = lock(&self.0.pending).ledger.reserve(&payer, day, estimate);
             let hold = Hold::new(self, key, estimate);
-            let _ = self.flush().await;
+            let _ = Box::pin(self.flush()).await;
             return Ok(hold.granted());
         }
         Box::pin(self.take_over_released_ledger()).await.map_err(Refusal::Unavailable)?;

@@ -1,6 +1,7 @@
 //! Keeping the record of a run up to date while it goes on.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use mcp_core::{CancellationToken, lock};
@@ -16,6 +17,7 @@ use crate::{Record, Result, Runs, Status, Time, milliseconds};
 const BACKLOG: usize = 4000;
 /// While the database is down, no more than this are held for it.
 const MAX_UNWRITTEN: usize = 20_000;
+const USUAL_RECORD_BYTES: usize = 1000;
 const ROWS_IN_A_STATEMENT: usize = 64;
 
 /// A run's record. Dropping it before its end records the run as cancelled.
@@ -30,6 +32,8 @@ pub struct Entry {
     record: Mutex<Record>,
     /// Of the record as it is now, once somebody has needed it.
     json: Mutex<Option<Arc<str>>>,
+    /// It is among those that the next commit takes, which need not hear of further changes.
+    is_noted: AtomicBool,
     began: Instant,
     cancel: CancellationToken,
 }
@@ -51,6 +55,7 @@ impl Recording {
             key: key.unwrap_or_default().into(),
             record: record.into(),
             json: Mutex::default(),
+            is_noted: AtomicBool::new(false),
             began: Instant::now(),
             cancel: cancel.clone(),
         };
@@ -68,7 +73,9 @@ impl Recording {
             record.duration_ms = milliseconds(self.entry.began.elapsed());
             (edit(record), record.status.is_live())
         };
-        if let Some(runs) = &self.runs {
+        if let Some(runs) = &self.runs
+            && !(self.entry.is_noted.swap(true, Ordering::SeqCst) && is_live)
+        {
             runs.change(Urgency::Soon, |pending| pending.records.note(&self.entry, is_live));
         }
         outcome
@@ -89,9 +96,12 @@ impl Recording {
 
 impl Entry {
     fn json_of(&self, record: &Record) -> Arc<str> {
-        lock(&self.json)
-            .get_or_insert_with(|| serde_json::to_string(record).unwrap_or_default().into())
-            .clone()
+        let write = || {
+            let mut json = Vec::with_capacity(USUAL_RECORD_BYTES);
+            let _ = serde_json::to_writer(&mut json, record);
+            str::from_utf8(&json).unwrap_or_default().into()
+        };
+        lock(&self.json).get_or_insert_with(write).clone()
     }
 }
 
@@ -136,9 +146,15 @@ impl Records {
             self.live.remove(&entry.key);
         }
         self.changed.insert(entry.key.clone(), entry.clone());
-        // The newest go, since the database may have the older ones as under way.
-        if self.changed.len() > MAX_UNWRITTEN {
-            self.changed.pop_last();
+        self.shed();
+    }
+
+    /// The newest go, since the database may have the older ones as under way.
+    fn shed(&mut self) {
+        while self.changed.len() > MAX_UNWRITTEN
+            && let Some((_, entry)) = self.changed.pop_last()
+        {
+            entry.is_noted.store(false, Ordering::SeqCst);
         }
     }
 
@@ -152,15 +168,14 @@ impl Records {
 
     pub fn take(&mut self) -> Vec<Arc<Entry>> {
         self.writing = std::mem::take(&mut self.changed).into_values().collect();
+        self.writing.iter().for_each(|entry| entry.is_noted.store(false, Ordering::SeqCst));
         self.writing.clone()
     }
 
     pub fn conclude(&mut self, was_written: bool) {
         let unwritten = self.writing.drain(..).filter(|_| !was_written);
         self.changed.extend(unwritten.map(|entry| (entry.key.clone(), entry)));
-        while self.changed.len() > MAX_UNWRITTEN {
-            self.changed.pop_last();
-        }
+        self.shed();
     }
 }
 

@@ -8,8 +8,8 @@ mod options;
 mod responses;
 mod stream;
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Path, State};
+use axum::body::to_bytes;
+use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::Response;
 use axum::response::sse::Event;
@@ -96,8 +96,6 @@ pub fn routes(engine: Engine) -> Router {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", ROUTES)
         })
         .route("/api/workflows", get(catalogue))
-        // Admission has the limit.
-        .layer(DefaultBodyLimit::disable())
         .with_state(engine)
 }
 
@@ -105,8 +103,10 @@ async fn complete<D: Dialect>(
     State(engine): State<Engine>,
     Extension(caller): Extension<Caller>,
     Extension(shutdown): Extension<Shutdown>,
-    body: Bytes,
+    body: axum::body::Body,
 ) -> Result<Response, ApiError> {
+    // Admission has read it, within its limit.
+    let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
     let (run_id, is_large) = (RunId::new(), body.len() > MAX_TEXT_BODY_BYTES);
     let takes_long_texts = is_large && engine.settings().document.runtime.max_input_chars > MAX_INPUT_CHARS;
     let read = move || {
@@ -123,7 +123,7 @@ async fn complete<D: Dialect>(
         if is_large { tokio::task::spawn_blocking(read).await.unwrap_or_else(failed) } else { read() }?;
     let task = Task { caller, ..task };
     if stream {
-        return stream::respond(engine.live(task, run_id, shutdown), dialect).await;
+        return Box::pin(stream::respond(engine.live(task, run_id, shutdown), dialect)).await;
     }
     let controls = Controls { run_id: Some(run_id), ..Controls::default() };
     let run = error::succeeded(engine.run_for_request(task, controls, &shutdown).await, D::SCHEMA_PARAM)?;

@@ -31,6 +31,14 @@ pub struct Cleared {
     pub(super) stop: CancellationToken,
 }
 
+struct Unapproved {
+    plan: Plan,
+    setup: Arc<Setup>,
+    recording: Recording,
+    stop: CancellationToken,
+    question: ApprovalQuestion,
+}
+
 impl Engine {
     /// Waiting for a person ends when `give_up` completes, and the question then stays open.
     pub(crate) async fn clear(
@@ -51,12 +59,23 @@ impl Engine {
         let stop =
             controls.trial.as_ref().map_or_else(|| self.0.stop.child_token(), |trial| trial.stop.clone());
         let recording = self.start_recording(&plan, question.is_some(), &stop);
-        let overloaded = |error: &SetupError| refuse(&recording, error);
         let Some(question) = question else {
-            let slot = setup.take_slot().inspect_err(overloaded)?;
+            let slot = setup.take_slot().inspect_err(|error| refuse(&recording, error))?;
             return Ok(Clearance::Granted(Cleared { plan, setup, slot, recording, stop }.into()));
         };
+        let unapproved = Unapproved { plan, setup, recording, stop, question };
+        // Boxed, so that the many runs which need no approval do not carry it.
+        Box::pin(self.seek_approval(unapproved, local_user, controls, give_up)).await
+    }
 
+    async fn seek_approval(
+        &self,
+        Unapproved { mut plan, setup, recording, stop, question }: Unapproved,
+        local_user: Option<&dyn Approver>,
+        controls: &Controls,
+        give_up: impl Future<Output = ()>,
+    ) -> Result<Clearance, SetupError> {
+        let overloaded = |error: &SetupError| refuse(&recording, error);
         let mut decision = approval::nobody_to_ask();
         let approver = setup.approver.as_deref().or(local_user);
         let asking = Asking { setup: &setup, question: &question, recording: &recording, controls };

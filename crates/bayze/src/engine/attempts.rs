@@ -1,5 +1,6 @@
 //! A call's attempts: each is reserved at its worst case, made inside the deadline, and settled.
 
+use std::pin::{Pin, pin};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -25,7 +26,7 @@ impl Session<'_> {
     pub(super) async fn attempts(
         &self,
         call: &Call<'_>,
-        prompt: Prompt,
+        prompt: &Prompt,
         index: usize,
         step: &mut Step,
         has_spoken: &mut bool,
@@ -39,7 +40,7 @@ impl Session<'_> {
         let provider = provider.map_err(AttemptError::Failed)?;
         let has_tools =
             call.is_tool_step(&self.plan) && !self.has_offered_tools.swap(true, Ordering::Relaxed);
-        let mut request = call.request(settings, &self.plan, &prompt, has_tools);
+        let mut request = call.request(settings, &self.plan, prompt, has_tools);
         // A check, a schema or a stop sequence could still change the text, which then must not have gone out.
         request.text_is_final = self.controls.on_text.is_some()
             && call.purpose == Purpose::LastWord
@@ -58,7 +59,7 @@ impl Session<'_> {
 
             self.record_step(index, runs::Step::from(&*step).with_attempt(estimate));
             let reservation =
-                self.within(retry.time_left(), self.budget.reserve(estimate, call.target)).await;
+                self.within(retry.time_left(), pin!(self.budget.reserve(estimate, call.target))).await;
             let reservation = reservation
                 .ok_or_else(|| AttemptError::Failed(never_sent()))?
                 .map_err(|refusal| AttemptError::Refused(refusal, earlier.clone()))?;
@@ -76,7 +77,7 @@ impl Session<'_> {
             earlier = Some(error.clone().into());
             error.retryable &= error.kind != ErrorKind::Timeout;
             let pause = retry.pause_after(error, retries_made).map_err(AttemptError::Failed)?;
-            self.within(retry.time_left(), tokio::time::sleep(pause))
+            self.within(retry.time_left(), pin!(tokio::time::sleep(pause)))
                 .await
                 .ok_or_else(|| AttemptError::Failed(never_sent()))?;
             retries_made += 1;
@@ -145,13 +146,13 @@ impl Session<'_> {
                 sink(text);
             }
         };
-        let attempt = self.within(time_limit, provider.attempt(self.client, request, &mut listener));
-        let outcome = attempt.await;
+        let outcome =
+            self.within(time_limit, pin!(provider.attempt(self.client, request, &mut listener))).await;
         outcome.unwrap_or_else(|| Err(Error::timed_out(time_limit).with_partial(heard)))
     }
 
-    /// None if the time runs out or the run is cancelled first.
-    async fn within<T>(&self, time_limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    /// None if the time runs out or the run is cancelled first. `work` is pinned so that no layer has a copy of it.
+    async fn within<T>(&self, time_limit: Duration, work: Pin<&mut impl Future<Output = T>>) -> Option<T> {
         self.controls.cancel.run_until_cancelled(tokio::time::timeout(time_limit, work)).await?.ok()
     }
 }

@@ -85,9 +85,11 @@ impl<'e> Budget<'e> {
         }
         let estimate = estimate.unwrap_or_default();
         let share = match &self.pool {
-            Some(pool) => {
-                Some(pool.reserve(estimate).await.ok_or(Refusal::Pool { estimate, limit: pool.limit })?)
-            }
+            Some(pool) => Some(
+                Box::pin(pool.reserve(estimate))
+                    .await
+                    .ok_or(Refusal::Pool { estimate, limit: pool.limit })?,
+            ),
             None => None,
         };
         {

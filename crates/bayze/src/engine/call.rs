@@ -187,7 +187,7 @@ impl Session<'_> {
         };
         self.report(call.name, StepState::Running);
         let mut has_spoken = false;
-        let outcome = match Box::pin(self.attempts(&call, prompt, index, &mut step, &mut has_spoken)).await {
+        let outcome = match Box::pin(self.attempts(&call, &prompt, index, &mut step, &mut has_spoken)).await {
             Ok(completion) => self.check(&call, completion, &mut step, inspect),
             Err(error) => Err(self.explain(&call, error, &mut step)),
         };

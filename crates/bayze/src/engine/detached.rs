@@ -84,7 +84,7 @@ impl Engine {
                 );
                 let (engine, caller) = (self.clone(), caller.clone());
                 async move {
-                    let run = super::cancel_when(&by_starter, &job.cancel, running).await;
+                    let run = super::cancel_when(&by_starter, &job.cancel, Box::pin(running)).await;
                     if run.is_stored {
                         engine.0.detached.forget(&caller, &id.to_string());
                     }

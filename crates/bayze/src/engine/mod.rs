@@ -167,12 +167,11 @@ impl Engine {
         mut controls: Controls,
     ) -> impl Future<Output = Run> + use<> {
         controls.cancel = controls.cancel.child_token();
-        let (shared, cancel) = (self.0.clone(), controls.cancel.clone());
+        let (stop, cancel) = (cleared.stop.clone(), controls.cancel.clone());
         let abandon = cancel.clone().drop_guard();
         // Boxed, like its result, since tokio copies both several times.
-        let task = self.0.tasks.spawn(Box::pin(async move {
-            Box::new(cancel_when(&cleared.stop.clone(), &cancel, shared.execute(*cleared, controls)).await)
-        }));
+        let running = Box::pin(self.0.clone().execute(cleared, controls));
+        let task = self.0.tasks.spawn(async move { cancel_when(&stop, &cancel, running).await });
         async move {
             let _abandon = abandon;
             *task.await.unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error)))
@@ -184,9 +183,8 @@ impl Engine {
 async fn cancel_when<T>(
     trigger: &CancellationToken,
     run: &CancellationToken,
-    running: impl Future<Output = T>,
+    mut running: impl Future<Output = T> + Unpin,
 ) -> T {
-    let mut running = Box::pin(running);
     if let Some(outcome) = trigger.run_until_cancelled(&mut running).await {
         return outcome;
     }
@@ -209,14 +207,11 @@ impl Shared {
         self.runs.as_ref().filter(|runs| runs.settings().results_kept_for().is_some())
     }
 
-    async fn execute(
-        &self,
-        Cleared { plan, setup, slot, recording, .. }: Cleared,
-        controls: Controls,
-    ) -> Run {
+    async fn execute(self: Arc<Self>, cleared: Box<Cleared>, controls: Controls) -> Box<Run> {
+        let Cleared { plan, setup, slot, recording, .. } = *cleared;
         let turn = controls.cancel.run_until_cancelled(setup.slots.running.acquire()).await;
         recording.update(|record| record.status = runs::Status::Running);
-        let (mut run, ledger) = (Run::new(plan.run_id), self.ledger(&setup.settings));
+        let (mut run, ledger) = (Box::new(Run::new(plan.run_id)), self.ledger(&setup.settings));
         let session = Session::new(&self.client, &setup.settings, ledger, &recording, plan, controls);
         let reason = match session.plan.workflow.strategy.get().run(&session, &mut run).await {
             StopReason::Completed if session.tool_calls.get().is_none() => {

@@ -16,6 +16,9 @@ pub(crate) use self::file::began_since;
 use crate::Time;
 use crate::settings::default_dir;
 
+/// Of the runtime's scheduler.
+const MAX_TURNS_WAITED: usize = 8;
+
 /// A file with one JSON record for each run, kept for 7 days and up to 10 MiB. Processes may share it.
 #[derive(Clone)]
 pub struct Journal {
@@ -80,8 +83,15 @@ impl Journal {
 
     async fn write_queued(self) {
         loop {
-            // Runs that are about to end get to join this write.
-            tokio::task::yield_now().await;
+            // Runs that are about to end get to join this write, for as long as each turn brings more.
+            let mut joined = 0;
+            for _ in 0..MAX_TURNS_WAITED {
+                tokio::task::yield_now().await;
+                let waiting = lock(&self.queue).waiting.len();
+                if std::mem::replace(&mut joined, waiting) == waiting {
+                    break;
+                }
+            }
             let Queue { lines, waiting, .. } = {
                 let mut queue = lock(&self.queue);
                 let is_being_written = !queue.waiting.is_empty();

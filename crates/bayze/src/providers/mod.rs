@@ -37,7 +37,7 @@ impl ProviderClient {
             Some(endpoint) => {
                 client.attempt(endpoint, request, listener).await.map_err(|error| self.advise(error))
             }
-            None => mock::answer(request).await,
+            None => Box::pin(mock::answer(request)).await,
         }
     }
 
