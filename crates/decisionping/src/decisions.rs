@@ -120,6 +120,7 @@ impl Decisions {
     /// outbox then gets five seconds to empty.
     pub async fn run(self, shutdown: CancellationToken) {
         background::run(&self.services, &self.channels, &shutdown).await;
+        self.services.db.leave_whole().await;
     }
 
     pub async fn project(&self, workspace: &str, name: &str) -> Result<Arc<dyn Project>> {

@@ -44,6 +44,12 @@ impl Database {
         self.settings.location().await.ok() == settings.location().await.ok()
     }
 
+    pub async fn leave_whole(&self) {
+        if let Some(db) = self.open.get() {
+            db.leave_whole().await;
+        }
+    }
+
     pub fn folder(&self) -> Result<PathBuf> {
         self.folder
             .clone()

@@ -146,5 +146,6 @@ impl Runs {
             let _ = self.flush().await;
         }
         self.0.notices.wait().await;
+        self.0.database.leave_whole().await;
     }
 }

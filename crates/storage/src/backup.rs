@@ -44,7 +44,7 @@ async fn write(database: &Path, to: &Path) -> Result<()> {
     let name = std::path::absolute(to).ok().and_then(|path| path.into_os_string().into_string().ok());
     let name = name.ok_or(Error::Invalid("The file's name is not UTF-8.".into()))?;
     run(database, Statement::Bound("VACUUM INTO $1".into(), vec![name.to_cell()])).await?;
-    let verdict = run(to, Statement::Script("PRAGMA quick_check(1)".into())).await?;
+    let verdict = run(to, Statement::Script("PRAGMA query_only = ON; PRAGMA quick_check(1)".into())).await?;
     let verdict = String::from_row(&mut verdict.into_iter())?;
     if verdict == "ok" { Ok(()) } else { Err(Error::Unavailable(format!("The copy is damaged: {verdict}"))) }
 }

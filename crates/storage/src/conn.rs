@@ -136,6 +136,7 @@ impl Conn {
         mut driver: Driver,
         statement: &Arc<Statement>,
     ) -> Result<Rows, (Error, Link)> {
+        // On SQLite's own thread nothing waits, so there it is `at_database` that keeps the deadline.
         let running = execute(&mut driver, statement, self.in_transaction);
         let outcome =
             tokio::time::timeout(self.deadline, running).await.map_err(|_| (Error::Timeout, Link::Lost))?;

@@ -29,6 +29,11 @@ impl Error {
         Self::Unavailable("The database's work failed unexpectedly.".into())
     }
 
+    /// rusqlite's own message has the path, which is not for every caller to see.
+    pub(crate) fn unopened() -> Self {
+        Self::unavailable("unable to open database file")
+    }
+
     pub(crate) fn unavailable(cause: impl std::fmt::Display) -> Self {
         Self::Unavailable(format!("The database is unavailable: {cause}"))
     }

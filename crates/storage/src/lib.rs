@@ -26,7 +26,9 @@ mod writer;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
+use futures::FutureExt;
 use futures::future::BoxFuture;
 pub use sqlx::Error as DriverError;
 
@@ -47,6 +49,9 @@ pub use self::turns::Turn;
 pub use self::tx::Tx;
 use self::writer::Writer;
 
+/// A process that is ending waits no longer for SQLite's log to be emptied.
+const LEAVING: Duration = Duration::from_secs(2);
+
 /// An open, migrated database. Cheap to clone.
 #[derive(Clone)]
 pub struct Db {
@@ -54,6 +59,8 @@ pub struct Db {
     writers: Arc<Pool>,
     writer: Arc<Writer>,
     shared: Arc<Shared>,
+    /// None for PostgreSQL.
+    files: Option<Arc<Files>>,
 }
 
 impl Db {
@@ -62,14 +69,18 @@ impl Db {
             let shared = Shared::new(location, schema);
             let opening = async {
                 let (readers, writers) = shared.location.connect().await?;
-                migrate::run(&writers, &shared).await.map(|()| (readers, writers))
+                migrate::run(&writers, &shared).await?;
+                let Location::Sqlite(path) = &shared.location else { return Ok((readers, writers, None)) };
+                let path = path.clone();
+                let looking = |mut conn| async move { Files::of(&path, &mut conn).await }.boxed();
+                let files = writers.acquire().await?.at_database(looking).await??;
+                Ok((readers, writers, Some(Arc::new(files))))
             };
-            let (readers, writers) = opening
-                .await
-                .map_err(|cause| Error::Unavailable(format!("Cannot open {}. {cause}", shared.location)))?;
-            let writer =
-                Writer::start(writers.clone(), shared.clone(), Files::of(&shared.location).await).into();
-            Ok(Self { readers, writers, writer, shared })
+            let (readers, writers, files) = opening.await.map_err(|cause: Error| {
+                Error::Unavailable(format!("Cannot open {}. {cause}", shared.location))
+            })?;
+            let writer = Writer::start(writers.clone(), shared.clone(), files.clone()).into();
+            Ok(Self { readers, writers, writer, shared, files })
         })
     }
 
@@ -109,16 +120,30 @@ impl Db {
 
     /// Empties SQLite's write-ahead log, which holds earlier versions of rows. False if a reader was in the way.
     pub async fn empty_log(&self) -> Result<bool> {
-        let Location::Sqlite(_) = self.location() else { return Ok(true) };
+        let Some(files) = self.files.clone() else { return Ok(true) };
         // All writes wait while this does.
-        let (mut writer, usual) = (self.writers.acquire().await?, tx::LOCK_WAIT.as_millis());
-        let briefly = format!(
-            "PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {usual}"
-        );
-        writer.script(&briefly).await?;
-        let (_, frames): (i64, i64) =
-            Query::new("PRAGMA wal_checkpoint(PASSIVE)").one(&mut writer, "log").await?;
-        Ok(frames == 0)
+        let emptying = |mut writer: Conn| async move {
+            if !files.can_take_the_log(&mut writer).await {
+                return Ok(false);
+            }
+            let usual = tx::LOCK_WAIT.as_millis();
+            let briefly = format!(
+                "PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {usual}"
+            );
+            writer.script(&briefly).await?;
+            let (_, frames): (i64, i64) =
+                Query::new("PRAGMA wal_checkpoint(PASSIVE)").one(&mut writer, "log").await?;
+            Ok(frames == 0)
+        };
+        self.writers.acquire().await?.at_database(|writer| emptying(writer).boxed()).await?
+    }
+
+    /// Leaves all of a SQLite database in its one file, unless another process is busy with it. Call it before the
+    /// program ends, which may be before SQLite's threads have closed their connections.
+    pub async fn leave_whole(&self) {
+        if let Ok(Err(error)) = tokio::time::timeout(LEAVING, self.empty_log()).await {
+            tracing::warn!(%error, "cannot empty the log of {}", self.location());
+        }
     }
 
     pub fn queries_run(&self) -> u64 {

@@ -76,9 +76,17 @@ impl Location {
         let rest = url.trim_start_matches("sqlite://").trim_start_matches("sqlite:");
         let (path, parameters) = rest.split_once('?').unwrap_or((rest, ""));
         let is_known = |pair: &str| SQLITE_PARAMETERS.contains(&pair) || pair.starts_with("vfs=");
+        if let Some(pair) = parameters.split('&').find(|pair| !is_known(pair)) {
+            // Its value may be a secret.
+            let name = pair.split_once('=').map_or(pair, |(name, _)| name);
+            return Err(invalid(&format!(
+                "has the parameter {name}, which mcpd sets itself or does not know; remove it"
+            )));
+        }
         match percent_decode_str(path).decode_utf8() {
-            Ok(path) if parameters.split('&').all(is_known) => Ok(Self::Sqlite(expand_home(&path))),
-            _ => Err(invalid("is not a valid SQLite URL")),
+            Ok(path) if path.is_empty() => Err(invalid("names no file")),
+            Ok(path) => Ok(Self::Sqlite(expand_home(&path))),
+            Err(_) => Err(invalid("has a path that is not UTF-8 once its % escapes are read")),
         }
     }
 

@@ -176,8 +176,7 @@ impl Shared {
 /// Blocks. The file must exist.
 fn open(path: &Path, pragmas: &str) -> Result<Connection> {
     let conn = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
-        // rusqlite's message has the path, which is not for every caller to see.
-        .map_err(|_| Error::unavailable("unable to open database file"))?;
+        .map_err(|_| Error::unopened())?;
     conn.busy_timeout(LOCK_WAIT)?;
     conn.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     execute(&conn, &Statement::Script(format!("{PRAGMAS}; {pragmas}")))?;

@@ -44,7 +44,7 @@ struct Submission {
 pub(crate) struct Writer(Entrance<Submission>);
 
 impl Writer {
-    pub fn start(pool: Arc<Pool>, shared: Arc<Shared>, files: Files) -> Self {
+    pub fn start(pool: Arc<Pool>, shared: Arc<Shared>, files: Option<Arc<Files>>) -> Self {
         let (entrance, queue) = turns::queue();
         tokio::spawn(Arc::new(Groups { pool, shared, files, queue }).write());
         Self(entrance)
@@ -73,7 +73,7 @@ impl Writer {
 struct Groups {
     pool: Arc<Pool>,
     shared: Arc<Shared>,
-    files: Files,
+    files: Option<Arc<Files>>,
     queue: Exit<Submission>,
 }
 
@@ -106,12 +106,14 @@ impl Groups {
 
     async fn write_group(
         self: Arc<Self>,
-        conn: Conn,
+        mut conn: Conn,
         is_for_people: bool,
         replies: Arc<Mutex<Vec<Reply>>>,
     ) -> Result<()> {
         let cutoff = Instant::now();
-        self.files.must_be_in_place()?;
+        if let Some(files) = &self.files {
+            files.must_be_in_order(&mut conn).await?;
+        }
         let mut tx = Tx::begin(conn, self.shared.clone(), LOCK_PATIENCE).await?;
         let started = Instant::now();
         let next =

@@ -147,6 +147,81 @@ async fn the_write_ahead_log_shrinks_after_a_long_read() {
     testkit::eventually("a short log", async || grow(1).await.ok().filter(|()| log_size() <= 8)).await;
 }
 
+async fn write_long_note(db: &Db) -> storage::Result<()> {
+    let insert = sql!("INSERT INTO t_notes (note) VALUES ($1)", "x".repeat(20_000));
+    db.write(Turn::Person, |tx| Box::pin(insert.run(tx))).await
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn no_write_is_acknowledged_once_a_file_of_sqlite_has_been_tampered_with() {
+    use std::fs::{copy, read, remove_file, rename, write};
+    type Mistake = fn(&std::path::Path) -> std::io::Result<()>;
+    let mistakes: [(&str, Mistake); 8] = [
+        ("test.db has been deleted", |db| remove_file(db)),
+        ("test.db has been deleted, moved or replaced", |db| rename(db.with_extension("backup"), db)),
+        ("test.db-wal has been deleted", |db| remove_file(db.with_extension("db-wal"))),
+        ("test.db-shm has been deleted", |db| remove_file(db.with_extension("db-shm"))),
+        ("test.db has been overwritten", |db| copy(db.with_extension("backup"), db).map(drop)),
+        ("test.db has been overwritten", |db| copy(db.with_extension("earlier"), db).map(drop)),
+        ("test.db has been overwritten", |db| write(db, "")),
+        ("test.db has been overwritten", |db| write(db, "no database ".repeat(1000))),
+    ];
+    for (message, mistake) in mistakes {
+        let database = Database::sqlite();
+        let (db, file) = (open(&database, &FIRST).await.unwrap(), database.sqlite_file());
+        // Another process, since closing the file here would drop this one's locks.
+        let copying =
+            std::process::Command::new("cp").arg(&file).arg(file.with_extension("earlier")).status();
+        assert!(copying.unwrap().success());
+        write_long_note(&db).await.unwrap();
+        storage::back_up(&file, &file.with_extension("backup")).await.unwrap();
+        assert!(db.empty_log().await.unwrap());
+        write_long_note(&db).await.unwrap();
+
+        mistake(&file).unwrap();
+        let left = read(&file).ok();
+        for _ in 0..2 {
+            assert_says(write_long_note(&db).await.expect_err(message), message);
+        }
+        db.leave_whole().await;
+        match message.starts_with("test.db-") {
+            true => assert_eq!(notes_in_a_copy_of(&database).await, ["2"]),
+            false => assert!(read(&file).ok() == left, "{message}: the log was written into it"),
+        }
+    }
+}
+
+async fn notes_in_a_copy_of(database: &Database) -> Vec<String> {
+    let copy = Database::sqlite();
+    std::fs::copy(database.sqlite_file(), copy.sqlite_file()).unwrap();
+    copy.column("SELECT CAST(COUNT(*) AS TEXT) FROM t_notes").await
+}
+
+#[tokio::test]
+async fn what_sqlite_itself_does_to_its_files_stops_no_write() {
+    let database = Database::sqlite();
+    let db = open(&database, &FIRST).await.unwrap();
+    for upkeep in [
+        "CREATE TABLE host (note TEXT)",
+        "DELETE FROM t_notes; VACUUM",
+        "DROP TABLE host",
+        "PRAGMA auto_vacuum = FULL; VACUUM",
+        "DELETE FROM t_notes",
+    ] {
+        for statements in [upkeep, "PRAGMA wal_checkpoint(TRUNCATE)"] {
+            database.execute(statements).await;
+            write_long_note(&db).await.expect(upkeep);
+        }
+    }
+    // A failed script closes the only connection, and SQLite deletes its log.
+    let ending = db.write(Turn::Person, |tx| Box::pin(Query::new("ROLLBACK").run(tx)));
+    ending.await.unwrap_err();
+    let log = database.sqlite_file().with_extension("db-wal");
+    eventually("the log to go", async || (!log.exists()).then_some(())).await;
+    write_long_note(&db).await.unwrap();
+}
+
 const ENDLESS: &str = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT COUNT(*) FROM n";
 
 #[tokio::test]
@@ -234,8 +309,14 @@ fn a_sqlite_url_gives_its_path() {
     ] {
         assert_eq!(path(url).as_deref(), Some("/a b/c.db"), "{url}");
     }
-    assert_eq!(
-        ["sqlite://c.db?journal=wal", "sqlite://c.db?mode=readonly", "sqlite://%ff.db"].map(path),
-        [None, None, None]
-    );
+    for (url, cause) in [
+        ("sqlite://c.db?mode=rw&journal=wal", "the parameter journal"),
+        ("sqlite://c.db?mode=readonly", "the parameter mode"),
+        ("sqlite://%ff.db", "not UTF-8"),
+        ("sqlite://", "names no file"),
+    ] {
+        assert_says(Location::parse("test", Some(url), &Default::default()).err().unwrap(), cause);
+    }
+    let refusal = Location::parse("test", Some("sqlite://c.db?key=hunter2"), &Default::default()).err();
+    assert!(!refusal.unwrap().to_string().contains("hunter2"));
 }

@@ -200,11 +200,11 @@ impl OperatorCommand {
         let decisions = Decisions::open(&context.settings).await?;
         context.console.note(format!("Using {}", decisions.database()));
         let services = &decisions.services;
-        match self {
+        let outcome = match self {
             Self::Inbox(command) => command.run(services, context).await,
             Self::Answer(command) => command.run(&decisions, context).await,
             Self::Attachment(command) => command.run(&decisions, context).await,
-            Self::Setup(command) => command.run(decisions, context).await,
+            Self::Setup(command) => command.run(decisions.clone(), context).await,
             Self::Init(command) => command.run(services, context).await,
             Self::ResetPassword(command) => command.run(&decisions, context).await,
             Self::Person(command) => command.run(&decisions, context).await,
@@ -214,7 +214,9 @@ impl OperatorCommand {
             Self::Chat(command) => command.run(&decisions, context).await,
             Self::Webhook(command) => command.run(services, context).await,
             Self::Audit(command) => command.run(services, context).await,
-        }
+        };
+        services.db.leave_whole().await;
+        outcome
     }
 }
 

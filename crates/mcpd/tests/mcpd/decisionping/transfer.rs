@@ -10,6 +10,26 @@ fn on(world: &World, url: &str) -> World {
 }
 
 #[tokio::test]
+async fn after_a_stop_or_a_command_all_is_in_sqlites_one_file() {
+    let team = Team::start().await;
+    if team.world.database.is_postgres() {
+        return;
+    }
+    let in_the_file_alone = async |query| {
+        let copy = Database::sqlite();
+        std::fs::copy(team.world.database.sqlite_file(), copy.sqlite_file()).unwrap();
+        copy.column(query).await
+    };
+    let id = team.agent.ask("Kept", json!({})).await;
+    // Its connections keep SQLite from tidying up when those of the others close.
+    let _another = team.world.serve("decisionping").await;
+    team.server.stop().await;
+    assert_eq!(in_the_file_alone("SELECT status FROM dp_requests").await, ["pending"]);
+    team.world.operate(&format!("answer {id} --approve")).await;
+    assert_eq!(in_the_file_alone("SELECT status FROM dp_requests").await, ["answered"]);
+}
+
+#[tokio::test]
 async fn a_backup_of_a_busy_server_has_what_was_acknowledged() {
     let team = Team::start().await;
     if team.world.database.is_postgres() {

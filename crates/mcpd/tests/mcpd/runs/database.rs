@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use testkit::models::Reply;
-use testkit::{assert_says, text};
+use testkit::{Database, assert_says, text};
 
 use super::{TOKEN, Team};
 
@@ -51,6 +51,22 @@ async fn after_its_owner_has_run_spend_a_role_with_few_rights_books_calls() {
     let app = team.world.with("MCPD_RUNS__DATABASE_URL", &database.url().replace("//test:", "//app:"));
     app.run("bayze run --workflow w --input hello").await.exits(0);
     assert_eq!(team.spend("day").await["totalUsd"], 0.12);
+}
+
+#[tokio::test]
+async fn after_a_stop_all_runs_are_in_sqlites_one_file() {
+    let (team, kept, copy) = (Team::with(json!({})).await, Database::sqlite(), Database::sqlite());
+    let world = team.world.with("MCPD_RUNS__DATABASE_URL", &kept.url());
+    team.models.script("m", [Reply::text("hi"), Reply::text("hi")]);
+    let server = world.serve("bayze").await;
+    // Its connection keeps SQLite from tidying up when the server's close.
+    let another = world.serve("bayze").await;
+    another.api(TOKEN).call("run_workflow", super::hello(json!({}))).await;
+    server.api(TOKEN).call("run_workflow", super::hello(json!({}))).await;
+    another.api(TOKEN).call("list_runs", json!({})).await;
+    server.stop().await;
+    std::fs::copy(kept.sqlite_file(), copy.sqlite_file()).unwrap();
+    assert_eq!(copy.column("SELECT status FROM runs_records").await, ["succeeded"; 2]);
 }
 
 #[tokio::test]
