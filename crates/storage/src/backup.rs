@@ -6,6 +6,7 @@ use mcp_core::config::private_file;
 
 use crate::conn::Statement;
 use crate::location::blocking;
+use crate::logs::must_be_together;
 use crate::sqlite::Options;
 use crate::{Cell, Error, FromRow, Result, ToCell};
 
@@ -35,6 +36,7 @@ pub async fn back_up(database: &Path, to: &Path) -> Result<u64> {
 }
 
 async fn write(database: &Path, to: &Path) -> Result<()> {
+    must_be_together(database).await?;
     if !tokio::fs::try_exists(database).await.unwrap_or(true) {
         return Err(Error::NoRow("database"));
     }
@@ -44,7 +46,8 @@ async fn write(database: &Path, to: &Path) -> Result<()> {
     let name = std::path::absolute(to).ok().and_then(|path| path.into_os_string().into_string().ok());
     let name = name.ok_or(Error::Invalid("The file's name is not UTF-8.".into()))?;
     run(database, Statement::Bound("VACUUM INTO $1".into(), vec![name.to_cell()])).await?;
-    let verdict = run(to, Statement::Script("PRAGMA query_only = ON; PRAGMA quick_check(1)".into())).await?;
+    let verdict =
+        run(to, Statement::Script("PRAGMA query_only = ON; PRAGMA integrity_check(1)".into())).await?;
     let verdict = String::from_row(&mut verdict.into_iter())?;
     if verdict == "ok" { Ok(()) } else { Err(Error::Unavailable(format!("The copy is damaged: {verdict}"))) }
 }

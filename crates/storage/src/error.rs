@@ -43,6 +43,11 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error {
             _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) => Self::Locked,
+            _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseCorrupt) => {
+                Self::unavailable(
+                    "its file is damaged. Stop every process that uses it, delete its -wal and -shm files, and copy a backup over it",
+                )
+            }
             // Without the statement.
             rusqlite::Error::SqlInputError { msg, .. } => Self::unavailable(msg),
             error => Self::unavailable(error),

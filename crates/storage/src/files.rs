@@ -11,26 +11,22 @@ use mcp_core::lock;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
+use crate::logs::{has_content, logs_of, name_of};
 use crate::{Conn, Error, Result, sql};
-
-/// The write-ahead log, and its index.
-const LOGS: [&str; 2] = ["-wal", "-shm"];
-const GONE: &str = "deleted, moved or replaced. Put it back, or stop";
 
 /// Its methods block, so they run on SQLite's thread.
 pub(crate) struct Files {
-    /// With links followed, as SQLite does to place the logs.
     path: PathBuf,
-    seen: Mutex<Seen>,
+    logs: [PathBuf; 2],
+    last_in_order: Mutex<(Stamp, Extent)>,
+    opened: Mutex<Opened>,
 }
 
-/// The files when they were last in order.
+/// SQLite deletes the logs with its last connection, so they are known only for one: the one on this thread.
 #[derive(Clone, Copy)]
-struct Seen {
-    stamp: Stamp,
-    extent: Extent,
-    /// SQLite deletes them with its last connection, so they are known only for one: the one on this thread.
-    logs: (ThreadId, [Option<Identity>; 2]),
+struct Opened {
+    thread: ThreadId,
+    logs: [Option<Identity>; 2],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,58 +65,84 @@ impl Extent {
 
 impl Files {
     pub async fn of(path: &Path, conn: &mut Conn) -> Result<Self> {
-        let path = path.canonicalize().map_err(Error::unavailable)?;
-        let seen = Seen {
-            stamp: stamp(&path).map_err(Error::unavailable)?,
-            extent: Extent::of(&path)?.ok_or_else(Error::unopened)?,
-            logs: open_logs(&path, conn).await?,
-        };
-        Ok(Self { path, seen: seen.into() })
+        let logs = logs_of(path);
+        Ok(Self {
+            path: std::path::absolute(path).map_err(Error::unavailable)?,
+            last_in_order: Mutex::new((
+                stamp(path).map_err(Error::unavailable)?,
+                Extent::of(path)?.ok_or_else(Error::unopened)?,
+            )),
+            opened: Opened::by(conn, &logs).await?.into(),
+            logs,
+        })
     }
 
     pub async fn must_be_in_order(&self, conn: &mut Conn) -> Result<()> {
-        let (path, mut seen) = (&self.path, *lock(&self.seen));
-        let stamp = stamp(path).ok().filter(|stamp| stamp.identity == seen.stamp.identity);
-        let stamp = stamp.ok_or_else(|| self.fault("", GONE))?;
-        if seen.logs.0 != thread::current().id() {
-            seen.logs = open_logs(path, conn).await?;
+        self.must_be_the_same_database(conn).await?;
+        match self.changed_logs(conn).await?.first() {
+            Some(log) => Err(Error::Unavailable(format!(
+                "The database's file {} has been deleted or replaced. Stop every process that uses it, cleanly, \
+                 which saves what it held.",
+                name_of(log)
+            ))),
+            None => Ok(()),
         }
-        if let Some(lost) = LOGS.iter().zip(seen.logs.1).find(|(log, was)| log_identity(path, log) != *was) {
-            return Err(self.fault(lost.0, GONE));
+    }
+
+    /// Whether a checkpoint is safe. It saves a log that has been deleted, unless another process has begun anew.
+    pub async fn can_take_the_log(&self, conn: &mut Conn) -> Result<bool> {
+        Ok(self.must_be_the_same_database(conn).await.is_ok()
+            && !self.changed_logs(conn).await?.iter().any(|log| has_content(log)))
+    }
+
+    async fn must_be_the_same_database(&self, conn: &mut Conn) -> Result<()> {
+        let (path, (last_stamp, last)) = (&self.path, *lock(&self.last_in_order));
+        let before = stamp(path).ok().filter(|stamp| stamp.identity == last_stamp.identity);
+        let before = before.ok_or_else(|| self.fault("deleted, moved or replaced. Put it back, or stop"))?;
+        if before == last_stamp {
+            return Ok(());
         }
-        if stamp != seen.stamp {
-            // A checkpoint, which any process may make, only moves the file towards what its connections see.
-            let overwritten = || self.fault("", "overwritten. Stop");
-            let extent = Extent::of(path)?.filter(|now| *now >= seen.extent).ok_or_else(overwritten)?;
-            if extent.schema != seen.extent.schema && extent.schema > schema_version(conn).await? {
-                return Err(overwritten());
+        let extent = Extent::of(path)?;
+        // Another process is making a checkpoint, and the next write will look again.
+        if stamp(path).ok() != Some(before) {
+            return Ok(());
+        }
+        // A checkpoint only moves the file towards what its connections see.
+        match extent.filter(|now| *now >= last) {
+            Some(now) if now.schema == last.schema || now.schema <= schema_version(conn).await? => {
+                *lock(&self.last_in_order) = (before, now);
+                Ok(())
             }
-            (seen.stamp, seen.extent) = (stamp, extent);
+            _ => Err(self.fault("overwritten. Stop")),
         }
-        *lock(&self.seen) = seen;
-        Ok(())
     }
 
-    /// Whether the log that `conn` has open still belongs to the database's file, even if it has been deleted.
-    pub async fn can_take_the_log(&self, conn: &mut Conn) -> bool {
-        stamp(&self.path).is_ok_and(|stamp| stamp == lock(&self.seen).stamp)
-            || self.must_be_in_order(conn).await.is_ok()
+    /// Those that are not the files which `conn` has open.
+    async fn changed_logs(&self, conn: &mut Conn) -> Result<Vec<&PathBuf>> {
+        let mut opened = *lock(&self.opened);
+        if opened.thread != thread::current().id() {
+            opened = Opened::by(conn, &self.logs).await?;
+            *lock(&self.opened) = opened;
+        }
+        let logs = self.logs.iter().zip(opened.logs);
+        Ok(logs.filter(|(log, was)| identity_at(log) != *was).map(|(log, _)| log).collect())
     }
 
-    /// The folder is left out, since callers see this.
-    fn fault(&self, suffix: &str, what: &str) -> Error {
-        let name = self.path.file_name().unwrap_or_default().display();
+    fn fault(&self, what: &str) -> Error {
+        let [database, log, index] = [&self.path, &self.logs[0], &self.logs[1]].map(|path| name_of(path));
         Error::Unavailable(format!(
-            "The database's file {name}{suffix} has been {what} every process that uses it. \
-             Then, to restore a backup, delete {name}-wal and {name}-shm, and copy the backup over {name}."
+            "The database's file {database} has been {what} every process that uses it. \
+             Then, to restore a backup, delete {log} and {index}, and copy the backup over {database}."
         ))
     }
 }
 
-async fn open_logs(path: &Path, conn: &mut Conn) -> Result<(ThreadId, [Option<Identity>; 2])> {
-    // Any read opens them.
-    schema_version(conn).await?;
-    Ok((thread::current().id(), LOGS.map(|log| log_identity(path, log))))
+impl Opened {
+    async fn by(conn: &mut Conn, logs: &[PathBuf; 2]) -> Result<Self> {
+        // Any read opens them.
+        schema_version(conn).await?;
+        Ok(Self { thread: thread::current().id(), logs: logs.each_ref().map(|log| identity_at(log)) })
+    }
 }
 
 async fn schema_version(conn: &mut Conn) -> Result<i64> {
@@ -132,10 +154,8 @@ fn stamp(path: &Path) -> std::io::Result<Stamp> {
     Ok(Stamp { identity: identity(&file), size: file.len(), modified: file.modified().ok() })
 }
 
-fn log_identity(database: &Path, suffix: &str) -> Option<Identity> {
-    let mut log = database.as_os_str().to_owned();
-    log.push(suffix);
-    std::fs::metadata(log).ok().as_ref().map(identity)
+fn identity_at(path: &Path) -> Option<Identity> {
+    stamp(path).ok().map(|stamp| stamp.identity)
 }
 
 #[cfg(unix)]

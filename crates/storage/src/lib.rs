@@ -12,6 +12,7 @@ mod copy;
 mod error;
 mod files;
 mod location;
+mod logs;
 mod migrate;
 mod pool;
 mod pooler;
@@ -123,7 +124,7 @@ impl Db {
         let Some(files) = self.files.clone() else { return Ok(true) };
         // All writes wait while this does.
         let emptying = |mut writer: Conn| async move {
-            if !files.can_take_the_log(&mut writer).await {
+            if !files.can_take_the_log(&mut writer).await? {
                 return Ok(false);
             }
             let usual = tx::LOCK_WAIT.as_millis();
@@ -141,8 +142,9 @@ impl Db {
     /// Leaves all of a SQLite database in its one file, unless another process is busy with it. Call it before the
     /// program ends, which may be before SQLite's threads have closed their connections.
     pub async fn leave_whole(&self) {
-        if let Ok(Err(error)) = tokio::time::timeout(LEAVING, self.empty_log()).await {
-            tracing::warn!(%error, "cannot empty the log of {}", self.location());
+        let outcome = tokio::time::timeout(LEAVING, self.empty_log()).await;
+        if !matches!(outcome, Ok(Ok(true))) {
+            tracing::info!("{} is not whole without its -wal file", self.location());
         }
     }
 

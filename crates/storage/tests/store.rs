@@ -160,8 +160,13 @@ async fn no_write_is_acknowledged_once_a_file_of_sqlite_has_been_tampered_with()
     let mistakes: [(&str, Mistake); 8] = [
         ("test.db has been deleted", |db| remove_file(db)),
         ("test.db has been deleted, moved or replaced", |db| rename(db.with_extension("backup"), db)),
-        ("test.db-wal has been deleted", |db| remove_file(db.with_extension("db-wal"))),
-        ("test.db-shm has been deleted", |db| remove_file(db.with_extension("db-shm"))),
+        ("test.db-wal has been deleted", |db| {
+            std::process::Command::new("touch").arg(db).status()?;
+            remove_file(db.with_extension("db-wal"))
+        }),
+        ("test.db-shm has been deleted or replaced. Stop every process that uses it, cleanly", |db| {
+            remove_file(db.with_extension("db-shm"))
+        }),
         ("test.db has been overwritten", |db| copy(db.with_extension("backup"), db).map(drop)),
         ("test.db has been overwritten", |db| copy(db.with_extension("earlier"), db).map(drop)),
         ("test.db has been overwritten", |db| write(db, "")),
@@ -192,10 +197,59 @@ async fn no_write_is_acknowledged_once_a_file_of_sqlite_has_been_tampered_with()
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_link_that_leads_elsewhere_fails_writes() {
+    let (database, other) = (Database::sqlite(), Database::sqlite());
+    let link = database.folder().join("link.db");
+    std::os::unix::fs::symlink(database.sqlite_file(), &link).unwrap();
+    let _ = (open(&database, &FIRST).await.unwrap(), open(&other, &FIRST).await.unwrap());
+    let db = Db::open(Location::Sqlite(link.clone()), &FIRST).await.unwrap();
+    write_long_note(&db).await.unwrap();
+    std::fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(other.sqlite_file(), &link).unwrap();
+    assert_says(write_long_note(&db).await.unwrap_err(), "link.db has been deleted, moved or replaced");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_database_is_not_opened_without_a_file_that_belongs_to_it() {
+    let database = Database::sqlite();
+    let (db, file) = (open(&database, &FIRST).await.unwrap(), database.sqlite_file());
+    write_long_note(&db).await.unwrap();
+    let [away, backup] = ["away", "backup"].map(|extension| file.with_extension(extension));
+    for (moved, message) in
+        [(file.clone(), "test.db is missing"), (file.with_extension("db-shm"), "has it open")]
+    {
+        std::fs::rename(&moved, &away).unwrap();
+        let (opening, backing_up) = tokio::join!(open(&database, &FIRST), storage::back_up(&file, &backup));
+        assert_says(opening.err().unwrap(), message);
+        assert_says(backing_up.unwrap_err(), message);
+        std::fs::rename(&away, moved).unwrap();
+    }
+    write_long_note(&open(&database, &FIRST).await.unwrap()).await.unwrap();
+    assert_eq!(stored_count(&database).await, ["2"]);
+}
+
+#[tokio::test]
+async fn a_backup_with_a_damaged_index_is_refused() {
+    let database = Database::sqlite();
+    let damaging = "CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 2); CREATE INDEX i ON t (a);
+                    PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = 'CREATE INDEX i ON t (b)' WHERE name = 'i'";
+    database.execute(damaging).await;
+    let backup = database.folder().join("backup.db");
+    assert_says(storage::back_up(&database.sqlite_file(), &backup).await.unwrap_err(), "damaged");
+    assert!(!backup.exists());
+}
+
+async fn stored_count(database: &Database) -> Vec<String> {
+    database.column("SELECT CAST(COUNT(*) AS TEXT) FROM t_notes").await
+}
+
 async fn notes_in_a_copy_of(database: &Database) -> Vec<String> {
     let copy = Database::sqlite();
     std::fs::copy(database.sqlite_file(), copy.sqlite_file()).unwrap();
-    copy.column("SELECT CAST(COUNT(*) AS TEXT) FROM t_notes").await
+    stored_count(&copy).await
 }
 
 #[tokio::test]

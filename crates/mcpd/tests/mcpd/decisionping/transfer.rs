@@ -30,6 +30,21 @@ async fn after_a_stop_or_a_command_all_is_in_sqlites_one_file() {
 }
 
 #[tokio::test]
+async fn a_server_whose_log_is_deleted_keeps_others_out_and_saves_it_at_its_stop() {
+    let team = Team::start().await;
+    if team.world.database.is_postgres() {
+        return;
+    }
+    let id = team.agent.ask("Kept", json!({})).await;
+    for log in ["db-wal", "db-shm"] {
+        std::fs::remove_file(team.world.database.sqlite_file().with_extension(log)).unwrap();
+    }
+    team.world.run("decisionping inbox").await.fails_with("Another process has it open");
+    team.server.stop().await;
+    assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
+}
+
+#[tokio::test]
 async fn a_backup_of_a_busy_server_has_what_was_acknowledged() {
     let team = Team::start().await;
     if team.world.database.is_postgres() {
