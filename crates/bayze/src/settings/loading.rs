@@ -59,6 +59,9 @@ impl Settings {
     fn check(section: &Section) -> Result<Self, ConfigError> {
         let mut reading = section.read::<Document>();
         let mut broken_rules = rules::issues(&reading.document);
+        if reading.settings.is_none() {
+            broken_rules.extend(rules::bad_patterns(&reading.document));
+        }
         broken_rules.retain(|broken| reading.issues.iter().all(|known| known.path != broken.path));
         reading.issues.extend(broken_rules);
         let Some(mut document) = reading.settings.filter(|_| reading.issues.is_empty()) else {

@@ -35,6 +35,13 @@ pub fn issues(document: &Value) -> Vec<Issue> {
     rules.issues
 }
 
+/// Giving the document its types compiles each pattern, but stops at its first fault. This finds the others.
+pub fn bad_patterns(document: &Value) -> impl Iterator<Item = Issue> {
+    document["workflows"].as_object().into_iter().flatten().filter_map(|(id, workflow)| {
+        Some(Issue::new(format!("workflows.{id}.extract"), parse_regex(workflow["extract"].as_str()?).err()?))
+    })
+}
+
 /// Collects the issues of a document.
 pub struct Rules<'d> {
     providers: &'d Value,
@@ -121,9 +128,6 @@ impl Rules<'_> {
             for (index, role) in items(role).iter().enumerate().filter(|_| key != "steps") {
                 self.seat(&format!("{path}.{key}.{index}"), role);
             }
-        }
-        if let Some(Err(fault)) = workflow["extract"].as_str().map(parse_regex) {
-            self.refuse(true, path, "extract", fault);
         }
         let takes_tools = |step: &Value| step["name"] == workflow["tool_step"] && !has(step, "gate");
         let lacks_step = has(workflow, "tool_step") && !steps.iter().any(takes_tools);

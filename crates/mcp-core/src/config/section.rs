@@ -103,6 +103,12 @@ impl Section {
             Ok(value) => value,
             Err(issue) => return Reading { settings: None, issues: vec![issue], document: Value::Null },
         };
+        // Most sections are left out, and making their schemas would be a notable part of a start.
+        if value.as_object().is_some_and(Map::is_empty)
+            && let Ok(defaults) = T::deserialize(&value)
+        {
+            return Reading { settings: Some(defaults), issues: Vec::new(), document: value };
+        }
         let mut issues = schema::check(&schema::for_input::<T>(), &mut value, Dialect::Settings);
         let settings = schema::deserialize(value.clone()).map_err(|issue| {
             // After a failed check, serde would say the same again and quote the value.
