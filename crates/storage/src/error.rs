@@ -44,9 +44,9 @@ impl From<rusqlite::Error> for Error {
         match error {
             _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) => Self::Locked,
             _ if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseCorrupt) => {
-                Self::unavailable(
-                    "its file is damaged. Stop every process that uses it, delete its -wal and -shm files, and copy a backup over it",
-                )
+                Self::unavailable(format!(
+                    "{error}. To restore a backup, stop every process that uses the database, and first move it and its -wal and -shm files aside"
+                ))
             }
             // Without the statement.
             rusqlite::Error::SqlInputError { msg, .. } => Self::unavailable(msg),

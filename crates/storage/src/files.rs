@@ -91,8 +91,9 @@ impl Files {
 
     /// Whether a checkpoint is safe. It saves a log that has been deleted, unless another process has begun anew.
     pub async fn can_take_the_log(&self, conn: &mut Conn) -> Result<bool> {
-        Ok(self.must_be_the_same_database(conn).await.is_ok()
-            && !self.changed_logs(conn).await?.iter().any(|log| has_content(log)))
+        // Even a reader fills a new index, so that counts only beside the old log.
+        let is_taken_over = self.changed_logs(conn).await?.first().is_some_and(|log| has_content(log));
+        Ok(!is_taken_over && self.must_be_the_same_database(conn).await.is_ok())
     }
 
     async fn must_be_the_same_database(&self, conn: &mut Conn) -> Result<()> {

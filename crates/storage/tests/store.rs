@@ -227,6 +227,9 @@ async fn a_database_is_not_opened_without_a_file_that_belongs_to_it() {
         assert_says(backing_up.unwrap_err(), message);
         std::fs::rename(&away, moved).unwrap();
     }
+    std::fs::rename(&file, &away).and_then(|()| std::fs::write(&file, "")).unwrap();
+    assert_says(open(&database, &FIRST).await.err().unwrap(), "test.db is missing or empty");
+    std::fs::rename(&away, &file).unwrap();
     write_long_note(&open(&database, &FIRST).await.unwrap()).await.unwrap();
     assert_eq!(stored_count(&database).await, ["2"]);
 }

@@ -93,6 +93,9 @@ fn a_workflow_that_cannot_work_is_refused_with_its_place() {
     ] {
         assert_says(Settings::from_value(config("", json!({"w": definition}))).unwrap_err(), message);
     }
+    let both = json!({"one": vote(json!({"extract": "("})), "two": vote(json!({"extract": "["}))});
+    let refusal = Settings::from_value(config("", both)).unwrap_err().to_string();
+    assert_eq!(refusal.matches("extract: is no regular expression").count(), 2, "{refusal}");
 }
 
 #[tokio::test]
