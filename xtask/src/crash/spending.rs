@@ -16,6 +16,8 @@ const TOKEN: &str = "a-token-for-the-crash-run";
 const CENTS_FOR_A_CALL: u32 = 12;
 /// About what the callers spend between two kills, so that the budget runs out late in the run or just after.
 const CENTS_FOR_A_KILL: u32 = 100;
+/// More than the calls that are under way at the end can have reserved.
+const CENTS_SET_ASIDE: f64 = 500.0;
 
 pub async fn trial(binary: &Path, kills: u32, dice: impl Fn(u64) -> StdRng) -> Result<()> {
     let (mut world, models) = (World::on(binary, Database::sqlite()), FakeModels::start().await);
@@ -53,9 +55,20 @@ pub async fn trial(binary: &Path, kills: u32, dice: impl Fn(u64) -> StdRng) -> R
         _ = join_all((51..54).map(|party| caller(&apis, &finished, dice(party)))) => unreachable!("they go on for ever"),
         () = havoc => {}
     }
-    while run(&apis[0], "sound", 20).await.is_some_and(|run| run["status"] == "succeeded") {}
-    let last = run(&apis[1], "sound", 20).await.unwrap_or_default();
-    ensure!(last["status"] == "budget_exceeded", "the budget is not used up: {last}");
+    // One may be refused while the other has money set aside, so each spends until it is refused.
+    for server in &servers {
+        let api = server.api(TOKEN);
+        let last = loop {
+            let ended = run(&api, "sound", 20).await.unwrap_or_default();
+            if ended["status"] != "succeeded" {
+                break ended;
+            }
+        };
+        ensure!(
+            last["status"] == "budget_exceeded",
+            "a run failed for another cause than the budget: {last}"
+        );
+    }
 
     let (billed, finished) = (models.calls().len() as u32 * CENTS_FOR_A_CALL, finished.read(Clone::clone));
     println!(
@@ -69,6 +82,7 @@ pub async fn trial(binary: &Path, kills: u32, dice: impl Fn(u64) -> StdRng) -> R
     );
     let spent = world.run("spend --json").await.json()["totalUsd"].as_f64().unwrap_or(0.0);
     ensure!((spent * 100.0).round() >= f64::from(billed), "`spend` gives {spent}, which is below the bill");
+    ensure!(spent * 100.0 >= f64::from(budget) - CENTS_SET_ASIDE, "runs are refused with only {spent} spent");
     let journal = world.read(".config/bayze/journal.jsonl");
     for id in &finished {
         ensure!(journal.contains(testkit::text(id)), "the run {id} is not in the journal");
