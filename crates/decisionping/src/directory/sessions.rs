@@ -10,6 +10,8 @@ use crate::db::transact;
 use crate::model::{PersonId, Problem, Result, WorkspaceId};
 use crate::words::phrase;
 
+const IS_THE_SESSION: &str = "hash = $1 AND purpose = 'session'";
+
 pub struct Session {
     pub person: PersonId,
     /// Where a page opens that names no workspace.
@@ -38,11 +40,21 @@ impl Directory {
         let conn = &mut self.db.read().await?;
         let found = sql!(
             "SELECT person_id, workspace_id, notice FROM dp_tokens
-             WHERE hash = $1 AND purpose = 'session' AND expires_at > {NOW}",
+             WHERE {IS_THE_SESSION} AND expires_at > {NOW}",
             hash(token)
         );
         let Some((person, home, notice)) = found.first(conn).await? else { return Ok(None) };
         Ok(Some(Session { person, home, workspaces: Workspace::of(conn, person).await?, notice }))
+    }
+
+    /// The workspaces of a session's person, and none once it has ended. Open inboxes ask often, so it is one query.
+    pub async fn workspaces_of_session(&self, token: &str) -> Result<Vec<WorkspaceId>> {
+        let found = sql!(
+            "SELECT workspace_id FROM dp_memberships
+             WHERE person_id = (SELECT person_id FROM dp_tokens WHERE {IS_THE_SESSION} AND expires_at > {NOW})",
+            hash(token)
+        );
+        Ok(found.all(&mut self.db.read().await?).await?)
     }
 
     pub async fn switch_workspace(

@@ -78,8 +78,8 @@ impl Listener {
         let touched =
             timeout(HEARTBEAT.saturating_sub(started.elapsed()), self.touched()).await.unwrap_or_default();
         if !touched.is_empty() || self.checked.elapsed() >= CHECK_SESSION {
-            let session = self.app.services.directory.session(&self.token).await.ok()??;
-            self.watch(&session.workspaces.iter().map(|workspace| workspace.id).collect::<Vec<_>>());
+            let workspaces = self.app.services.directory.workspaces_of_session(&self.token).await;
+            self.watch(&workspaces.ok().filter(|workspaces| !workspaces.is_empty())?);
             self.checked = Instant::now();
         }
         if touched.is_empty() {

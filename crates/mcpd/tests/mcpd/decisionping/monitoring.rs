@@ -54,6 +54,24 @@ async fn a_database_that_is_gone_fails_writes_and_shows_in_probes_and_gauges() {
 }
 
 #[tokio::test]
+async fn an_open_inbox_hears_of_changes_until_its_session_ends() {
+    let team = Team::start().await;
+    let mut owner = team.server.owner().await;
+    let mut events = owner.request(reqwest::Method::GET, "/inbox/events").send().await.unwrap();
+    let mut next =
+        async || events.chunk().await.unwrap().map(|event| String::from_utf8_lossy(&event).into_owned());
+    assert_says(next().await.unwrap(), "changed");
+    team.agent.ask("Seen", json!({})).await;
+    assert_says(next().await.unwrap(), "changed");
+    owner.get("/inbox").await;
+    assert_eq!(owner.post("/logout", &[]).await.status, 303);
+    team.agent.ask("Unseen", json!({})).await;
+    // The first ask may have been told in several changes.
+    let ending = async { while next().await.is_some() {} };
+    tokio::time::timeout(Duration::from_secs(30), ending).await.expect("the stream to end");
+}
+
+#[tokio::test]
 async fn a_lock_that_is_never_released_is_named() {
     let team = Team::start().await;
     let lock = match team.world.database.is_postgres() {
