@@ -2,13 +2,18 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
+use mcp_core::lock;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::location::blocking;
 use crate::pool::DEADLINE;
 use crate::{Error, Result};
+
+/// The database of each connection in this process. The system shows no process its own locks.
+static OPEN_HERE: Mutex<Vec<Weak<Path>>> = Mutex::new(Vec::new());
 
 /// If `database` is a link, they are beside its target.
 pub(crate) fn logs_of(database: &Path) -> [PathBuf; 2] {
@@ -28,11 +33,11 @@ pub(crate) async fn must_be_together(database: &Path) -> Result<()> {
 }
 
 fn look_for_all(database: &Path) -> Result<()> {
-    let (logs, started) = (logs_of(database), Instant::now());
+    let logs = logs_of(database);
     let [name, log, index] = [database, &logs[0], &logs[1]].map(name_of);
     if !has_content(database) && has_outlived(&logs[1], database) {
         return Err(Error::Unavailable(format!(
-            "{name} is missing or empty, though another process has it open. Put it back, or stop that process."
+            "{name} is missing or empty, though a process has it open. Put it back, or stop that process."
         )));
     }
     if has_content(&logs[0]) && !has_content(database) {
@@ -40,11 +45,26 @@ fn look_for_all(database: &Path) -> Result<()> {
             "{name} is missing or empty, and {log} holds its latest writes. Put it back, or to begin anew delete {log} and {index}."
         )));
     }
+    must_have_logs(database)
+}
+
+/// Blocks. Call it before each connection is opened, and keep the result until that is closed.
+pub(crate) fn admit(database: &Path) -> Result<Arc<Path>> {
+    must_have_logs(database)?;
+    let (entry, mut open) = (Arc::from(database), lock(&OPEN_HERE));
+    open.retain(|database| database.strong_count() > 0);
+    open.push(Arc::downgrade(&entry));
+    Ok(entry)
+}
+
+fn must_have_logs(database: &Path) -> Result<()> {
+    let (logs, started) = (logs_of(database), Instant::now());
     // For a moment, a process that opens or closes the database has it without them.
-    while !logs.iter().all(|log| log.exists()) && is_open_elsewhere(database) {
+    while !logs.iter().all(|log| log.exists()) && has_a_connection(database) {
         if started.elapsed() > DEADLINE {
+            let [log, index] = [&logs[0], &logs[1]].map(|log| name_of(log));
             return Err(Error::Unavailable(format!(
-                "Another process has it open, though {log} or {index} is missing. Unless it is migrating the database, stop it first, cleanly."
+                "A process has it open, though {log} or {index} is missing. Unless it is migrating the database, stop it first, cleanly."
             )));
         }
         std::thread::sleep(Duration::from_millis(rand::random_range(1..20)));
@@ -52,9 +72,18 @@ fn look_for_all(database: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether another process uses `index`, though its database is gone. A new database would share its log.
-#[cfg(unix)]
+/// Whether a process uses `index`, though its database is gone. A new database would share its log.
 fn has_outlived(index: &Path, database: &Path) -> bool {
+    let is_open_here = lock(&OPEN_HERE).iter().filter_map(Weak::upgrade).any(|open| *open == *database);
+    if is_open_here {
+        index.exists() && !has_content(database)
+    } else {
+        has_outlived_elsewhere(index, database)
+    }
+}
+
+#[cfg(unix)]
+fn has_outlived_elsewhere(index: &Path, database: &Path) -> bool {
     use rustix::process::{FlockType, fcntl_getlk};
     let Ok(file) = std::fs::File::open(index) else { return false };
     let is_in_use = matches!(fcntl_getlk(&file, &FlockType::WriteLock.into()), Ok(Some(_)));
@@ -66,14 +95,14 @@ fn has_outlived(index: &Path, database: &Path) -> bool {
     is_in_use
 }
 
-/// Elsewhere an open database cannot be moved.
+/// On other systems an open database cannot be moved.
 #[cfg(not(unix))]
-fn has_outlived(_: &Path, _: &Path) -> bool {
+fn has_outlived_elsewhere(_: &Path, _: &Path) -> bool {
     false
 }
 
 /// In this locking mode, SQLite opens no log until it has the database to itself.
-fn is_open_elsewhere(database: &Path) -> bool {
+fn has_a_connection(database: &Path) -> bool {
     let reading = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_WRITE).and_then(|conn| {
         conn.busy_timeout(Duration::ZERO)?;
         conn.pragma_update(None, "locking_mode", "EXCLUSIVE")?;

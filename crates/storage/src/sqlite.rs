@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 
 use crate::conn::{Rows, Statement};
 use crate::tx::LOCK_WAIT;
-use crate::{Cell, Error, Result};
+use crate::{Cell, Error, Result, logs};
 
 /// Inserts of each batch size are statements of their own.
 pub(crate) const CACHED_STATEMENTS: usize = 400;
@@ -69,12 +69,14 @@ impl Options {
     pub async fn connect(&self) -> Result<Sqlite> {
         let (Self { path, pragmas }, (jobs, queue)) = (self.clone(), mpsc::channel::<Job>());
         let ((opened, opening), (has_closed, closed)) = (oneshot::channel(), oneshot::channel());
-        let serve = move || match open(&path, pragmas).map(Shared::new) {
+        let serve = move || match open(&path, pragmas) {
             Err(error) => drop(opened.send(Err(error))),
-            Ok(shared) => {
+            Ok((conn, admission)) => {
+                let shared = Shared::new(conn);
                 let _ = opened.send(Ok(shared.clone()));
                 queue.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))));
                 let closing = lock(&shared.conn).take().map_or(Ok(()), Connection::close);
+                drop(admission);
                 let _ = has_closed.send(closing.map_err(|(_, error)| error.into()));
             }
         };
@@ -174,13 +176,14 @@ impl Shared {
 }
 
 /// Blocks. The file must exist.
-fn open(path: &Path, pragmas: &str) -> Result<Connection> {
+fn open(path: &Path, pragmas: &str) -> Result<(Connection, Arc<Path>)> {
+    let admission = logs::admit(path)?;
     let conn = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
         .map_err(|_| Error::unopened())?;
     conn.busy_timeout(LOCK_WAIT)?;
     conn.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     execute(&conn, &Statement::Script(format!("{PRAGMAS}; {pragmas}")))?;
-    Ok(conn)
+    Ok((conn, admission))
 }
 
 fn execute(conn: &Connection, statement: &Statement) -> rusqlite::Result<Rows> {

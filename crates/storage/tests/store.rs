@@ -234,6 +234,31 @@ async fn a_database_is_not_opened_without_a_file_that_belongs_to_it() {
     assert_eq!(stored_count(&database).await, ["2"]);
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_new_reader_does_not_make_a_deleted_log_anew() {
+    let database = Database::sqlite();
+    let (db, log) = (open(&database, &FIRST).await.unwrap(), database.sqlite_file().with_extension("db-wal"));
+    write_long_note(&db).await.unwrap();
+    std::fs::remove_file(&log).unwrap();
+    let reading = Query::new("SELECT COUNT(*) FROM t_notes").run(&mut db.read().await.unwrap()).await;
+    assert!(!log.exists(), "another process would take it for the real one");
+    reading.unwrap_err();
+    db.leave_whole().await;
+    assert_eq!(notes_in_a_copy_of(&database).await, ["1"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_process_does_not_make_anew_a_moved_database_that_it_has_open() {
+    let database = Database::sqlite();
+    let (db, file) = (open(&database, &FIRST).await.unwrap(), database.sqlite_file());
+    assert!(db.empty_log().await.unwrap());
+    std::fs::rename(&file, file.with_extension("away")).unwrap();
+    assert_says(open(&database, &FIRST).await.err().expect("a refusal"), "has it open");
+    assert!(!file.exists());
+}
+
 #[tokio::test]
 async fn a_backup_with_a_damaged_index_is_refused() {
     let database = Database::sqlite();

@@ -39,7 +39,7 @@ async fn a_server_whose_log_is_deleted_keeps_others_out_and_saves_it_at_its_stop
     for log in ["db-wal", "db-shm"] {
         std::fs::remove_file(team.world.database.sqlite_file().with_extension(log)).unwrap();
     }
-    team.world.run("decisionping inbox").await.fails_with("Another process has it open");
+    team.world.run("decisionping inbox").await.fails_with("A process has it open");
     // Another program is not kept out, and makes both files anew.
     let _reader = team.world.database.hold("SELECT COUNT(*) FROM dp_requests").await;
     team.server.stop().await;
@@ -57,7 +57,7 @@ async fn a_database_that_is_moved_from_under_a_server_is_not_made_anew() {
     // This empties the log.
     team.world.operate("inbox").await;
     std::fs::rename(&file, &away).unwrap();
-    team.world.run("decisionping inbox").await.fails_with("though another process has it open");
+    team.world.run("decisionping inbox").await.fails_with("though a process has it open");
     std::fs::rename(away, file).unwrap();
     assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
 }
