@@ -1,6 +1,6 @@
 //! Signed-in browsers.
 
-use storage::{NOW, sql};
+use storage::sql;
 
 use super::Directory;
 use super::people::Member;
@@ -10,7 +10,7 @@ use crate::db::transact;
 use crate::model::{PersonId, Problem, Result, WorkspaceId};
 use crate::words::phrase;
 
-const IS_THE_SESSION: &str = "hash = $1 AND purpose = 'session'";
+const IS_THE_SESSION: &str = "hash = $1 AND purpose = 'session' AND expires_at > db_now()";
 
 pub struct Session {
     pub person: PersonId,
@@ -38,11 +38,8 @@ impl Directory {
 
     pub async fn session(&self, token: &str) -> Result<Option<Session>> {
         let conn = &mut self.db.read().await?;
-        let found = sql!(
-            "SELECT person_id, workspace_id, notice FROM dp_tokens
-             WHERE {IS_THE_SESSION} AND expires_at > {NOW}",
-            hash(token)
-        );
+        let found =
+            sql!("SELECT person_id, workspace_id, notice FROM dp_tokens WHERE {IS_THE_SESSION}", hash(token));
         let Some((person, home, notice)) = found.first(conn).await? else { return Ok(None) };
         Ok(Some(Session { person, home, workspaces: Workspace::of(conn, person).await?, notice }))
     }
@@ -51,7 +48,7 @@ impl Directory {
     pub async fn workspaces_of_session(&self, token: &str) -> Result<Vec<WorkspaceId>> {
         let found = sql!(
             "SELECT workspace_id FROM dp_memberships
-             WHERE person_id = (SELECT person_id FROM dp_tokens WHERE {IS_THE_SESSION} AND expires_at > {NOW})",
+             WHERE person_id = (SELECT person_id FROM dp_tokens WHERE {IS_THE_SESSION})",
             hash(token)
         );
         Ok(found.all(&mut self.db.read().await?).await?)
