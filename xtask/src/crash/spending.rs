@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use futures::future::join_all;
 use rand::prelude::*;
 use serde_json::{Value, json};
@@ -59,7 +59,7 @@ pub async fn trial(binary: &Path, kills: u32, dice: impl Fn(u64) -> StdRng) -> R
     for server in &servers {
         let api = server.api(TOKEN);
         let last = loop {
-            let ended = run(&api, "sound", 20).await.unwrap_or_default();
+            let ended = run(&api, "sound", 20).await?;
             if ended["status"] != "succeeded" {
                 break ended;
             }
@@ -96,18 +96,18 @@ async fn caller(apis: &[Api], finished: &Watched<Vec<Value>>, mut dice: StdRng) 
         pause(&mut dice, 800).await;
         let (workflow, wait) = if dice.random_bool(0.2) { ("silent", 0) } else { ("sound", 20) };
         let run = run(apis.choose(&mut dice).unwrap(), workflow, wait).await;
-        let done = run.filter(|run| run["status"] == "succeeded");
+        let done = run.ok().filter(|run| run["status"] == "succeeded");
         finished.update(|finished| finished.extend(done.map(|run| run["runId"].clone())));
     }
 }
 
-/// None if the server was killed meanwhile.
-async fn run(api: &Api, workflow: &str, wait_seconds: u32) -> Option<Value> {
+/// Fails if the server was killed meanwhile.
+async fn run(api: &Api, workflow: &str, wait_seconds: u32) -> Result<Value> {
     // The fake bills 100 tokens whatever it is sent, so the input is at least that long.
     let arguments = json!({"workflow": workflow, "input": "a".repeat(100), "wait_seconds": wait_seconds});
-    let reply =
-        api.rpc("tools/call", json!({"name": "run_workflow", "arguments": arguments})).send().await.ok()?;
-    let body = reply.text().await.ok()?;
-    let mut reply: Value = serde_json::from_str(body.rsplit("data: ").next()?).ok()?;
-    Some(reply["result"]["structuredContent"].take())
+    let reply = api.rpc("tools/call", json!({"name": "run_workflow", "arguments": arguments})).send().await?;
+    let body = reply.text().await?;
+    let reply = body.rsplit("data: ").next().and_then(|json| serde_json::from_str::<Value>(json).ok());
+    let run = reply.and_then(|reply| reply.pointer("/result/structuredContent").cloned());
+    run.with_context(|| format!("this reply has no run: {body}"))
 }
