@@ -6,7 +6,7 @@ use mcp_core::config::private_file;
 
 use crate::conn::Statement;
 use crate::location::blocking;
-use crate::logs::must_be_together;
+use crate::logs::must_not_have_moved;
 use crate::sqlite::Options;
 use crate::{Cell, Error, FromRow, Result, ToCell};
 
@@ -36,7 +36,7 @@ pub async fn back_up(database: &Path, to: &Path) -> Result<u64> {
 }
 
 async fn write(database: &Path, to: &Path) -> Result<()> {
-    must_be_together(database).await?;
+    must_not_have_moved(database).await?;
     if !tokio::fs::try_exists(database).await.unwrap_or(true) {
         return Err(Error::NoRow("database"));
     }

@@ -14,7 +14,7 @@ use rusqlite::{Connection, OpenFlags};
 use crate::logs::{has_content, logs_of, name_of};
 use crate::{Conn, Error, Result, sql};
 
-/// Its methods block, so they run on SQLite's thread.
+/// Its methods that take a connection block, so they run on SQLite's thread.
 pub(crate) struct Files {
     path: PathBuf,
     logs: [PathBuf; 2],
@@ -89,11 +89,22 @@ impl Files {
         }
     }
 
-    /// Whether a checkpoint is safe. It saves a log that has been deleted, unless another process has begun anew.
-    pub async fn can_take_the_log(&self, conn: &mut Conn) -> Result<bool> {
+    /// Refuses an unsafe checkpoint. One saves a log that has been deleted, unless another process has begun anew.
+    pub async fn must_allow_a_checkpoint(&self, conn: &mut Conn) -> Result<()> {
+        self.must_be_the_same_database(conn).await?;
         // Even a reader fills a new index, so that counts only beside the old log.
-        let is_taken_over = self.changed_logs(conn).await?.first().is_some_and(|log| has_content(log));
-        Ok(!is_taken_over && self.must_be_the_same_database(conn).await.is_ok())
+        match self.changed_logs(conn).await?.first().filter(|log| has_content(log)) {
+            Some(log) => Err(Error::Unavailable(format!(
+                "The database's file {} has been replaced by another. Check the data, and restore a backup if it is damaged.",
+                name_of(log)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Not so if the log is gone, since nothing then shows what it held.
+    pub async fn has_an_empty_log(&self) -> bool {
+        tokio::fs::metadata(&self.logs[0]).await.is_ok_and(|log| log.len() == 0)
     }
 
     async fn must_be_the_same_database(&self, conn: &mut Conn) -> Result<()> {

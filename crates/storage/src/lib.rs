@@ -124,9 +124,7 @@ impl Db {
         let Some(files) = self.files.clone() else { return Ok(true) };
         // All writes wait while this does.
         let emptying = |mut writer: Conn| async move {
-            if !files.can_take_the_log(&mut writer).await? {
-                return Ok(false);
-            }
+            files.must_allow_a_checkpoint(&mut writer).await?;
             let usual = tx::LOCK_WAIT.as_millis();
             let briefly = format!(
                 "PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {usual}"
@@ -142,9 +140,15 @@ impl Db {
     /// Leaves all of a SQLite database in its one file, unless another process is busy with it. Call it before the
     /// program ends, which may be before SQLite's threads have closed their connections.
     pub async fn leave_whole(&self) {
-        let outcome = tokio::time::timeout(LEAVING, self.empty_log()).await;
-        if !matches!(outcome, Ok(Ok(true))) {
-            tracing::info!("{} is not whole without its -wal file", self.location());
+        let Some(files) = &self.files else { return };
+        let outcome = tokio::time::timeout(LEAVING, self.empty_log()).await.unwrap_or(Ok(false));
+        match outcome {
+            Ok(true) => {}
+            _ if files.has_an_empty_log().await => {}
+            Ok(false) => {
+                tracing::info!("{} is busy, and is not whole without its -wal file", self.location())
+            }
+            Err(fault) => tracing::warn!("{} may lack its latest writes. {fault}", self.location()),
         }
     }
 

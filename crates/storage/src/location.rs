@@ -10,7 +10,7 @@ use secrecy::ExposeSecret;
 use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 
-use crate::logs::must_be_together;
+use crate::logs::must_not_have_moved;
 use crate::pool::{Options, Pool};
 use crate::pooler::Probe;
 use crate::sqlite::{self, CACHED_STATEMENTS};
@@ -113,7 +113,7 @@ impl Location {
         let (readers, writers) = match self {
             Self::Sqlite(path) => {
                 let file = path.clone();
-                must_be_together(path).await?;
+                must_not_have_moved(path).await?;
                 blocking(move || create_private_file(&file)).await?;
                 let with = |pragmas| Options::Sqlite(sqlite::Options { path: path.clone(), pragmas });
                 (Pool::new(with(READER_PRAGMAS), SQLITE_READERS), with(WRITER_PRAGMAS))

@@ -9,7 +9,7 @@ use mcp_core::lock;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::location::blocking;
-use crate::pool::DEADLINE;
+use crate::tx::LOCK_WAIT;
 use crate::{Error, Result};
 
 /// The database of each connection in this process. The system shows no process its own locks.
@@ -17,22 +17,26 @@ static OPEN_HERE: Mutex<Vec<Weak<Path>>> = Mutex::new(Vec::new());
 
 /// If `database` is a link, they are beside its target.
 pub(crate) fn logs_of(database: &Path) -> [PathBuf; 2] {
+    beside(database, ["-wal", "-shm"])
+}
+
+fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] {
     let target = database.canonicalize().unwrap_or_else(|_| database.into());
-    ["-wal", "-shm"].map(|suffix| {
-        let mut log = target.clone();
-        log.as_mut_os_string().push(suffix);
-        log
+    suffixes.map(|suffix| {
+        let mut file = target.clone();
+        file.as_mut_os_string().push(suffix);
+        file
     })
 }
 
-/// Refuses a database that has been parted from its logs. SQLite would make the missing file anew, and so lose
-/// what the others hold.
-pub(crate) async fn must_be_together(database: &Path) -> Result<()> {
+/// Refuses a database that has been taken from beside its logs. SQLite would make it anew, and so lose what
+/// they hold.
+pub(crate) async fn must_not_have_moved(database: &Path) -> Result<()> {
     let database = database.to_owned();
-    blocking(move || Ok(look_for_all(&database))).await?
+    blocking(move || Ok(look_for(&database))).await?
 }
 
-fn look_for_all(database: &Path) -> Result<()> {
+fn look_for(database: &Path) -> Result<()> {
     let logs = logs_of(database);
     let [name, log, index] = [database, &logs[0], &logs[1]].map(name_of);
     if !has_content(database) && has_outlived(&logs[1], database) {
@@ -45,7 +49,7 @@ fn look_for_all(database: &Path) -> Result<()> {
             "{name} is missing or empty, and {log} holds its latest writes. Put it back, or to begin anew delete {log} and {index}."
         )));
     }
-    must_have_logs(database)
+    Ok(())
 }
 
 /// Blocks. Call it before each connection is opened, and keep the result until that is closed.
@@ -57,14 +61,20 @@ pub(crate) fn admit(database: &Path) -> Result<Arc<Path>> {
     Ok(entry)
 }
 
+/// SQLite would make a deleted log anew, and so lose what the one in use holds.
 fn must_have_logs(database: &Path) -> Result<()> {
-    let (logs, started) = (logs_of(database), Instant::now());
+    let (logs, [journal], started) = (logs_of(database), beside(database, ["-journal"]), Instant::now());
     // For a moment, a process that opens or closes the database has it without them.
-    while !logs.iter().all(|log| log.exists()) && has_a_connection(database) {
-        if started.elapsed() > DEADLINE {
-            let [log, index] = [&logs[0], &logs[1]].map(|log| name_of(log));
+    while let Some(missing) = logs.iter().find(|log| !log.exists())
+        // A new or restored database is migrated with a journal, and gets its logs afterwards.
+        && !journal.exists()
+        && has_a_connection(database)
+    {
+        if started.elapsed() > LOCK_WAIT {
             return Err(Error::Unavailable(format!(
-                "A process has it open, though {log} or {index} is missing. Unless it is migrating the database, stop it first, cleanly."
+                "The file {} is missing, though a process has the database open. Stop that process, cleanly, \
+                 which saves what the file held.",
+                name_of(missing)
             )));
         }
         std::thread::sleep(Duration::from_millis(rand::random_range(1..20)));

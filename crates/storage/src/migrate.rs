@@ -33,12 +33,9 @@ pub struct Migration {
 const LOCK_PATIENCE: Duration = Duration::from_secs(21);
 
 pub(crate) async fn run(pool: &Arc<Pool>, shared: &Arc<Shared>) -> Result<()> {
-    let mut conn = pool.acquire().await?;
-    if conn.is_sqlite() {
-        // A migration may change or sort more than memory holds.
-        conn.script("PRAGMA temp_store = FILE").await?;
-    }
-    let mut tx = Tx::begin(conn, shared.clone(), LOCK_PATIENCE).await?;
+    // A migration may change or sort more than memory holds.
+    let pragmas = "PRAGMA temp_store = FILE;";
+    let mut tx = Tx::begin_with(pragmas, pool.acquire().await?, shared.clone(), LOCK_PATIENCE).await?;
     apply_missing(&mut tx, shared.schema).await?;
     let mut conn = tx.commit().await?;
     if conn.is_sqlite() {

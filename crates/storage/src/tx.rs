@@ -56,10 +56,20 @@ impl Tx {
     }
 
     /// Takes the write lock of `schema`, and waits for it for about `patience`.
-    pub(crate) async fn begin(mut conn: Conn, shared: Arc<Shared>, patience: Duration) -> Result<Self> {
+    pub(crate) async fn begin(conn: Conn, shared: Arc<Shared>, patience: Duration) -> Result<Self> {
+        Self::begin_with("", conn, shared, patience).await
+    }
+
+    /// The same, after SQLite's `pragmas`. They belong to each attempt, since a failed one loses its connection.
+    pub(crate) async fn begin_with(
+        pragmas: &str,
+        mut conn: Conn,
+        shared: Arc<Shared>,
+        patience: Duration,
+    ) -> Result<Self> {
         let Schema { name, .. } = shared.schema;
         let script = match conn.is_sqlite() {
-            true => format!("BEGIN IMMEDIATE; SAVEPOINT work; SELECT {SQLITE_NOW}"),
+            true => format!("{pragmas}BEGIN IMMEDIATE; SAVEPOINT work; SELECT {SQLITE_NOW}"),
             // The server ends a transaction that falls silent, so a frozen replica does not freeze the others.
             false => format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED;

@@ -54,6 +54,29 @@ async fn a_database_without_checksums_gets_them() {
     assert_eq!(database.column("SELECT checksum FROM t_migration_checksums").await, recorded);
 }
 
+#[tokio::test]
+async fn a_start_waits_while_another_process_migrates_a_restored_backup() {
+    static SEES_ITS_SETTING: Schema =
+        schema(&[migration(1, "CREATE TABLE t_notes AS SELECT temp_store FROM pragma_temp_store")]);
+    let database = Database::sqlite();
+    database.execute("CREATE TABLE host (note TEXT)").await;
+    // A backup has no write-ahead log, so a write that outgrows its cache keeps even readers out.
+    let migrating = database.hold("BEGIN EXCLUSIVE; INSERT INTO host VALUES ('a note')").await;
+    let (file, backup) = (database.sqlite_file(), database.folder().join("backup.db"));
+    let outlasting_a_deadline = async {
+        for _ in 0..2 {
+            assert_says(
+                storage::back_up(&file, &backup).await.unwrap_err(),
+                "holds the database's write lock",
+            );
+        }
+        drop(migrating);
+    };
+    tokio::join!(async { open(&database, &SEES_ITS_SETTING).await.unwrap() }, outlasting_a_deadline);
+    let setting = database.column("SELECT CAST(temp_store AS TEXT) FROM t_notes").await;
+    assert_eq!(setting, ["1"], "a migration sorts in files, and not in memory");
+}
+
 async fn note(tx: &mut Tx, id: i64) -> storage::Result<()> {
     sql!("INSERT INTO t_notes VALUES ($1, 'a note')", id).run(tx).await
 }
@@ -219,7 +242,7 @@ async fn a_database_is_not_opened_without_a_file_that_belongs_to_it() {
     write_long_note(&db).await.unwrap();
     let [away, backup] = ["away", "backup"].map(|extension| file.with_extension(extension));
     for (moved, message) in
-        [(file.clone(), "test.db is missing"), (file.with_extension("db-shm"), "has it open")]
+        [(file.clone(), "test.db is missing"), (file.with_extension("db-shm"), "test.db-shm is missing")]
     {
         std::fs::rename(&moved, &away).unwrap();
         let (opening, backing_up) = tokio::join!(open(&database, &FIRST), storage::back_up(&file, &backup));
@@ -243,7 +266,7 @@ async fn a_new_reader_does_not_make_a_deleted_log_anew() {
     std::fs::remove_file(&log).unwrap();
     let reading = Query::new("SELECT COUNT(*) FROM t_notes").run(&mut db.read().await.unwrap()).await;
     assert!(!log.exists(), "another process would take it for the real one");
-    reading.unwrap_err();
+    assert_says(reading.unwrap_err(), "test.db-wal is missing");
     db.leave_whole().await;
     assert_eq!(notes_in_a_copy_of(&database).await, ["1"]);
 }

@@ -39,7 +39,7 @@ async fn a_server_whose_log_is_deleted_keeps_others_out_and_saves_it_at_its_stop
     for log in ["db-wal", "db-shm"] {
         std::fs::remove_file(team.world.database.sqlite_file().with_extension(log)).unwrap();
     }
-    team.world.run("decisionping inbox").await.fails_with("A process has it open");
+    team.world.run("decisionping inbox").await.fails_with("db-wal is missing, though a process has");
     // Another program is not kept out, and makes both files anew.
     let _reader = team.world.database.hold("SELECT COUNT(*) FROM dp_requests").await;
     team.server.stop().await;
@@ -60,6 +60,30 @@ async fn a_database_that_is_moved_from_under_a_server_is_not_made_anew() {
     team.world.run("decisionping inbox").await.fails_with("though a process has it open");
     std::fs::rename(away, file).unwrap();
     assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
+}
+
+#[tokio::test]
+async fn a_stop_warns_of_writes_that_a_moved_database_lacks_and_only_of_those() {
+    for has_writes in [false, true] {
+        let team = Team::start().await;
+        if team.world.database.is_postgres() {
+            return;
+        }
+        let (file, away) = (team.world.database.sqlite_file(), team.world.database.folder().join("away"));
+        let id = team.agent.ask("Kept", json!({})).await;
+        if !has_writes {
+            team.world.operate("inbox").await;
+        }
+        std::fs::rename(&file, &away).unwrap();
+        let log = team.server.stop().await.stderr;
+        let report = log.lines().find(|line| line.contains("latest writes") || line.contains("not whole"));
+        // The server may have written of its own accord since the command emptied the log.
+        let has_writes = has_writes || file.with_extension("db-wal").metadata().unwrap().len() > 0;
+        assert_eq!(report.is_some(), has_writes, "{log}");
+        assert!(report.is_none_or(|line| line.contains("WARN") && line.contains("Put it back")), "{log}");
+        std::fs::rename(away, file).unwrap();
+        assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
+    }
 }
 
 #[tokio::test]
