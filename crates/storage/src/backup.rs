@@ -4,11 +4,10 @@ use std::path::Path;
 
 use mcp_core::config::private_file;
 
-use crate::conn::Statement;
+use crate::conn::{Rows, Statement};
 use crate::location::blocking;
-use crate::logs::must_not_have_moved;
-use crate::sqlite::Options;
-use crate::{Cell, Error, FromRow, Result, ToCell};
+use crate::sqlite::{Options, Sqlite};
+use crate::{Cell, Error, FromRow, Result, ToCell, logs};
 
 /// Writes the new file `to`, which only its owner can read, and gives its size. The database is not migrated.
 pub async fn back_up(database: &Path, to: &Path) -> Result<u64> {
@@ -36,7 +35,7 @@ pub async fn back_up(database: &Path, to: &Path) -> Result<u64> {
 }
 
 async fn write(database: &Path, to: &Path) -> Result<()> {
-    must_not_have_moved(database).await?;
+    logs::prepare(database).await?;
     if !tokio::fs::try_exists(database).await.unwrap_or(true) {
         return Err(Error::NoRow("database"));
     }
@@ -45,18 +44,46 @@ async fn write(database: &Path, to: &Path) -> Result<()> {
     // An absolute path is never taken for a `file:` URI.
     let name = std::path::absolute(to).ok().and_then(|path| path.into_os_string().into_string().ok());
     let name = name.ok_or(Error::Invalid("The file's name is not UTF-8.".into()))?;
-    run(database, Statement::Bound("VACUUM INTO $1".into(), vec![name.to_cell()])).await?;
-    let verdict =
-        run(to, Statement::Script("PRAGMA query_only = ON; PRAGMA integrity_check(1)".into())).await?;
-    let verdict = String::from_row(&mut verdict.into_iter())?;
-    if verdict == "ok" { Ok(()) } else { Err(Error::Unavailable(format!("The copy is damaged: {verdict}"))) }
+    let source = connect(database).await?;
+    run(&source, Statement::Bound("VACUUM INTO $1".into(), vec![name.to_cell()])).await?;
+    source.close().await?;
+    let copy = connect(to).await?;
+    let damage = damage_of(&copy).await?;
+    copy.close().await?;
+    damage.map_or(Ok(()), |damage| Err(Error::Unavailable(format!("The copy is damaged: {damage}"))))
 }
 
-/// Gives the statement's last row.
-async fn run(database: &Path, statement: Statement) -> Result<Vec<Cell>> {
-    let conn = Options { path: database.into(), pragmas: "" }.connect().await?;
-    let mut rows = conn.execute(&statement.into()).await.ok_or_else(Error::unexpected)??;
-    conn.close().await.map(|()| rows.pop().unwrap_or_default())
+async fn damage_of(copy: &Sqlite) -> Result<Option<String>> {
+    let verdicts: Vec<String> = all(copy, "PRAGMA integrity_check(1)", Vec::new()).await?;
+    if verdicts != ["ok"] {
+        return Ok(Some(verdicts.concat()));
+    }
+    // That check misses surplus entries in a partial index, so each is set beside one that is built anew.
+    let partial = "SELECT i.name FROM sqlite_schema t, pragma_index_list(t.name) i WHERE t.type = 'table' AND i.partial";
+    for index in all::<String>(copy, partial, Vec::new()).await? {
+        let entries =
+            || all::<i64>(copy, "SELECT SUM(ncell) FROM dbstat WHERE name = $1", vec![index.to_cell()]);
+        let before = entries().await?;
+        run(copy, Statement::Script(format!("REINDEX \"{}\"", index.replace('"', "\"\"")))).await?;
+        if entries().await? != before {
+            return Ok(Some(format!("wrong number of entries in index {index}")));
+        }
+    }
+    Ok(None)
+}
+
+async fn connect(database: &Path) -> Result<Sqlite> {
+    Options { path: database.into(), pragmas: "" }.connect().await
+}
+
+/// It has no deadline.
+async fn run(conn: &Sqlite, statement: Statement) -> Result<Rows> {
+    conn.execute(&statement.into()).await.ok_or_else(Error::unexpected)?
+}
+
+async fn all<T: FromRow>(conn: &Sqlite, query: &str, values: Vec<Cell>) -> Result<Vec<T>> {
+    let rows = run(conn, Statement::Bound(query.into(), values)).await?;
+    rows.into_iter().map(|row| T::from_row(&mut row.into_iter())).collect()
 }
 
 /// Deletes its file, if that is still there.

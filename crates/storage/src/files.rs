@@ -11,6 +11,7 @@ use mcp_core::lock;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
+use crate::hold::Hold;
 use crate::logs::{has_content, logs_of, name_of};
 use crate::{Conn, Error, Result, sql};
 
@@ -20,6 +21,7 @@ pub(crate) struct Files {
     logs: [PathBuf; 2],
     last_in_order: Mutex<(Stamp, Extent)>,
     opened: Mutex<Opened>,
+    hold: Hold,
 }
 
 /// SQLite deletes the logs with its last connection, so they are known only for one: the one on this thread.
@@ -37,7 +39,7 @@ struct Stamp {
 }
 
 /// A file's device and number.
-type Identity = (u64, u64);
+pub(crate) type Identity = (u64, u64);
 
 /// How far the database's own file has got, without its log. It never goes back: the pages become fewer only by
 /// `VACUUM`, which counts as a change of the schema.
@@ -74,6 +76,7 @@ impl Files {
             )),
             opened: Opened::by(conn, &logs).await?.into(),
             logs,
+            hold: Hold::of(path),
         })
     }
 
@@ -102,16 +105,21 @@ impl Files {
         }
     }
 
-    /// Not so if the log is gone, since nothing then shows what it held.
-    pub async fn has_an_empty_log(&self) -> bool {
-        tokio::fs::metadata(&self.logs[0]).await.is_ok_and(|log| log.len() == 0)
+    /// None if the log that the writer has open is no longer in its place.
+    pub async fn size_of_log(&self) -> Option<u64> {
+        let log = tokio::fs::metadata(&self.logs[0]).await.ok()?;
+        (Some(identity(&log)) == lock(&self.opened).logs[0]).then_some(log.len())
     }
 
     async fn must_be_the_same_database(&self, conn: &mut Conn) -> Result<()> {
         let (path, (last_stamp, last)) = (&self.path, *lock(&self.last_in_order));
         let before = stamp(path).ok().filter(|stamp| stamp.identity == last_stamp.identity);
-        let before = before.ok_or_else(|| self.fault("deleted, moved or replaced. Put it back, or stop"))?;
+        let Some(before) = before else {
+            self.hold.place_until_return();
+            return Err(self.fault("deleted, moved or replaced. Put back each file that was moved, or stop"));
+        };
         if before == last_stamp {
+            self.hold.lift();
             return Ok(());
         }
         let extent = Extent::of(path)?;
@@ -123,9 +131,13 @@ impl Files {
         match extent.filter(|now| *now >= last) {
             Some(now) if now.schema == last.schema || now.schema <= schema_version(conn).await? => {
                 *lock(&self.last_in_order) = (before, now);
+                self.hold.lift();
                 Ok(())
             }
-            _ => Err(self.fault("overwritten. Stop")),
+            _ => {
+                self.hold.place_for_good();
+                Err(self.fault("overwritten. Stop"))
+            }
         }
     }
 
@@ -144,7 +156,7 @@ impl Files {
         let [database, log, index] = [&self.path, &self.logs[0], &self.logs[1]].map(|path| name_of(path));
         Error::Unavailable(format!(
             "The database's file {database} has been {what} every process that uses it. \
-             Then, to restore a backup, delete {log} and {index}, and copy the backup over {database}."
+             Then, to restore a backup, move {log} and {index} aside, and copy the backup over {database}."
         ))
     }
 }
@@ -171,13 +183,13 @@ fn identity_at(path: &Path) -> Option<Identity> {
 }
 
 #[cfg(unix)]
-fn identity(file: &Metadata) -> Identity {
+pub(crate) fn identity(file: &Metadata) -> Identity {
     use std::os::unix::fs::MetadataExt;
     (file.dev(), file.ino())
 }
 
 /// Elsewhere an open file cannot be replaced.
 #[cfg(not(unix))]
-fn identity(_: &Metadata) -> Identity {
+pub(crate) fn identity(_: &Metadata) -> Identity {
     (0, 0)
 }

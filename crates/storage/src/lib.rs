@@ -11,6 +11,7 @@ mod conn;
 mod copy;
 mod error;
 mod files;
+mod hold;
 mod location;
 mod logs;
 mod migrate;
@@ -142,14 +143,18 @@ impl Db {
     pub async fn leave_whole(&self) {
         let Some(files) = &self.files else { return };
         let outcome = tokio::time::timeout(LEAVING, self.empty_log()).await.unwrap_or(Ok(false));
-        match outcome {
-            Ok(true) => {}
-            _ if files.has_an_empty_log().await => {}
-            Ok(false) => {
-                tracing::info!("{} is busy, and is not whole without its -wal file", self.location())
+        let fault = match (outcome, files.size_of_log().await) {
+            (Ok(true), _) | (Ok(false), Some(0)) => return,
+            (Err(fault), Some(0)) => return tracing::warn!("{}: {fault}", self.location()),
+            (Ok(false), Some(_)) => {
+                return tracing::info!("{} is busy, and is not whole without its -wal file", self.location());
             }
-            Err(fault) => tracing::warn!("{} may lack its latest writes. {fault}", self.location()),
-        }
+            (Ok(false), None) => {
+                "Its -wal file has been deleted, and another process is in the way of saving them.".into()
+            }
+            (Err(fault), _) => fault.to_string(),
+        };
+        tracing::warn!("{} may lack its latest writes. {fault}", self.location());
     }
 
     pub fn queries_run(&self) -> u64 {

@@ -10,11 +10,10 @@ use secrecy::ExposeSecret;
 use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 
-use crate::logs::must_not_have_moved;
 use crate::pool::{Options, Pool};
 use crate::pooler::Probe;
 use crate::sqlite::{self, CACHED_STATEMENTS};
-use crate::{Error, Result};
+use crate::{Error, Result, logs};
 
 /// A cache of 16 MiB keeps the upper levels of every index in memory at millions of rows.
 const READER_PRAGMAS: &str = "PRAGMA query_only = ON; PRAGMA cache_size = -16384";
@@ -113,7 +112,7 @@ impl Location {
         let (readers, writers) = match self {
             Self::Sqlite(path) => {
                 let file = path.clone();
-                must_not_have_moved(path).await?;
+                logs::prepare(path).await?;
                 blocking(move || create_private_file(&file)).await?;
                 let with = |pragmas| Options::Sqlite(sqlite::Options { path: path.clone(), pragmas });
                 (Pool::new(with(READER_PRAGMAS), SQLITE_READERS), with(WRITER_PRAGMAS))

@@ -8,9 +8,13 @@ use std::time::{Duration, Instant};
 use mcp_core::lock;
 use rusqlite::{Connection, OpenFlags};
 
+use crate::hold::must_not_be_held;
 use crate::location::blocking;
 use crate::tx::LOCK_WAIT;
 use crate::{Error, Result};
+
+/// A log or journal of this size takes no time to recover from.
+const SMALL_BYTES: u64 = 8 << 20;
 
 /// The database of each connection in this process. The system shows no process its own locks.
 static OPEN_HERE: Mutex<Vec<Weak<Path>>> = Mutex::new(Vec::new());
@@ -20,7 +24,7 @@ pub(crate) fn logs_of(database: &Path) -> [PathBuf; 2] {
     beside(database, ["-wal", "-shm"])
 }
 
-fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] {
+pub(crate) fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] {
     let target = database.canonicalize().unwrap_or_else(|_| database.into());
     suffixes.map(|suffix| {
         let mut file = target.clone();
@@ -29,14 +33,26 @@ fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] 
     })
 }
 
-/// Refuses a database that has been taken from beside its logs. SQLite would make it anew, and so lose what
-/// they hold.
-pub(crate) async fn must_not_have_moved(database: &Path) -> Result<()> {
+/// Call it once, before the first connection. It has no deadline.
+pub(crate) async fn prepare(database: &Path) -> Result<()> {
     let database = database.to_owned();
-    blocking(move || Ok(look_for(&database))).await?
+    let preparing = move || {
+        must_not_be_held(&database)?;
+        must_not_have_moved(&database).map(|()| recover(&database))
+    };
+    blocking(move || Ok(preparing())).await?
 }
 
-fn look_for(database: &Path) -> Result<()> {
+/// The first reader undoes what a killed migration left. That can outlast a connection's deadline, at every start.
+fn recover(database: &Path) {
+    if beside(database, ["-wal", "-journal"]).iter().any(|file| length(file) > SMALL_BYTES) {
+        // Connecting will report an error.
+        let _ = read_alone(database);
+    }
+}
+
+/// SQLite would make the database anew, and so lose what its logs hold.
+fn must_not_have_moved(database: &Path) -> Result<()> {
     let logs = logs_of(database);
     let [name, log, index] = [database, &logs[0], &logs[1]].map(name_of);
     if !has_content(database) && has_outlived(&logs[1], database) {
@@ -67,13 +83,13 @@ fn must_have_logs(database: &Path) -> Result<()> {
     // For a moment, a process that opens or closes the database has it without them.
     while let Some(missing) = logs.iter().find(|log| !log.exists())
         // A new or restored database is migrated with a journal, and gets its logs afterwards.
-        && !journal.exists()
-        && has_a_connection(database)
+        && !has_content(&journal)
+        && matches!(read_alone(database), Err(Error::Locked))
     {
         if started.elapsed() > LOCK_WAIT {
             return Err(Error::Unavailable(format!(
-                "The file {} is missing, though a process has the database open. Stop that process, cleanly, \
-                 which saves what the file held.",
+                "The file {} is missing, though a process has the database open. Stop that process first, \
+                 and cleanly, or its latest writes may be lost.",
                 name_of(missing)
             )));
         }
@@ -111,18 +127,20 @@ fn has_outlived_elsewhere(_: &Path, _: &Path) -> bool {
     false
 }
 
-/// In this locking mode, SQLite opens no log until it has the database to itself.
-fn has_a_connection(database: &Path) -> bool {
-    let reading = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_WRITE).and_then(|conn| {
-        conn.busy_timeout(Duration::ZERO)?;
-        conn.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
-        conn.pragma_query(None, "schema_version", |_| Ok(()))
-    });
-    matches!(reading.map_err(Error::from), Err(Error::Locked))
+/// `Locked` if there is another connection: in this mode, SQLite opens no log until it has the database to itself.
+fn read_alone(database: &Path) -> Result<()> {
+    let conn = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    conn.busy_timeout(Duration::ZERO)?;
+    conn.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    Ok(conn.pragma_query(None, "schema_version", |_| Ok(()))?)
 }
 
 pub(crate) fn has_content(file: &Path) -> bool {
-    file.metadata().is_ok_and(|file| file.len() > 0)
+    length(file) > 0
+}
+
+fn length(file: &Path) -> u64 {
+    file.metadata().map_or(0, |file| file.len())
 }
 
 /// The folder is left out, since callers see our messages.

@@ -152,6 +152,23 @@ async fn a_person_waits_for_one_piece_of_bulk_work() {
 }
 
 #[tokio::test]
+async fn sqlite_is_asked_for_changes_often_only_while_somebody_waits() {
+    let database = Database::sqlite();
+    let db = open(&database, &FIRST).await.unwrap();
+    for (is_awaited, looks) in [(false, 0), (true, 1)] {
+        let mut changes = db.changes().await.unwrap();
+        let _waiter = is_awaited.then(|| db.subscriptions().subscribe(uuid::Uuid::nil()));
+        let (before, mut next) = (db.queries_run(), Box::pin(changes.next()));
+        tokio::time::pause();
+        assert!(next.as_mut().now_or_never().is_none());
+        tokio::time::sleep(Duration::from_millis(400)).await;
+        next.now_or_never();
+        tokio::time::resume();
+        assert_eq!(db.queries_run() - before, looks);
+    }
+}
+
+#[tokio::test]
 async fn the_write_ahead_log_shrinks_after_a_long_read() {
     let database = Database::sqlite();
     let db = open(&database, &FIRST).await.unwrap();
@@ -168,6 +185,25 @@ async fn the_write_ahead_log_shrinks_after_a_long_read() {
     assert!(log_size() >= 20);
     drop(reader);
     testkit::eventually("a short log", async || grow(1).await.ok().filter(|()| log_size() <= 8)).await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_large_write_that_was_killed_is_undone_before_any_connection_opens() {
+    let (database, left) = (Database::sqlite(), Database::sqlite());
+    let db = open(&database, &FIRST).await.unwrap();
+    write_long_note(&db).await.unwrap();
+    let _unfinished = database.hold("BEGIN; INSERT INTO t_notes (note) VALUES (zeroblob(20000000))").await;
+    let log = |database: &Database| database.sqlite_file().with_extension("db-wal");
+    let copying = std::process::Command::new("cp")
+        .args([database.sqlite_file(), log(&database)])
+        .arg(log(&database).with_extension("db-shm"))
+        .arg(left.folder())
+        .status();
+    assert!(copying.unwrap().success() && log(&left).metadata().unwrap().len() > 10_000_000);
+    let _db = open(&left, &FIRST).await.unwrap();
+    assert!(log(&left).metadata().unwrap().len() < 1_000_000);
+    assert_eq!(stored_count(&left).await, ["1"]);
 }
 
 async fn write_long_note(db: &Db) -> storage::Result<()> {
@@ -264,6 +300,7 @@ async fn a_new_reader_does_not_make_a_deleted_log_anew() {
     let (db, log) = (open(&database, &FIRST).await.unwrap(), database.sqlite_file().with_extension("db-wal"));
     write_long_note(&db).await.unwrap();
     std::fs::remove_file(&log).unwrap();
+    std::fs::write(log.with_extension("db-journal"), "").unwrap();
     let reading = Query::new("SELECT COUNT(*) FROM t_notes").run(&mut db.read().await.unwrap()).await;
     assert!(!log.exists(), "another process would take it for the real one");
     assert_says(reading.unwrap_err(), "test.db-wal is missing");
@@ -284,13 +321,19 @@ async fn a_process_does_not_make_anew_a_moved_database_that_it_has_open() {
 
 #[tokio::test]
 async fn a_backup_with_a_damaged_index_is_refused() {
-    let database = Database::sqlite();
-    let damaging = "CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 2); CREATE INDEX i ON t (a);
-                    PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = 'CREATE INDEX i ON t (b)' WHERE name = 'i'";
-    database.execute(damaging).await;
-    let backup = database.folder().join("backup.db");
-    assert_says(storage::back_up(&database.sqlite_file(), &backup).await.unwrap_err(), "damaged");
-    assert!(!backup.exists());
+    for (built, claimed) in [("(a)", "(b)"), ("(a) WHERE a > 0", "(a) WHERE a > 1")] {
+        let database = Database::sqlite();
+        let damaging = format!(
+            "CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 2); CREATE INDEX \"i \"\"1\" ON t {built};
+             PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = replace(sql, '{built}', '{claimed}')"
+        );
+        database.execute(&damaging).await;
+        let backup = database.folder().join("backup.db");
+        let refusal = storage::back_up(&database.sqlite_file(), &backup).await.expect_err(claimed);
+        assert_says(&refusal, "damaged");
+        assert_says(refusal, "index i \"1");
+        assert!(!backup.exists());
+    }
 }
 
 async fn stored_count(database: &Database) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! `backup` and `copy`.
 
 use serde_json::json;
-use testkit::{Database, World, text};
+use testkit::{Database, World, assert_says, text};
 
 use super::{OWNERS_CHAT, Team};
 
@@ -58,12 +58,15 @@ async fn a_database_that_is_moved_from_under_a_server_is_not_made_anew() {
     team.world.operate("inbox").await;
     std::fs::rename(&file, &away).unwrap();
     team.world.run("decisionping inbox").await.fails_with("though a process has it open");
-    std::fs::rename(away, file).unwrap();
-    assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
+    assert_eq!(team.try_ask(json!({})).await.0, 503);
+    std::fs::rename(away, &file).unwrap();
+    assert_eq!(team.try_ask(json!({})).await.0, 201);
+    assert!(!file.with_extension("db-hold").exists());
+    assert_says(team.world.operate("inbox").await, &id);
 }
 
 #[tokio::test]
-async fn a_stop_warns_of_writes_that_a_moved_database_lacks_and_only_of_those() {
+async fn a_database_that_was_moved_at_a_stop_is_waited_for() {
     for has_writes in [false, true] {
         let team = Team::start().await;
         if team.world.database.is_postgres() {
@@ -76,13 +79,69 @@ async fn a_stop_warns_of_writes_that_a_moved_database_lacks_and_only_of_those() 
         }
         std::fs::rename(&file, &away).unwrap();
         let log = team.server.stop().await.stderr;
-        let report = log.lines().find(|line| line.contains("latest writes") || line.contains("not whole"));
+        let warning = log.lines().last().unwrap();
+        assert!(warning.contains("WARN") && warning.contains("Put back"), "{log}");
         // The server may have written of its own accord since the command emptied the log.
         let has_writes = has_writes || file.with_extension("db-wal").metadata().unwrap().len() > 0;
-        assert_eq!(report.is_some(), has_writes, "{log}");
-        assert!(report.is_none_or(|line| line.contains("WARN") && line.contains("Put it back")), "{log}");
-        std::fs::rename(away, file).unwrap();
+        assert_eq!(warning.contains("latest writes"), has_writes, "{log}");
+        team.world.run("decisionping inbox").await.fails_with("Put it back");
+        assert!(!file.exists());
+        std::fs::rename(away, &file).unwrap();
         assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
+        assert!(!file.with_extension("db-hold").exists());
+    }
+}
+
+#[tokio::test]
+async fn a_log_is_not_put_into_a_file_that_took_its_databases_place() {
+    for (is_restored, pending) in [(false, 2), (true, 1)] {
+        let team = Team::start().await;
+        if team.world.database.is_postgres() {
+            return;
+        }
+        let (file, away) = (team.world.database.sqlite_file(), team.world.database.folder().join("away"));
+        team.agent.ask("Early", json!({})).await;
+        team.world.operate("backup early.db").await;
+        team.agent.ask("Late", json!({})).await;
+        std::fs::rename(&file, &away).unwrap();
+        std::fs::copy(team.world.path("early.db"), &file).unwrap();
+        assert_eq!(team.try_ask(json!({})).await.0, 503);
+        team.server.process.signal("KILL");
+        team.server.process.finish().await;
+
+        for command in ["decisionping inbox", "decisionping backup late.db"] {
+            team.world.run(command).await.fails_with("test.db-wal belongs to the earlier file");
+        }
+        match is_restored {
+            true => {
+                ["db-wal", "db-shm"].iter().try_for_each(|log| std::fs::remove_file(file.with_extension(log)))
+            }
+            false => std::fs::rename(away, &file),
+        }
+        .unwrap();
+        for _ in 0..2 {
+            assert_eq!(team.world.operate("inbox").await.as_array().unwrap().len(), pending);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_stop_warns_of_a_deleted_log_that_it_cannot_save() {
+    for (new_log, cause) in
+        [("", "deleted, and another process is in the way"), ("other", "replaced by another")]
+    {
+        let team = Team::start().await;
+        if team.world.database.is_postgres() {
+            return;
+        }
+        let _reader = team.world.database.hold("BEGIN; SELECT COUNT(*) FROM dp_requests").await;
+        team.agent.ask("Lost", json!({})).await;
+        let log = team.world.database.sqlite_file().with_extension("db-wal");
+        std::fs::remove_file(&log).and_then(|()| std::fs::write(&log, new_log)).unwrap();
+        let log = team.server.stop().await.stderr;
+        let is_the_warning =
+            |line: &str| ["WARN", "latest writes", cause].iter().all(|part| line.contains(part));
+        assert!(log.lines().any(is_the_warning), "{log}");
     }
 }
 
