@@ -1,13 +1,15 @@
 //! Deleting what is due, a little in each commit.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Weak;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures::FutureExt;
 use storage::{Db, NOW, Query, Turn, sql};
 
 use crate::record::first_key_at;
-use crate::{Day, Result, Runs, Shared, Time, spending};
+use crate::{Day, Result, Runs, Shared, Time, panicked, spending};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// So that results which are due together go together.
@@ -21,7 +23,8 @@ pub async fn run(runs: Weak<Shared>, db: Db) {
     let policy = |runs: Runs| (runs.settings(), runs.0.prunes_records.load(Ordering::Relaxed));
     while let Some((settings, prunes_records)) = runs.upgrade().map(Runs).map(policy) {
         let keep_days = prunes_records.then_some(settings.keep_records_days);
-        let next_expiry = sweep(&db, keep_days, &mut is_log_clean).await;
+        let sweeping = AssertUnwindSafe(sweep(&db, keep_days, &mut is_log_clean)).catch_unwind();
+        let next_expiry = sweeping.await.unwrap_or_else(|_| Err(panicked()));
         let next_expiry = next_expiry.inspect_err(|error| tracing::warn!(%error, "cannot delete old runs"));
         // No result that is stored from now on is due sooner than this.
         let pause = [next_expiry.ok().flatten(), settings.results_kept_for()].into_iter().flatten().min();

@@ -149,3 +149,8 @@ impl Runs {
         self.0.database.leave_whole().await;
     }
 }
+
+/// A panic costs a background loop one round, like any other failure.
+fn panicked() -> Error {
+    Error::Unavailable("The work on runs failed unexpectedly.".into())
+}

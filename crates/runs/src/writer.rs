@@ -1,7 +1,9 @@
 //! One task writes all that this process has pending, in one commit at a time. It ends when there is nothing to do.
 
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
+use futures::FutureExt;
 use mcp_core::lock;
 use storage::{Turn, Tx};
 use tokio::sync::oneshot;
@@ -11,7 +13,7 @@ use crate::kept::Unwritten;
 use crate::ledger::{INTERVAL, Ledger};
 use crate::notices::Alert;
 use crate::recording::Records;
-use crate::{Day, Error, Hold, Result, Runs, processes, spending};
+use crate::{Day, Error, Hold, Result, Runs, panicked, processes, spending};
 
 /// How long work that can go on without the database waits for it.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -97,7 +99,10 @@ impl Writer {
             if due <= Instant::now() || timeout_at(due, self.runs.0.wake.notified()).await.is_err() {
                 // Calls that are about to reserve or to end get to join this commit.
                 tokio::task::yield_now().await;
-                self.commit().await;
+                if AssertUnwindSafe(self.commit()).catch_unwind().await.is_err() {
+                    // As for any commit whose fate is unknown, all of it is repeated.
+                    self.conclude(Err(panicked()), false).ok();
+                }
             }
         }
     }
@@ -142,19 +147,24 @@ impl Writer {
                 .write(TURN, move |tx| Box::pin(write(runs, tx, has_heartbeat, elapsed)))
                 .await
         };
-        let outcome = writing.await;
         self.last_commit = began;
-        match &outcome {
-            Ok(_) if has_heartbeat => self.last_heartbeat = Some(began),
-            Err(error) if !self.has_failed => tracing::warn!(%error, "cannot record runs and spending"),
-            _ => {}
+        let outcome = writing.await;
+        if has_heartbeat && outcome.is_ok() {
+            self.last_heartbeat = Some(began);
         }
-        self.has_failed = outcome.is_err();
+        let outcome = self.conclude(outcome, began.elapsed() > PAUSE_AFTER_FAILURE);
+        waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
+    }
+
+    fn conclude(&mut self, outcome: Result<Vec<Alert>>, was_slow: bool) -> Result<()> {
+        let had_failed = std::mem::replace(&mut self.has_failed, outcome.is_err());
+        if let Some(error) = outcome.as_ref().err().filter(|_| !had_failed) {
+            tracing::warn!(%error, "cannot record runs and spending");
+        }
         let granted = {
             let pending = &mut *lock(&self.runs.0.pending);
             pending.is_committing = false;
-            pending.outage =
-                outcome.as_ref().err().filter(|_| began.elapsed() > PAUSE_AFTER_FAILURE).cloned();
+            pending.outage = outcome.as_ref().err().filter(|_| was_slow).cloned();
             pending.records.conclude(outcome.is_ok());
             pending.kept.conclude(outcome.is_ok());
             if let Err(error) = &outcome {
@@ -170,7 +180,7 @@ impl Writer {
         for (key, request) in granted {
             let _ = request.reply.send(Ok(Hold::new(&self.runs, key, request.estimate)));
         }
-        waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
+        outcome
     }
 }
 
@@ -193,4 +203,32 @@ async fn write(runs: Runs, tx: &mut Tx, has_heartbeat: bool, elapsed: Duration) 
     crate::kept::write(tx, &kept).await?;
     crate::recording::write(tx, process, &records).await?;
     Ok(alerts)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::task::{Context, Wake, Waker};
+
+    use super::*;
+
+    struct Panicking;
+
+    impl Wake for Panicking {
+        fn wake(self: Arc<Self>) {
+            panic!("planted")
+        }
+    }
+
+    #[tokio::test]
+    async fn the_writer_goes_on_after_a_panic() {
+        let folder = tempfile::tempdir().unwrap();
+        let runs = Runs::in_folder(Some(folder.path().into()));
+        let ((first, mut planted), (second, dropped)) = (oneshot::channel(), oneshot::channel());
+        let waker = Waker::from(Arc::new(Panicking));
+        assert!(planted.poll_unpin(&mut Context::from_waker(&waker)).is_pending());
+        runs.change(Urgency::Now, |pending| pending.waiters.extend([first, second]));
+        dropped.await.unwrap_err();
+        runs.flush().await.unwrap();
+    }
 }
