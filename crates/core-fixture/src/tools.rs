@@ -87,6 +87,11 @@ tools! {
         let _traced = Traced::new(name);
         std::future::pending().await
     }
+    Large = "large", |_, call| -> Named, Said {
+        call.progress().report("so that the reply is a stream");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+        say("x".repeat(16 << 20))
+    }
     Wait = "wait", |Named { name }, call| -> Named, Said {
         let _traced = Traced::new(name);
         call.closing().await;
@@ -160,7 +165,7 @@ pub fn domains() -> [Domain; 2] {
         .tool(Failing)
         .tool(Reporting)
         .tool(Echo);
-    let main = main.tool(Panic).tool(Hang).tool(Wait).tool(Confirm).tool(StartJob).tool(EndJob);
+    let main = main.tool(Panic).tool(Hang).tool(Large).tool(Wait).tool(Confirm).tool(StartJob).tool(EndJob);
     let main = main.tool(Probe::<0>).tool(Probe::<1>).tool(Probe::<2>).tool(Probe::<3>);
     let main = main.tool(Probe::<4>).tool(Probe::<5>).tool(Probe::<6>);
     [main, Domain::new("other").instructions("Other tools.").tool(Secret)]

@@ -140,6 +140,20 @@ async fn limits_hold_while_calls_stream_and_a_disconnect_cancels() {
 }
 
 #[tokio::test]
+async fn a_stream_that_is_never_read_gives_up_its_place() {
+    let server = serve(&[("MAX_CALLS_PER_CALLER", "1")]).await;
+    let api = server.api("al:main");
+    let unread =
+        api.rpc("tools/call", json!({"name": "large", "_meta": {"progressToken": 1}})).send().await.unwrap();
+    assert_eq!(unread.headers()["content-type"], "text/event-stream");
+    eventually("a free place", async || {
+        (Api::send(call(&api, "test_simple_text", "")).await.0 == 200).then_some(())
+    })
+    .await;
+    unread.bytes().await.map(|reply| reply.len()).expect_err("the reply is cut off");
+}
+
+#[tokio::test]
 async fn the_rate_is_limited_for_each_caller() {
     let server = serve(&[("CALLS_PER_SECOND", "1")]).await;
     let al = server.api("al:other");

@@ -244,6 +244,20 @@ async fn a_failed_write_does_not_spoil_those_that_share_its_commit() {
 }
 
 #[tokio::test]
+async fn an_answer_does_not_wait_for_the_cancels_before_it() {
+    let replicas = Replicas::start().await;
+    let (id, others) = (replicas.ask(600).await, join_all((0..2000).map(|_| replicas.ask(600))).await);
+    let cancels = join_all(others.iter().map(|id| replicas.apply(0, *id, Step::Cancel)));
+    let (cancels, answer) = tokio::join!(biased; cancels, replicas.apply(0, id, Step::Approve));
+    assert!(cancels.iter().all(Result::is_ok) && answer.is_ok());
+    let last = replicas.database.column("SELECT action FROM dp_events ORDER BY id DESC LIMIT 1").await;
+    assert_eq!(last, ["cancelled"]);
+    // The events of one write have the same time.
+    let writes = "SELECT DISTINCT CAST(created_at AS TEXT) FROM dp_events WHERE action = 'cancelled'";
+    assert!((2..200).contains(&replicas.database.column(writes).await.len()));
+}
+
+#[tokio::test]
 async fn a_database_from_a_newer_release_is_refused_untouched() {
     let Replicas { database, .. } = Replicas::start().await;
     database.execute("INSERT INTO dp_migrations VALUES (9999, 'the future'); UPDATE dp_workspaces SET name = 'renamed'").await;

@@ -137,3 +137,24 @@ impl Drop for Permit {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::super::body::reserve;
+    use super::*;
+
+    #[tokio::test]
+    async fn the_bodies_of_all_callers_have_one_total() {
+        let limits = Limits::new(&HttpSettings::default());
+        let share = |id: u32| {
+            reserve(limits.room_for(Some(&Caller::new(id.to_string(), "caller", ["main"]))), 32 << 20)
+                .now_or_never()
+        };
+        let mut held: Vec<_> = (0..10).filter_map(share).collect();
+        assert_eq!(held.len(), 4);
+        held.pop();
+        assert!(share(0).is_none() && share(9).is_some_and(|room| room.is_ok()));
+    }
+}

@@ -35,7 +35,7 @@ async fn a_conversation_reaches_the_model_and_usage_is_true() {
     let user = User::with_one(one_step("m", json!({}))).await;
     user.models
         .script("m", [Reply::text("four"), Answer { ending: Ending::CutShort, ..Answer::new("fo") }.into()]);
-    let server = user.world.serve("bayze").await;
+    let server = user.world.with("MCPD_METRICS_TOKEN", "metrics").serve("bayze").await;
     let api = server.api(TOKEN);
     assert_has(
         &api.get("/v1/models").await.1,
@@ -60,6 +60,8 @@ async fn a_conversation_reaches_the_model_and_usage_is_true() {
         &reply,
         json!({"object": "chat.completion", "model": "w", "usage": usage, "choices": [{"message": {"content": "four"}, "finish_reason": "stop"}]}),
     );
+    let calls = format!("mcpd_api_calls_total{{domain=\"bayze\",route=\"{COMPLETIONS}\",status=\"200\"}}");
+    assert_eq!(server.api("metrics").metric(&calls).await, Some(1.0));
     messages[3]["content"] = "And\n2+2?".into();
     assert_has(&user.models.calls()[0].body, json!({"messages": messages, "max_tokens": 100}));
 

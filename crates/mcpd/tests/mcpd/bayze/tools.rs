@@ -169,10 +169,17 @@ async fn many_lookups_do_not_each_hold_the_journal() {
     let world = user.world.with("MCPD_DATA_DIR", user.world.path("data").to_str().unwrap());
     let server = world.serve("bayze").await;
     let (api, peak) = (server.api(super::TOKEN), || testkit::probe::peak_kb(server.process.id()));
-    let lookup = json!({"run_id": api.call("run_workflow", hello(json!({}))).await["runId"]});
+    api.call("run_workflow", hello(json!({}))).await;
     let line = world.read("data/journal.jsonl");
     world.write("data/journal.jsonl", line.repeat((9 << 20) / line.len()));
     let before = peak();
-    futures::future::join_all((0..30).map(|_| api.call("get_run_summary", lookup.clone()))).await;
+    // Only for a run that the database lacks is the journal read, and for this one to its first line.
+    let look_up = async |_| api.try_call("get_run_summary", json!({"run_id": "x"})).await.unwrap_err();
+    assert!(
+        futures::future::join_all((0..30).map(look_up))
+            .await
+            .iter()
+            .all(|error| error["code"] == "not_found")
+    );
     assert!(peak() - before < 120_000.0);
 }

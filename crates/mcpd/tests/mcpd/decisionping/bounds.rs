@@ -44,10 +44,11 @@ async fn unfinished_bodies_have_a_total_and_keep_no_answer_out() {
     let team = Team::start().await;
     let (id, mut owner) = (team.agent.ask("Now?", json!({})).await, team.server.owner().await);
     let (before, body) = (peak_kb(team.server.process.id()), vec![b'a'; (1 << 20) - 1]);
-    let flood = join_all(
+    let mut flood = join_all(
         (0..200).map(|_| send(&team.server, "POST /login HTTP/1.1\r\ncontent-length: 1048576", &body)),
     );
-    let _open = tokio::time::timeout(std::time::Duration::from_secs(5), flood).await;
+    // Borrowed, so that the connections stay open if the server does not take all that they send.
+    let _open = tokio::time::timeout(std::time::Duration::from_secs(5), &mut flood).await;
     assert_eq!(owner.answer(&id, &[("decision", "approve")]).await.status, 303);
     let large = json!({"kind": "text", "title": "Large?"}).to_string() + &" ".repeat(500_000);
     let asking =

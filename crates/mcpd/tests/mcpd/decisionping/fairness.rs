@@ -71,6 +71,8 @@ async fn a_projects_queue_is_capped_and_its_questions_still_get_in() {
     let other = team.server.api(&team.world.key_of_new("project", "other").await);
     assert_eq!(notify(&other).await["deliveries"][0]["status"], "queued");
     team.delivery(&team.agent.ask("Still?", json!({})).await, "queued").await;
+    let refused = "SELECT id FROM dp_outbox WHERE status = 'queued' AND error IS NOT NULL";
+    eventually("a 429 on record", async || team.world.database.column(refused).await.pop()).await;
     assert_eq!(team.world.database.column("SELECT id FROM dp_outbox WHERE attempts > 0").await, [""; 0]);
 }
 
@@ -85,17 +87,49 @@ async fn reading_never_sweeps() {
 }
 
 #[tokio::test]
-async fn bulk_work_takes_a_few_statements_for_many_requests() {
+async fn bulk_work_takes_a_few_statements_for_many_requests_and_several_writes() {
     let team = Team::start().await;
     let asking = stream::iter(0..400).map(|_| team.agent.ask("Many", json!({"expiresInSeconds": 600})));
     asking.buffered(64).count().await;
-    let before = team.metric("decisionping_queries").await.unwrap();
-    team.world.database.execute("UPDATE dp_requests SET expires_at = created_at").await;
-    team.server.process.line_with(&["outcome=\"expired\""]).await;
-    let pending = "SELECT id FROM dp_requests WHERE status = 'pending'";
-    eventually("the sweep", async || team.world.database.column(pending).await.is_empty().then_some(()))
-        .await;
-    assert!(team.metric("decisionping_queries").await.unwrap() - before < 300.0);
+    for (due, left) in [
+        ("remind_at = 1", "remind_at = 1"),
+        ("escalate_at = 1", "escalate_at = 1"),
+        ("expires_at = created_at", "status = 'pending'"),
+    ] {
+        let before = team.metric("decisionping_queries").await.unwrap();
+        team.world.database.execute(&format!("UPDATE dp_requests SET {due}")).await;
+        let left = format!("SELECT id FROM dp_requests WHERE {left}");
+        eventually(due, async || team.world.database.column(&left).await.is_empty().then_some(())).await;
+        assert!(team.metric("decisionping_queries").await.unwrap() - before < 300.0, "{due}");
+    }
+    // The events of one write have the same time.
+    for action in ["escalated", "expired"] {
+        let writes =
+            format!("SELECT DISTINCT CAST(created_at AS TEXT) FROM dp_events WHERE action = '{action}'");
+        assert!(team.world.database.column(&writes).await.len() > 1, "{action}");
+    }
+}
+
+#[tokio::test]
+async fn an_inbox_hears_only_of_the_workspace_that_has_changed() {
+    let team = Team::start().await;
+    let other = team.server.api(&team.world.key_of_new("workspace", "other").await);
+    let id = team.world.database.column("SELECT id FROM dp_workspaces WHERE name = 'other'").await.remove(0);
+    let owner = team.server.owner().await;
+    let mut events = owner.request(reqwest::Method::GET, "/inbox/events").send().await.unwrap();
+    let mut heard = String::new();
+    // A stream begins with a change of each workspace.
+    for count in 2..=4 {
+        while heard.matches("changed").count() < count {
+            heard += str::from_utf8(&events.chunk().await.unwrap().unwrap()).unwrap();
+        }
+        other.ask("Elsewhere", json!({})).await;
+    }
+    let workspaces: Vec<_> = heard.lines().filter_map(|line| line.strip_prefix("id: ")).collect();
+    assert!(
+        workspaces[0] != workspaces[1] && workspaces[2..].iter().all(|workspace| *workspace == id),
+        "{heard}"
+    );
 }
 
 #[tokio::test]

@@ -59,7 +59,12 @@ async fn a_long_pause_is_shown_outlasts_retention_and_ends_with_a_resend() {
     hooked.cause_an_event().await;
     let log = hooked.log().await;
     assert_eq!(text(&log[0]["at"]), text(&log[1]["at"]));
-    let page = hooked.team.server.owner().await.get(&hooked.team.project_page().await).await.body;
+    let due: jiff::Timestamp = text(&log[0]["at"]).parse().unwrap();
+    assert!((55..=60).contains(&jiff::Timestamp::now().duration_until(due).as_mins()), "{due}");
+    let mut owner = hooked.team.server.owner().await;
+    let page = owner.get(&format!("/webhooks/{}", hooked.id)).await.body;
+    assert_eq!(page.matches(&format!("datetime=\"{due}\"")).count(), 2, "{page}");
+    let page = owner.get(&hooked.team.project_page().await).await.body;
     assert!(page.contains("Failing") && page.contains("503"));
     assert_says(hooked.team.world.run("doctor decisionping").await.stdout, "answered 503");
 
