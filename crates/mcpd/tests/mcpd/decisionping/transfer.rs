@@ -79,7 +79,7 @@ async fn a_database_that_was_moved_at_a_stop_is_waited_for() {
         }
         std::fs::rename(&file, &away).unwrap();
         let log = team.server.stop().await.stderr;
-        let warning = log.lines().last().unwrap();
+        let warning = log.lines().rfind(|line| line.contains("SQLite database")).unwrap();
         assert!(warning.contains("WARN") && warning.contains("Put back"), "{log}");
         // The server may have written of its own accord since the command emptied the log.
         let has_writes = has_writes || file.with_extension("db-wal").metadata().unwrap().len() > 0;
