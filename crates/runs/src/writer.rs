@@ -176,11 +176,10 @@ impl Writer {
             }
             granted
         };
-        let outcome = outcome.map(|alerts| self.runs.0.notices.send(alerts));
         for (key, request) in granted {
             let _ = request.reply.send(Ok(Hold::new(&self.runs, key, request.estimate)));
         }
-        outcome
+        outcome.map(|alerts| self.runs.0.notices.send(alerts))
     }
 }
 

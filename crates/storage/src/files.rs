@@ -11,7 +11,7 @@ use mcp_core::lock;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
-use crate::hold::Hold;
+use crate::hold::{Fingerprint, Hold};
 use crate::logs::{has_content, logs_of, name_of};
 use crate::{Conn, Error, Result, sql};
 
@@ -21,6 +21,7 @@ pub(crate) struct Files {
     logs: [PathBuf; 2],
     last_in_order: Mutex<(Stamp, Extent)>,
     opened: Mutex<Opened>,
+    fingerprint: Fingerprint,
     hold: Hold,
 }
 
@@ -29,6 +30,7 @@ pub(crate) struct Files {
 struct Opened {
     thread: ThreadId,
     logs: [Option<Identity>; 2],
+    log: Fingerprint,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,16 +69,17 @@ impl Extent {
 
 impl Files {
     pub async fn of(path: &Path, conn: &mut Conn) -> Result<Self> {
-        let logs = logs_of(path);
+        let (logs, path_in_full) = (logs_of(path), std::path::absolute(path).map_err(Error::unavailable)?);
         Ok(Self {
-            path: std::path::absolute(path).map_err(Error::unavailable)?,
             last_in_order: Mutex::new((
                 stamp(path).map_err(Error::unavailable)?,
                 Extent::of(path)?.ok_or_else(Error::unopened)?,
             )),
             opened: Opened::by(conn, &logs).await?.into(),
             logs,
-            hold: Hold::of(path),
+            fingerprint: Fingerprint::of(path),
+            hold: Hold::on(&path_in_full),
+            path: path_in_full,
         })
     }
 
@@ -115,8 +118,10 @@ impl Files {
         let (path, (last_stamp, last)) = (&self.path, *lock(&self.last_in_order));
         let before = stamp(path).ok().filter(|stamp| stamp.identity == last_stamp.identity);
         let Some(before) = before else {
-            self.hold.place_until_return();
-            return Err(self.fault("deleted, moved or replaced. Put back each file that was moved, or stop"));
+            self.hold.place(self.fingerprint, lock(&self.opened).log);
+            return Err(self.fault(
+                "deleted, moved or replaced. Put back each file that was moved (not a copy), or stop",
+            ));
         };
         if before == last_stamp {
             self.hold.lift();
@@ -135,7 +140,8 @@ impl Files {
                 Ok(())
             }
             _ => {
-                self.hold.place_for_good();
+                // The database that the log belongs to is nowhere any more.
+                self.hold.place(Fingerprint::NONE, lock(&self.opened).log);
                 Err(self.fault("overwritten. Stop"))
             }
         }
@@ -165,7 +171,11 @@ impl Opened {
     async fn by(conn: &mut Conn, logs: &[PathBuf; 2]) -> Result<Self> {
         // Any read opens them.
         schema_version(conn).await?;
-        Ok(Self { thread: thread::current().id(), logs: logs.each_ref().map(|log| identity_at(log)) })
+        Ok(Self {
+            thread: thread::current().id(),
+            logs: logs.each_ref().map(|log| identity_at(log)),
+            log: Fingerprint::of(&logs[0]),
+        })
     }
 }
 
@@ -178,7 +188,7 @@ fn stamp(path: &Path) -> std::io::Result<Stamp> {
     Ok(Stamp { identity: identity(&file), size: file.len(), modified: file.modified().ok() })
 }
 
-fn identity_at(path: &Path) -> Option<Identity> {
+pub(crate) fn identity_at(path: &Path) -> Option<Identity> {
     stamp(path).ok().map(|stamp| stamp.identity)
 }
 

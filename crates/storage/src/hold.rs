@@ -1,42 +1,57 @@
 //! The file `NAME-hold`, left by a process whose SQLite database has been moved, replaced or overwritten.
 //!
-//! SQLite does not know which database a log belongs to. Without the hold, the next start would write the log
-//! into whatever file is there, or make an empty database.
+//! SQLite does not know which database a log belongs to. Without the hold, it would write the log into whatever
+//! file is there, or make an empty database. The hold has two lines: which database the process had open, and
+//! which log.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use crate::files::identity;
-use crate::logs::{beside, has_content, name_of};
+use crate::logs::{has_content, logs_of, name_of, with_suffix};
 use crate::{Error, Result};
+
+/// Tells a file from others even after a restart of the machine, which may number its devices anew. It has the
+/// time of creation, since a deleted file's number is given out again.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fingerprint(
+    #[expect(dead_code, reason = "it is compared as text")] Option<(u64, Option<SystemTime>)>,
+);
+
+impl Fingerprint {
+    /// Of no file.
+    pub const NONE: Self = Self(None);
+
+    pub fn of(file: &Path) -> Self {
+        Self(file.metadata().ok().map(|file| (identity(&file).1, file.created().ok())))
+    }
+}
 
 /// Its methods block.
 pub(crate) struct Hold {
     file: PathBuf,
-    fingerprint: String,
     is_placed: AtomicBool,
 }
 
 impl Hold {
-    pub fn of(database: &Path) -> Self {
-        let [file] = beside(database, ["-hold"]);
-        Self { file, fingerprint: fingerprint(database).unwrap_or_default(), is_placed: false.into() }
+    /// If `database` is a link, the hold is beside that, since the link may be what has changed.
+    pub fn on(database: &Path) -> Self {
+        Self { file: with_suffix(database, "-hold"), is_placed: false.into() }
     }
 
-    /// It ends by itself once the database is back.
-    pub fn place_until_return(&self) {
-        self.place(&self.fingerprint);
+    pub fn exists(&self) -> bool {
+        self.file.exists()
     }
 
-    /// For a database that is still the same file, but no longer fits its log.
-    pub fn place_for_good(&self) {
-        self.place("overwritten");
-    }
-
-    fn place(&self, awaited: &str) {
+    pub fn place(&self, database: Fingerprint, log: Fingerprint) {
         self.is_placed.store(true, Ordering::Relaxed);
-        // The folder may be gone too.
-        let _ = std::fs::write(&self.file, awaited);
+        let text = format!("{database:?}\n{log:?}");
+        // Writing empties it for a moment.
+        if std::fs::read_to_string(&self.file).ok().as_ref() != Some(&text) {
+            // The folder may be gone too.
+            let _ = std::fs::write(&self.file, text);
+        }
     }
 
     pub fn lift(&self) {
@@ -46,32 +61,38 @@ impl Hold {
     }
 }
 
-/// Blocks. It deletes a hold that has served its purpose.
+/// Blocks. It deletes a hold once the database and its log are both back, or both others.
 pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
-    let [hold, log, index] = beside(database, ["-hold", "-wal", "-shm"]);
-    // Looked at first, since another process that starts deletes the hold and then makes a log.
-    let (is_there, has_log) = (has_content(database), log.exists());
-    let Ok(awaited) = std::fs::read_to_string(&hold) else { return Ok(()) };
-    if is_there && (!has_log || fingerprint(database) == Some(awaited)) {
-        let _ = std::fs::remove_file(hold);
-        return Ok(());
-    }
-    let [name, hold, log, index] = [database, &hold, &log, &index].map(name_of);
-    Err(Error::Unavailable(match is_there {
-        true => format!(
+    let (hold, [log, index]) = (Hold::on(database).file, logs_of(database));
+    let Ok(text) = std::fs::read_to_string(&hold) else { return Ok(()) };
+    let is_at = |line, file: &Path| {
+        file.exists() && text.lines().nth(line) == Some(&format!("{:?}", Fingerprint::of(file)))
+    };
+    let (is_back, has_its_log) = (is_at(0, database), is_at(1, &log));
+    // A link may have taken the database's place, and the log have stayed behind.
+    let left = ["-wal", "-shm"].map(|suffix| with_suffix(database, suffix));
+    let is_left = is_at(1, &left[0]);
+    let [log, index] = if is_left { left } else { [log, index] };
+    let [name, hold_name, log, index] = [database, &hold, &log, &index].map(name_of);
+    let advice = if !has_content(database) {
+        format!(
+            "{name} was deleted, moved or emptied while it was in use. Put it back, with {log} if that was moved too. \
+             Or to begin anew, stop every process that uses it, and delete {log}, {index} and {hold_name}."
+        )
+    } else if is_back && !has_its_log {
+        format!(
+            "{name} was moved while it was in use, and is back without {log}, which holds its latest writes. Put that \
+             beside it. If it is gone for good, or a copy of it is there, delete {hold_name}."
+        )
+    } else if !is_back && (has_its_log || is_left) {
+        format!(
             "{name} was replaced or overwritten while it was in use, and {log} belongs to the earlier file. Stop every \
              process that uses it. Then put the earlier file back, or to keep this one move {log} and {index} aside. \
-             If this is an exact copy of the earlier file, delete {hold} instead."
-        ),
-        false => format!(
-            "{name} was deleted, moved or emptied while it was in use. Put it back, with {log} if that was moved too. \
-             Or to begin anew, stop every process that uses it, and delete {log}, {index} and {hold}."
-        ),
-    }))
-}
-
-/// With the time of its creation, since a deleted file's number is given out again.
-fn fingerprint(database: &Path) -> Option<String> {
-    let file = database.metadata().ok()?;
-    Some(format!("{:?} {:?}", identity(&file), file.created().ok()))
+             If this is an exact copy of the earlier file, keep the log beside it and delete {hold_name}."
+        )
+    } else {
+        let _ = std::fs::remove_file(&hold);
+        return Ok(());
+    };
+    Err(Error::Unavailable(advice))
 }

@@ -10,6 +10,7 @@ use secrecy::ExposeSecret;
 use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 
+use crate::files::identity_at;
 use crate::pool::{Options, Pool};
 use crate::pooler::Probe;
 use crate::sqlite::{self, CACHED_STATEMENTS};
@@ -113,8 +114,8 @@ impl Location {
             Self::Sqlite(path) => {
                 let file = path.clone();
                 logs::prepare(path).await?;
-                blocking(move || create_private_file(&file)).await?;
-                let with = |pragmas| Options::Sqlite(sqlite::Options { path: path.clone(), pragmas });
+                let file = blocking(move || create_private_file(&file).map(|()| identity_at(&file))).await?;
+                let with = |pragmas| Options::Sqlite(sqlite::Options { path: path.clone(), pragmas, file });
                 (Pool::new(with(READER_PRAGMAS), SQLITE_READERS), with(WRITER_PRAGMAS))
             }
             Self::Postgres(options) => {

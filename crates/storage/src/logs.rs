@@ -24,13 +24,15 @@ pub(crate) fn logs_of(database: &Path) -> [PathBuf; 2] {
     beside(database, ["-wal", "-shm"])
 }
 
-pub(crate) fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] {
+fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] {
     let target = database.canonicalize().unwrap_or_else(|_| database.into());
-    suffixes.map(|suffix| {
-        let mut file = target.clone();
-        file.as_mut_os_string().push(suffix);
-        file
-    })
+    suffixes.map(|suffix| with_suffix(&target, suffix))
+}
+
+pub(crate) fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
+    let mut file = file.to_owned();
+    file.as_mut_os_string().push(suffix);
+    file
 }
 
 /// Call it once, before the first connection. It has no deadline.

@@ -8,12 +8,15 @@ use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use mcp_core::lock;
+use rusqlite::config::DbConfig;
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Batch, Connection, InterruptHandle, OpenFlags};
+use rusqlite::{Batch, Connection, ErrorCode, InterruptHandle, OpenFlags};
 use tokio::sync::oneshot;
 
 use crate::conn::{Rows, Statement};
+use crate::files::{Identity, identity_at};
+use crate::hold::Hold;
 use crate::tx::LOCK_WAIT;
 use crate::{Cell, Error, Result, logs};
 
@@ -30,6 +33,8 @@ pub(crate) struct Options {
     pub path: PathBuf,
     /// Beyond those that every connection has.
     pub pragmas: &'static str,
+    /// The file that was at `path` at the start, if no other is to be opened.
+    pub file: Option<Identity>,
 }
 
 /// Dropping it interrupts its statement, and closes it.
@@ -67,17 +72,22 @@ enum Activity {
 
 impl Options {
     pub async fn connect(&self) -> Result<Sqlite> {
-        let (Self { path, pragmas }, (jobs, queue)) = (self.clone(), mpsc::channel::<Job>());
+        let (options, (jobs, queue)) = (self.clone(), mpsc::channel::<Job>());
         let ((opened, opening), (has_closed, closed)) = (oneshot::channel(), oneshot::channel());
-        let serve = move || match open(&path, pragmas) {
+        let serve = move || match open(&options) {
             Err(error) => drop(opened.send(Err(error))),
             Ok((conn, admission)) => {
                 let shared = Shared::new(conn);
                 let _ = opened.send(Ok(shared.clone()));
                 queue.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))));
-                let closing = lock(&shared.conn).take().map_or(Ok(()), Connection::close);
+                let closing = lock(&shared.conn).take().map_or(Ok(()), |conn| {
+                    if Hold::on(&options.path).exists() {
+                        keep_log(&conn);
+                    }
+                    conn.close().map_err(|(_, error)| error.into())
+                });
                 drop(admission);
-                let _ = has_closed.send(closing.map_err(|(_, error)| error.into()));
+                let _ = has_closed.send(closing);
             }
         };
         thread::Builder::new().name("sqlite".into()).spawn(serve).map_err(Error::unavailable)?;
@@ -176,7 +186,14 @@ impl Shared {
 }
 
 /// Blocks. The file must exist.
-fn open(path: &Path, pragmas: &str) -> Result<(Connection, Arc<Path>)> {
+fn open(Options { path, pragmas, file }: &Options) -> Result<(Connection, Arc<Path>)> {
+    // It would share the log of the file that the other connections have open.
+    if file.zip(identity_at(path)).is_some_and(|(was, is)| was != is) {
+        return Err(Error::Unavailable(format!(
+            "The database's file {} has been replaced.",
+            logs::name_of(path)
+        )));
+    }
     let admission = logs::admit(path)?;
     let conn = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
         .map_err(|_| Error::unopened())?;
@@ -186,7 +203,20 @@ fn open(path: &Path, pragmas: &str) -> Result<(Connection, Arc<Path>)> {
     Ok((conn, admission))
 }
 
+/// Closing the last connection would else write the log into the database, which it may not belong to.
+fn keep_log(conn: &Connection) {
+    let _ = conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+}
+
 fn execute(conn: &Connection, statement: &Statement) -> rusqlite::Result<Rows> {
+    rows_of(conn, statement).inspect_err(|error| {
+        if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) {
+            keep_log(conn);
+        }
+    })
+}
+
+fn rows_of(conn: &Connection, statement: &Statement) -> rusqlite::Result<Rows> {
     let mut rows = Rows::new();
     match statement {
         Statement::Bound(text, values) => {

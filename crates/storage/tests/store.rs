@@ -195,12 +195,8 @@ async fn a_large_write_that_was_killed_is_undone_before_any_connection_opens() {
     write_long_note(&db).await.unwrap();
     let _unfinished = database.hold("BEGIN; INSERT INTO t_notes (note) VALUES (zeroblob(20000000))").await;
     let log = |database: &Database| database.sqlite_file().with_extension("db-wal");
-    let copying = std::process::Command::new("cp")
-        .args([database.sqlite_file(), log(&database)])
-        .arg(log(&database).with_extension("db-shm"))
-        .arg(left.folder())
-        .status();
-    assert!(copying.unwrap().success() && log(&left).metadata().unwrap().len() > 10_000_000);
+    shell(&database, &format!("cp test.db* {}", left.folder().display()));
+    assert!(log(&left).metadata().unwrap().len() > 10_000_000);
     let _db = open(&left, &FIRST).await.unwrap();
     assert!(log(&left).metadata().unwrap().len() < 1_000_000);
     assert_eq!(stored_count(&left).await, ["1"]);
@@ -234,10 +230,7 @@ async fn no_write_is_acknowledged_once_a_file_of_sqlite_has_been_tampered_with()
     for (message, mistake) in mistakes {
         let database = Database::sqlite();
         let (db, file) = (open(&database, &FIRST).await.unwrap(), database.sqlite_file());
-        // Another process, since closing the file here would drop this one's locks.
-        let copying =
-            std::process::Command::new("cp").arg(&file).arg(file.with_extension("earlier")).status();
-        assert!(copying.unwrap().success());
+        shell(&database, "cp test.db test.earlier");
         write_long_note(&db).await.unwrap();
         storage::back_up(&file, &file.with_extension("backup")).await.unwrap();
         assert!(db.empty_log().await.unwrap());
@@ -254,6 +247,101 @@ async fn no_write_is_acknowledged_once_a_file_of_sqlite_has_been_tampered_with()
             false => assert!(read(&file).ok() == left, "{message}: the log was written into it"),
         }
     }
+}
+
+/// Its latest write is in its log alone, and `test.backup` lacks that.
+#[cfg(unix)]
+async fn with_a_backup() -> (Database, Db) {
+    let database = Database::sqlite();
+    let (db, file) = (open(&database, &FIRST).await.unwrap(), database.sqlite_file());
+    storage::back_up(&file, &file.with_extension("backup")).await.unwrap();
+    assert!(db.empty_log().await.unwrap());
+    write_long_note(&db).await.unwrap();
+    (database, db)
+}
+
+/// In another process, since closing a file here would drop this one's locks.
+#[cfg(unix)]
+fn shell(database: &Database, commands: &str) {
+    let status =
+        std::process::Command::new("sh").args(["-ec", commands]).current_dir(database.folder()).status();
+    assert!(status.unwrap().success(), "{commands}");
+}
+
+/// Ends as a program does, and waits until SQLite has closed the files.
+#[cfg(target_os = "linux")]
+async fn stop(db: Db, database: &Database) {
+    db.leave_whole().await;
+    drop(db);
+    let is_open = || {
+        let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().flatten();
+        descriptors.flat_map(|entry| entry.path().read_link()).any(|file| file.starts_with(database.folder()))
+    };
+    eventually("the files to close", async || (!is_open()).then_some(())).await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_hold_lasts_until_a_database_and_its_log_fit_again() {
+    const RESTORE: &str = "rm test.db-wal test.db-shm; cp test.backup test.db";
+    const EARLIER: &str = "test.db-wal belongs to the earlier file";
+    for (mistake, refusal, remedy, notes) in [
+        ("mv test.db a; cp test.backup test.db", EARLIER, "mv a test.db", "1"),
+        ("mv test.db a; cp test.backup test.db", EARLIER, &format!("{RESTORE}; touch test.db-wal"), "0"),
+        ("cp test.backup test.db", EARLIER, RESTORE, "0"),
+        ("cp test.db a; rm test.db; ln -s a test.db", EARLIER, "mv test.db-wal a-wal; rm test.db-hold", "1"),
+        ("mkdir a; mv test.db* a", "Put it back, with test.db-wal", "mv a/* .", "1"),
+    ] {
+        let (database, db) = with_a_backup().await;
+        shell(&database, mistake);
+        write_long_note(&db).await.unwrap_err();
+        let _ = Query::new("SELECT 1").run(&mut db.read().await.unwrap()).await;
+        stop(db, &database).await;
+        assert_says(open(&database, &FIRST).await.err().expect(mistake), refusal);
+        shell(&database, remedy);
+        let _db = open(&database, &FIRST).await.expect(remedy);
+        assert_eq!(stored_count(&database).await, [notes], "{remedy}");
+        assert!(!database.folder().join("test.db-hold").exists());
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_database_that_is_back_before_its_log_is_not_opened() {
+    let (database, db) = with_a_backup().await;
+    shell(&database, "mkdir a; mv test.db* a");
+    stop(db, &database).await;
+    shell(&database, "mv a/test.db .");
+    assert_says(open(&database, &FIRST).await.err().expect("a refusal"), "back without test.db-wal");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_process_that_was_left_behind_keeps_out_of_a_new_database() {
+    let (database, old) = with_a_backup().await;
+    shell(&database, "rm test.db*");
+    let new = open(&database, &FIRST).await.unwrap();
+    let reading = Query::new("SELECT 1").run(&mut old.read().await.unwrap()).await;
+    assert_says(reading.unwrap_err(), "test.db has been replaced");
+    write_long_note(&old).await.unwrap_err();
+    write_long_note(&new).await.unwrap();
+    write_long_note(&open(&database, &FIRST).await.unwrap()).await.unwrap();
+    assert_eq!(stored_count(&database).await, ["2"]);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_start_that_finds_damage_leaves_the_log_alone() {
+    let ((database, db), other) = (with_a_backup().await, Database::sqlite());
+    let tables: String =
+        (0..5).map(|number| format!("CREATE TABLE t{number} ({});", "a".repeat(2000))).collect();
+    database.execute(&format!("{tables} PRAGMA wal_checkpoint(TRUNCATE)")).await;
+    write_long_note(&db).await.unwrap();
+    let to = other.folder().display();
+    shell(&database, &format!("cp test.backup {to}/test.db; cp test.db-wal test.db-shm {to}"));
+    assert_says(open(&other, &FIRST).await.err().expect("a refusal"), "malformed");
+    stop(db, &other).await;
+    assert!(other.folder().join("test.db-wal").exists());
 }
 
 #[cfg(unix)]
