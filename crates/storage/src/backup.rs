@@ -73,7 +73,7 @@ async fn damage_of(copy: &Sqlite) -> Result<Option<String>> {
 }
 
 async fn connect(database: &Path) -> Result<Sqlite> {
-    Options { path: database.into(), pragmas: "", file: None }.connect().await
+    Options { path: database.into(), pragmas: "", file: Default::default() }.connect().await
 }
 
 /// It has no deadline.

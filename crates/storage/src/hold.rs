@@ -79,10 +79,16 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
             "{name} was deleted, moved or emptied while it was in use. Put it back, with {log} if that was moved too. \
              Or to begin anew, stop every process that uses it, and delete {log}, {index} and {hold_name}."
         )
+    } else if text.lines().count() < 2 {
+        format!(
+            "{name} was moved, replaced or overwritten while it was in use, and {hold_name} is incomplete. See that \
+             {log} belongs to this very file, or move it and {index} aside. Then delete {hold_name}."
+        )
     } else if is_back && !has_its_log {
         format!(
-            "{name} was moved while it was in use, and is back without {log}, which holds its latest writes. Put that \
-             beside it. If it is gone for good, or a copy of it is there, delete {hold_name}."
+            "{name} was moved while it was in use, and is back without {log}. If you have copied a backup over it, or \
+             another program has opened it here, delete {hold_name}. Otherwise put that log back, since it holds the \
+             latest writes; if it is gone for good, or a copy of it is here, delete {hold_name}."
         )
     } else if !is_back && (has_its_log || is_left) {
         format!(

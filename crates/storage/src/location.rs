@@ -10,7 +10,6 @@ use secrecy::ExposeSecret;
 use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 
-use crate::files::identity_at;
 use crate::pool::{Options, Pool};
 use crate::pooler::Probe;
 use crate::sqlite::{self, CACHED_STATEMENTS};
@@ -114,8 +113,15 @@ impl Location {
             Self::Sqlite(path) => {
                 let file = path.clone();
                 logs::prepare(path).await?;
-                let file = blocking(move || create_private_file(&file).map(|()| identity_at(&file))).await?;
-                let with = |pragmas| Options::Sqlite(sqlite::Options { path: path.clone(), pragmas, file });
+                blocking(move || create_private_file(&file)).await?;
+                let opened = Arc::default();
+                let with = |pragmas| {
+                    Options::Sqlite(sqlite::Options {
+                        path: path.clone(),
+                        pragmas,
+                        file: Arc::clone(&opened),
+                    })
+                };
                 (Pool::new(with(READER_PRAGMAS), SQLITE_READERS), with(WRITER_PRAGMAS))
             }
             Self::Postgres(options) => {

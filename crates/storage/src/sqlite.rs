@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -33,8 +33,8 @@ pub(crate) struct Options {
     pub path: PathBuf,
     /// Beyond those that every connection has.
     pub pragmas: &'static str,
-    /// The file that was at `path` at the start, if no other is to be opened.
-    pub file: Option<Identity>,
+    /// The file that the first connection opened.
+    pub file: Arc<OnceLock<Identity>>,
 }
 
 /// Dropping it interrupts its statement, and closes it.
@@ -187,16 +187,17 @@ impl Shared {
 
 /// Blocks. The file must exist.
 fn open(Options { path, pragmas, file }: &Options) -> Result<(Connection, Arc<Path>)> {
-    // It would share the log of the file that the other connections have open.
-    if file.zip(identity_at(path)).is_some_and(|(was, is)| was != is) {
+    let admission = logs::admit(path)?;
+    let conn = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
+        .map_err(|_| Error::unopened())?;
+    // Another file would share the first one's log. Looked at only now, since on macOS SQLite may first have to
+    // give an empty file a lasting number.
+    if identity_at(path).is_some_and(|identity| identity != *file.get_or_init(|| identity)) {
         return Err(Error::Unavailable(format!(
             "The database's file {} has been replaced.",
             logs::name_of(path)
         )));
     }
-    let admission = logs::admit(path)?;
-    let conn = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)
-        .map_err(|_| Error::unopened())?;
     conn.busy_timeout(LOCK_WAIT)?;
     conn.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     execute(&conn, &Statement::Script(format!("{PRAGMAS}; {pragmas}")))?;

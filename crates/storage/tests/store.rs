@@ -312,7 +312,19 @@ async fn a_database_that_is_back_before_its_log_is_not_opened() {
     shell(&database, "mkdir a; mv test.db* a");
     stop(db, &database).await;
     shell(&database, "mv a/test.db .");
-    assert_says(open(&database, &FIRST).await.err().expect("a refusal"), "back without test.db-wal");
+    let refusal = open(&database, &FIRST).await.err().expect("a refusal");
+    assert_says(&refusal, "back without test.db-wal");
+    assert_says(refusal, "If you have copied a backup over it");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_hold_that_a_full_disk_left_empty_still_holds() {
+    let (database, db) = with_a_backup().await;
+    shell(&database, "mv test.db a; cp test.backup test.db");
+    stop(db, &database).await;
+    shell(&database, ": > test.db-hold");
+    assert_says(open(&database, &FIRST).await.err().expect("a refusal"), "test.db-hold is incomplete");
 }
 
 #[cfg(target_os = "linux")]
