@@ -22,6 +22,8 @@ const CENTS_SET_ASIDE: f64 = 500.0;
 pub async fn trial(binary: &Path, kills: u32, dice: impl Fn(u64) -> StdRng) -> Result<()> {
     let (mut world, models) = (World::on(binary, Database::sqlite()), FakeModels::start().await);
     world.set("MCPD_LOG", "error").set("MCPD_TOKEN", TOKEN);
+    // The spending at the end is faster than the default limit.
+    world.set("MCPD_HTTP__CALLS_PER_SECOND", "0");
     models.script("sound", [Reply::text("An answer.")]);
     // Its calls are under way at most kills, and may be billed.
     models.script("silent", [Reply::Hang]);
