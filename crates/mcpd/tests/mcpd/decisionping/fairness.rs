@@ -102,6 +102,7 @@ async fn bulk_work_takes_a_few_statements_for_many_requests_and_several_writes()
         eventually(due, async || team.world.database.column(&left).await.is_empty().then_some(())).await;
         assert!(team.metric("decisionping_queries").await.unwrap() - before < 300.0, "{due}");
     }
+    team.server.process.line_with(&["outcome=\"expired\""]).await;
     // The events of one write have the same time.
     for action in ["escalated", "expired"] {
         let writes =

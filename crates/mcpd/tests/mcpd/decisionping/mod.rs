@@ -31,6 +31,7 @@ mod replicas;
 mod routes;
 mod shown_text;
 mod slack;
+mod sqlite_files;
 mod teams;
 mod telegram;
 mod topics;
