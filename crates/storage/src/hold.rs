@@ -81,13 +81,14 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
         )
     } else if text.lines().count() < 2 {
         format!(
-            "{name} was moved, replaced or overwritten while it was in use, and {hold_name} is incomplete. See that \
-             {log} belongs to this very file, or move it and {index} aside. Then delete {hold_name}."
+            "{name} was moved, replaced or overwritten while it was in use, and {hold_name} is incomplete. If {log} \
+             was moved too, put it back first. See that it belongs to this very file, or move it and {index} aside. \
+             Then delete {hold_name}."
         )
     } else if is_back && !has_its_log {
         format!(
             "{name} was moved while it was in use, and is back without {log}. If you have copied a backup over it, or \
-             another program has opened it here, delete {hold_name}. Otherwise put that log back, since it holds the \
+             another program has written to it, delete {hold_name}. Otherwise put that log back, since it holds the \
              latest writes; if it is gone for good, or a copy of it is here, delete {hold_name}."
         )
     } else if !is_back && (has_its_log || is_left) {

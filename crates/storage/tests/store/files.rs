@@ -151,7 +151,7 @@ async fn a_database_that_is_back_before_its_log_is_not_opened() {
     shell(&database, "mv a/test.db .");
     let refusal = open(&database, &FIRST).await.err().expect("a refusal");
     assert_says(&refusal, "back without test.db-wal");
-    assert_says(refusal, "If you have copied a backup over it");
+    assert_says(refusal, "If you have copied a backup over it, or another program has written to it");
 }
 
 #[cfg(target_os = "linux")]
@@ -161,7 +161,9 @@ async fn a_hold_that_a_full_disk_left_empty_still_holds() {
     shell(&database, "mv test.db a; cp test.backup test.db");
     stop(db, &database).await;
     shell(&database, ": > test.db-hold");
-    assert_says(open(&database, &FIRST).await.err().expect("a refusal"), "test.db-hold is incomplete");
+    let refusal = open(&database, &FIRST).await.err().expect("a refusal");
+    assert_says(&refusal, "test.db-hold is incomplete");
+    assert_says(refusal, "If test.db-wal was moved too, put it back first");
 }
 
 #[cfg(target_os = "linux")]
