@@ -112,6 +112,23 @@ async fn bulk_work_takes_a_few_statements_for_many_requests_and_several_writes()
 }
 
 #[tokio::test]
+async fn pruning_takes_a_few_statements_for_many_requests() {
+    let mut team = Team::start().await;
+    team.agent.ask("Young", json!({})).await;
+    // Retention goes by the time in an id.
+    let old = "WITH RECURSIVE numbers(n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1999)
+        INSERT INTO dp_requests (id, workspace_id, project_id, kind, status, created_at, allow_text, policy, title, choices, search_text)
+        SELECT '0000' || n || substr(id, 9), workspace_id, project_id, kind, 'cancelled', 1, 0, policy, 'Old', choices, ''
+        FROM dp_requests, numbers; UPDATE dp_workspaces SET retention_days = 1";
+    team.world.database.execute(old).await;
+    team.crash_and_restart().await;
+    let pruned = "SELECT detail FROM dp_events WHERE action = 'history_pruned'";
+    eventually("pruning", async || team.world.database.column(pruned).await.pop()).await;
+    assert_eq!(team.world.database.column("SELECT title FROM dp_requests").await, ["Young"]);
+    assert!(team.metric("decisionping_queries").await.unwrap() < 300.0);
+}
+
+#[tokio::test]
 async fn an_inbox_hears_only_of_the_workspace_that_has_changed() {
     let team = Team::start().await;
     let other = team.server.api(&team.world.key_of_new("workspace", "other").await);
