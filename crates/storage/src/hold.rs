@@ -4,9 +4,10 @@
 //! file is there, or make an empty database. The hold has two lines: which database the process had open, and
 //! which log.
 
+use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
+use std::time::{Duration, UNIX_EPOCH};
 
 use crate::files::identity;
 use crate::logs::{has_content, logs_of, name_of, with_suffix};
@@ -14,17 +15,27 @@ use crate::{Error, Result};
 
 /// Tells a file from others even after a restart of the machine, which may number its devices anew. It has the
 /// time of creation, since a deleted file's number is given out again.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Fingerprint(
-    #[expect(dead_code, reason = "it is compared as text")] Option<(u64, Option<SystemTime>)>,
-);
+#[derive(Clone, Copy)]
+pub(crate) struct Fingerprint {
+    number: u64,
+    /// Since 1970, or zero where the file system does not keep it.
+    created: Duration,
+}
 
 impl Fingerprint {
     /// Of no file.
-    pub const NONE: Self = Self(None);
+    pub const NONE: Self = Self { number: 0, created: Duration::ZERO };
 
     pub fn of(file: &Path) -> Self {
-        Self(file.metadata().ok().map(|file| (identity(&file).1, file.created().ok())))
+        let Ok(file) = file.metadata() else { return Self::NONE };
+        let created = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self { number: identity(&file).1, created: created.unwrap_or_default() }
+    }
+}
+
+impl Display for Fingerprint {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}.{:09}", self.number, self.created.as_secs(), self.created.subsec_nanos())
     }
 }
 
@@ -46,7 +57,7 @@ impl Hold {
 
     pub fn place(&self, database: Fingerprint, log: Fingerprint) {
         self.is_placed.store(true, Ordering::Relaxed);
-        let text = format!("{database:?}\n{log:?}");
+        let text = format!("{database}\n{log}\n");
         // Writing empties it for a moment.
         if std::fs::read_to_string(&self.file).ok().as_ref() != Some(&text) {
             // The folder may be gone too.
@@ -66,7 +77,7 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
     let (hold, [log, index]) = (Hold::on(database).file, logs_of(database));
     let Ok(text) = std::fs::read_to_string(&hold) else { return Ok(()) };
     let is_at = |line, file: &Path| {
-        file.exists() && text.lines().nth(line) == Some(&format!("{:?}", Fingerprint::of(file)))
+        file.exists() && text.lines().nth(line) == Some(&Fingerprint::of(file).to_string())
     };
     let (is_back, has_its_log) = (is_at(0, database), is_at(1, &log));
     // A link may have taken the database's place, and the log have stayed behind.
@@ -79,7 +90,7 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
             "{name} was deleted, moved or emptied while it was in use. Put it back, with {log} if that was moved too. \
              Or to begin anew, stop every process that uses it, and delete {log}, {index} and {hold_name}."
         )
-    } else if text.lines().count() < 2 {
+    } else if text.matches('\n').count() < 2 {
         format!(
             "{name} was moved, replaced or overwritten while it was in use, and {hold_name} is incomplete. If {log} \
              was moved too, put it back first. See that it belongs to this very file, or move it and {index} aside. \

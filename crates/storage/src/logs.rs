@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use mcp_core::lock;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::hold::must_not_be_held;
@@ -49,7 +50,7 @@ pub(crate) async fn prepare(database: &Path) -> Result<()> {
 fn recover(database: &Path) {
     if beside(database, ["-wal", "-journal"]).iter().any(|file| length(file) > SMALL_BYTES) {
         // Connecting will report an error.
-        let _ = read_alone(database);
+        let _ = read_alone(database, false);
     }
 }
 
@@ -86,7 +87,8 @@ fn must_have_logs(database: &Path) -> Result<()> {
     while let Some(missing) = logs.iter().find(|log| !log.exists())
         // A new or restored database is migrated with a journal, and gets its logs afterwards.
         && !has_content(&journal)
-        && matches!(read_alone(database), Err(Error::Locked))
+        // A log that is there may belong to a file which this one has replaced.
+        && matches!(read_alone(database, logs[0].exists()), Err(Error::Locked))
     {
         if started.elapsed() > LOCK_WAIT {
             return Err(Error::Unavailable(format!(
@@ -130,11 +132,19 @@ fn has_outlived_elsewhere(_: &Path, _: &Path) -> bool {
 }
 
 /// `Locked` if there is another connection: in this mode, SQLite opens no log until it has the database to itself.
-fn read_alone(database: &Path) -> Result<()> {
+fn read_alone(database: &Path, keeps_log: bool) -> Result<()> {
     let conn = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    if keeps_log {
+        keep_log(&conn);
+    }
     conn.busy_timeout(Duration::ZERO)?;
     conn.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
     Ok(conn.pragma_query(None, "schema_version", |_| Ok(()))?)
+}
+
+/// Closing the last connection would else write the log into the database, which it may not belong to.
+pub(crate) fn keep_log(conn: &Connection) {
+    let _ = conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
 }
 
 pub(crate) fn has_content(file: &Path) -> bool {

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use mcp_core::lock;
-use rusqlite::config::DbConfig;
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Batch, Connection, ErrorCode, InterruptHandle, OpenFlags};
@@ -82,7 +81,7 @@ impl Options {
                 queue.into_iter().for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))));
                 let closing = lock(&shared.conn).take().map_or(Ok(()), |conn| {
                     if Hold::on(&options.path).exists() {
-                        keep_log(&conn);
+                        logs::keep_log(&conn);
                     }
                     conn.close().map_err(|(_, error)| error.into())
                 });
@@ -204,15 +203,10 @@ fn open(Options { path, pragmas, file }: &Options) -> Result<(Connection, Arc<Pa
     Ok((conn, admission))
 }
 
-/// Closing the last connection would else write the log into the database, which it may not belong to.
-fn keep_log(conn: &Connection) {
-    let _ = conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
-}
-
 fn execute(conn: &Connection, statement: &Statement) -> rusqlite::Result<Rows> {
     rows_of(conn, statement).inspect_err(|error| {
         if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) {
-            keep_log(conn);
+            logs::keep_log(conn);
         }
     })
 }

@@ -124,6 +124,7 @@ async fn a_hold_lasts_until_a_database_and_its_log_fit_again() {
     const EARLIER: &str = "test.db-wal belongs to the earlier file";
     for (mistake, refusal, remedy, notes) in [
         ("mv test.db a; cp test.backup test.db", EARLIER, "mv a test.db", "1"),
+        ("mv test.db a; cp test.backup test.db; rm test.db-shm", EARLIER, "mv a test.db", "1"),
         ("mv test.db a; cp test.backup test.db", EARLIER, &format!("{RESTORE}; touch test.db-wal"), "0"),
         ("cp test.backup test.db", EARLIER, RESTORE, "0"),
         ("cp test.db a; rm test.db; ln -s a test.db", EARLIER, "mv test.db-wal a-wal; rm test.db-hold", "1"),
@@ -154,16 +155,28 @@ async fn a_database_that_is_back_before_its_log_is_not_opened() {
     assert_says(refusal, "If you have copied a backup over it, or another program has written to it");
 }
 
+/// Another build may have to read it.
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_hold_that_a_full_disk_left_empty_still_holds() {
+async fn a_hold_has_the_number_and_time_of_creation_of_each_file() {
+    let (database, db) = with_a_backup().await;
+    shell(&database, "mv test.db a");
+    stop(db, &database).await;
+    shell(&database, r#"test "$(cat test.db-hold)" = "$(stat -c '%i %.9W' a test.db-wal)""#);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_hold_that_a_full_disk_cut_short_still_holds() {
     let (database, db) = with_a_backup().await;
     shell(&database, "mv test.db a; cp test.backup test.db");
     stop(db, &database).await;
-    shell(&database, ": > test.db-hold");
-    let refusal = open(&database, &FIRST).await.err().expect("a refusal");
-    assert_says(&refusal, "test.db-hold is incomplete");
-    assert_says(refusal, "If test.db-wal was moved too, put it back first");
+    for cut in ["truncate -s -3 test.db-hold", ": > test.db-hold"] {
+        shell(&database, cut);
+        let refusal = open(&database, &FIRST).await.err().expect(cut);
+        assert_says(&refusal, "test.db-hold is incomplete");
+        assert_says(refusal, "If test.db-wal was moved too, put it back first");
+    }
 }
 
 #[cfg(target_os = "linux")]
