@@ -120,7 +120,8 @@ impl Files {
         let Some(before) = before else {
             self.hold.place(self.fingerprint, lock(&self.opened).log);
             return Err(self.fault(
-                "deleted, moved or replaced. Put back each file that was moved (not a copy), or stop",
+                "deleted, moved or replaced. Put back each file that was moved (not a copy), before you stop any \
+                 process. If it is gone for good, stop",
             ));
         };
         if before == last_stamp {

@@ -2,7 +2,7 @@
 //!
 //! SQLite does not know which database a log belongs to. Without the hold, it would write the log into whatever
 //! file is there, or make an empty database. The hold has two lines: which database the process had open, and
-//! which log.
+//! which log. Each is `inode seconds.nanoseconds`, with zeros for no file.
 
 use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
@@ -85,12 +85,14 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
     let is_left = is_at(1, &left[0]);
     let [log, index] = if is_left { left } else { [log, index] };
     let [name, hold_name, log, index] = [database, &hold, &log, &index].map(name_of);
+    // A line that was cut short lacks its end.
+    let is_incomplete = text.matches('\n').count() < 2;
     let advice = if !has_content(database) {
         format!(
             "{name} was deleted, moved or emptied while it was in use. Put it back, with {log} if that was moved too. \
              Or to begin anew, stop every process that uses it, and delete {log}, {index} and {hold_name}."
         )
-    } else if text.matches('\n').count() < 2 {
+    } else if is_incomplete {
         format!(
             "{name} was moved, replaced or overwritten while it was in use, and {hold_name} is incomplete. If {log} \
              was moved too, put it back first. See that it belongs to this very file, or move it and {index} aside. \

@@ -126,6 +126,7 @@ async fn a_hold_lasts_until_a_database_and_its_log_fit_again() {
         ("mv test.db a; cp test.backup test.db", EARLIER, "mv a test.db", "1"),
         ("mv test.db a; cp test.backup test.db; rm test.db-shm", EARLIER, "mv a test.db", "1"),
         ("mv test.db a; cp test.backup test.db", EARLIER, &format!("{RESTORE}; touch test.db-wal"), "0"),
+        ("mv test.db a; touch test.db; rm test.db-shm", "moved or emptied", "mv a test.db", "1"),
         ("cp test.backup test.db", EARLIER, RESTORE, "0"),
         ("cp test.db a; rm test.db; ln -s a test.db", EARLIER, "mv test.db-wal a-wal; rm test.db-hold", "1"),
         ("mkdir a; mv test.db* a", "Put it back, with test.db-wal", "mv a/* .", "1"),
@@ -155,7 +156,7 @@ async fn a_database_that_is_back_before_its_log_is_not_opened() {
     assert_says(refusal, "If you have copied a backup over it, or another program has written to it");
 }
 
-/// Another build may have to read it.
+/// Another build of mcpd may have to read the hold.
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_hold_has_the_number_and_time_of_creation_of_each_file() {
@@ -206,6 +207,48 @@ async fn a_start_that_finds_damage_leaves_the_log_alone() {
     assert_says(open(&other, &FIRST).await.err().expect("a refusal"), "malformed");
     stop(db, &other).await;
     assert!(other.folder().join("test.db-wal").exists());
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_process_keeps_out_of_a_file_that_has_replaced_one_which_it_has_open() {
+    let (database, db) = with_a_backup().await;
+    shell(&database, "mv test.db a; cp test.backup test.db");
+    assert_says(open(&database, &FIRST).await.err().expect("a refusal"), "has the earlier file open");
+    shell(&database, "cmp test.db test.backup; mv a test.db");
+    db.leave_whole().await;
+    assert_eq!(notes_in_a_copy_of(&database).await, ["1"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_moved_database_is_to_be_put_back_before_a_stop_which_then_saves_a_deleted_log() {
+    let (database, db) = with_a_backup().await;
+    shell(&database, "mv test.db a; rm test.db-wal");
+    assert_says(write_long_note(&db).await.unwrap_err(), "before you stop any process");
+    shell(&database, "mv a test.db");
+    db.leave_whole().await;
+    assert_eq!(notes_in_a_copy_of(&database).await, ["1"]);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_refusal_names_the_files_behind_a_link_whose_target_is_gone() {
+    let database = Database::sqlite();
+    shell(&database, "mkdir a; ln -s a/real.db test.db");
+    assert_says(
+        open(&database, &FIRST).await.err().unwrap(),
+        "test.db is a link to real.db, which is missing",
+    );
+    shell(&database, "touch a/real.db");
+    let db = open(&database, &FIRST).await.unwrap();
+    write_long_note(&db).await.unwrap();
+    shell(&database, "rm a/real.db");
+    stop(db, &database).await;
+    assert_says(
+        open(&database, &FIRST).await.err().unwrap(),
+        "delete real.db-wal, real.db-shm and test.db-hold",
+    );
 }
 
 #[cfg(unix)]

@@ -123,6 +123,25 @@ async fn a_log_is_not_put_into_a_file_that_took_its_databases_place() {
 }
 
 #[tokio::test]
+async fn a_file_that_has_replaced_an_idle_servers_database_is_not_opened() {
+    let team = Team::start().await;
+    if team.world.database.is_postgres() {
+        return;
+    }
+    let (file, away) = (team.world.database.sqlite_file(), team.world.database.folder().join("away"));
+    team.world.operate("backup early.db").await;
+    let id = team.agent.ask("Late", json!({})).await;
+    std::fs::rename(&file, &away).unwrap();
+    std::fs::copy(team.world.path("early.db"), &file).unwrap();
+    // The words are also those of a hold, which the server leaves if it happens to write.
+    team.world.run("decisionping inbox").await.fails_with("the earlier file");
+    assert!(std::fs::read(&file).unwrap() == std::fs::read(team.world.path("early.db")).unwrap());
+    team.server.stop().await;
+    std::fs::rename(away, &file).unwrap();
+    assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
+}
+
+#[tokio::test]
 async fn a_stop_warns_of_a_deleted_log_that_it_cannot_save() {
     for (new_log, cause) in
         [("", "deleted, and another process is in the way"), ("other", "replaced by another")]
