@@ -13,7 +13,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::hold::{Fingerprint, Hold};
 use crate::logs::{has_content, logs_of, name_of};
-use crate::{Conn, Error, Result, sql};
+use crate::{Conn, Error, Result, pairing, sql};
 
 /// Its methods that take a connection block, so they run on SQLite's thread.
 pub(crate) struct Files {
@@ -75,7 +75,7 @@ impl Files {
                 stamp(path).map_err(Error::unavailable)?,
                 Extent::of(path)?.ok_or_else(Error::unopened)?,
             )),
-            opened: Opened::by(conn, &logs).await?.into(),
+            opened: Opened::by(conn, path, &logs).await?.into(),
             logs,
             fingerprint: Fingerprint::of(path),
             hold: Hold::on(&path_in_full),
@@ -152,7 +152,7 @@ impl Files {
     async fn changed_logs(&self, conn: &mut Conn) -> Result<Vec<&PathBuf>> {
         let mut opened = *lock(&self.opened);
         if opened.thread != thread::current().id() {
-            opened = Opened::by(conn, &self.logs).await?;
+            opened = Opened::by(conn, &self.path, &self.logs).await?;
             *lock(&self.opened) = opened;
         }
         let logs = self.logs.iter().zip(opened.logs);
@@ -169,14 +169,12 @@ impl Files {
 }
 
 impl Opened {
-    async fn by(conn: &mut Conn, logs: &[PathBuf; 2]) -> Result<Self> {
+    async fn by(conn: &mut Conn, database: &Path, logs: &[PathBuf; 2]) -> Result<Self> {
         // Any read opens them.
         schema_version(conn).await?;
-        Ok(Self {
-            thread: thread::current().id(),
-            logs: logs.each_ref().map(|log| identity_at(log)),
-            log: Fingerprint::of(&logs[0]),
-        })
+        let log = Fingerprint::of(&logs[0]);
+        pairing::record(database, log);
+        Ok(Self { thread: thread::current().id(), logs: logs.each_ref().map(|log| identity_at(log)), log })
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use crate::files::identity;
 use crate::logs::{has_content, logs_of, name_of, with_suffix};
-use crate::{Error, Result};
+use crate::{Error, Result, pairing};
 
 /// Tells a file from others even after a restart of the machine, which may number its devices anew. It has the
 /// time of creation, since a deleted file's number is given out again.
@@ -30,6 +30,10 @@ impl Fingerprint {
         let Ok(file) = file.metadata() else { return Self::NONE };
         let created = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         Self { number: identity(&file).1, created: created.unwrap_or_default() }
+    }
+
+    pub fn has_birth_time(self) -> bool {
+        !self.created.is_zero()
     }
 }
 
@@ -108,7 +112,8 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
         format!(
             "{name} was replaced or overwritten while it was in use, and {log} belongs to the earlier file. Stop every \
              process that uses it. Then put the earlier file back, or to keep this one move {log} and {index} aside. \
-             If this is an exact copy of the earlier file, keep the log beside it and delete {hold_name}."
+             If this is an exact copy of the earlier file, keep the log beside it and delete {hold_name} and {}.",
+            name_of(&pairing::file_of(database))
         )
     } else {
         let _ = std::fs::remove_file(&hold);

@@ -15,6 +15,7 @@ mod hold;
 mod location;
 mod logs;
 mod migrate;
+mod pairing;
 mod pool;
 mod pooler;
 mod postgres;

@@ -12,7 +12,7 @@ use rusqlite::{Connection, OpenFlags};
 use crate::hold::must_not_be_held;
 use crate::location::blocking;
 use crate::tx::LOCK_WAIT;
-use crate::{Error, Result};
+use crate::{Error, Result, pairing};
 
 /// A log or journal of this size takes no time to recover from.
 const SMALL_BYTES: u64 = 8 << 20;
@@ -25,7 +25,7 @@ pub(crate) fn logs_of(database: &Path) -> [PathBuf; 2] {
     beside(database, ["-wal", "-shm"])
 }
 
-fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] {
+pub(crate) fn beside<const N: usize>(database: &Path, suffixes: [&str; N]) -> [PathBuf; N] {
     let target = target_of(database);
     suffixes.map(|suffix| with_suffix(&target, suffix))
 }
@@ -48,7 +48,7 @@ pub(crate) async fn prepare(database: &Path) -> Result<()> {
     let preparing = move || {
         must_not_be_held(&database)?;
         must_not_have_moved(&database)?;
-        must_not_have_been_replaced(&database).map(|()| recover(&database))
+        pairing::must_be_paired(&database).map(|()| recover(&database))
     };
     blocking(move || Ok(preparing())).await?
 }
@@ -56,7 +56,7 @@ pub(crate) async fn prepare(database: &Path) -> Result<()> {
 /// The first reader undoes what a killed migration left. That can outlast a connection's deadline, at every start.
 fn recover(database: &Path) {
     if beside(database, ["-wal", "-journal"]).iter().any(|file| length(file) > SMALL_BYTES) {
-        // Closing it empties the log. Connecting will report an error.
+        // The log is not kept, so that later connections need not read it. They will report an error.
         let _ = read_alone(database, false);
     }
 }
@@ -67,7 +67,8 @@ fn must_not_have_moved(database: &Path) -> Result<()> {
     let [name, log, index] = [database, &logs[0], &logs[1]].map(name_of);
     if !has_content(database) && has_outlived(&logs[1], database, || !has_content(database)) {
         return Err(Error::Unavailable(format!(
-            "{name} is missing or empty, though a process has it open. Put it back, or stop that process."
+            "{name} is missing or empty, though a process has it open. Put it back before you stop that process, \
+             or if it is gone for good, just stop it."
         )));
     }
     if has_content(&logs[0]) && !has_content(database) {
@@ -75,28 +76,10 @@ fn must_not_have_moved(database: &Path) -> Result<()> {
             "{name} is missing or empty, and {log} holds its latest writes. Put it back, or to begin anew delete {log} and {index}."
         )));
     }
-    if database.is_symlink() && !database.exists() {
+    if let Some(target) = database.read_link().ok().filter(|_| !database.exists()) {
         return Err(Error::Unavailable(format!(
             "{name} is a link to {}, which is missing. Put that back, or to begin anew make an empty file there.",
-            name_of(&target_of(database))
-        )));
-    }
-    Ok(())
-}
-
-/// SQLite would write the log of the earlier file into this one. An idle process has not left a hold yet.
-fn must_not_have_been_replaced(database: &Path) -> Result<()> {
-    let [log, index] = logs_of(database);
-    // Whoever uses the index also locks its database. A killed process lets go of one after the other.
-    let is_another_files_index = || {
-        index.exists()
-            && has_content(database)
-            && read_alone(database, log.exists()).is_ok_and(|_alone| has_outlived(&index, database, || true))
-    };
-    if lasts(is_another_files_index) {
-        return Err(Error::Unavailable(format!(
-            "{} has been replaced, and a process has the earlier file open. Put that back, or stop that process.",
-            name_of(database)
+            target.display()
         )));
     }
     Ok(())
@@ -113,42 +96,30 @@ pub(crate) fn admit(database: &Path) -> Result<Arc<Path>> {
 
 /// SQLite would make a deleted log anew, and so lose what the one in use holds.
 fn must_have_logs(database: &Path) -> Result<()> {
-    let (logs, [journal]) = (logs_of(database), beside(database, ["-journal"]));
-    let mut missing = None;
+    let (logs, [journal], started) = (logs_of(database), beside(database, ["-journal"]), Instant::now());
     // For a moment, a process that opens or closes the database has it without them.
-    let is_open_without_one = lasts(|| {
-        missing = logs.iter().find(|log| !log.exists());
-        missing.is_some()
-            // A new or restored database is migrated with a journal, and gets its logs afterwards.
-            && !has_content(&journal)
-            // Reading an empty database deletes the log beside it.
-            && has_content(database)
-            && matches!(read_alone(database, logs[0].exists()), Err(Error::Locked))
-    });
-    match missing.filter(|_| is_open_without_one) {
-        Some(missing) => Err(Error::Unavailable(format!(
-            "The file {} is missing, though a process has the database open. Stop that process first, \
-             and cleanly, or its latest writes may be lost.",
-            name_of(missing)
-        ))),
-        None => Ok(()),
-    }
-}
-
-/// Blocks. Whether `is_so` stays true for as long as a lock is waited for.
-fn lasts(mut is_so: impl FnMut() -> bool) -> bool {
-    let started = Instant::now();
-    while is_so() {
+    while let Some(missing) = logs.iter().find(|log| !log.exists())
+        // A new or restored database is migrated with a journal, and gets its logs afterwards.
+        && !has_content(&journal)
+        // Reading an empty database deletes the log beside it.
+        && has_content(database)
+        // A log that is there may belong to a file which this one has replaced.
+        && matches!(read_alone(database, logs[0].exists()), Err(Error::Locked))
+    {
         if started.elapsed() > LOCK_WAIT {
-            return true;
+            return Err(Error::Unavailable(format!(
+                "The file {} is missing, though a process has the database open. Stop that process first, \
+                 and cleanly, or its latest writes may be lost.",
+                name_of(missing)
+            )));
         }
         std::thread::sleep(Duration::from_millis(rand::random_range(1..20)));
     }
-    false
+    Ok(())
 }
 
 /// Whether a process uses `index`, though its database `is_gone`. Another database would share its log.
-fn has_outlived(index: &Path, database: &Path, is_gone: impl Fn() -> bool) -> bool {
+pub(crate) fn has_outlived(index: &Path, database: &Path, is_gone: impl Fn() -> bool) -> bool {
     let is_open_here = lock(&OPEN_HERE).iter().filter_map(Weak::upgrade).any(|open| *open == *database);
     if is_open_here { index.exists() && is_gone() } else { has_outlived_elsewhere(index, is_gone) }
 }
@@ -159,7 +130,7 @@ fn has_outlived_elsewhere(index: &Path, is_gone: impl Fn() -> bool) -> bool {
     let Ok(file) = std::fs::File::open(index) else { return false };
     let is_in_use = matches!(fcntl_getlk(&file, &FlockType::WriteLock.into()), Ok(Some(_)));
     if !is_gone() {
-        // The database has just been made, perhaps by this process, whose locks would go if the index were closed.
+        // The database has just been opened, perhaps by this process, whose locks would go if the index were closed.
         std::mem::forget(file);
         return false;
     }
@@ -173,16 +144,15 @@ fn has_outlived_elsewhere(_: &Path, _: impl Fn() -> bool) -> bool {
 }
 
 /// `Locked` if there is another connection: in this mode, SQLite opens no log until it has the database to itself.
-/// The result has it so until it is dropped. Keep a log that may belong to a file which this one has replaced.
-fn read_alone(database: &Path, keeps_log: bool) -> Result<Connection> {
+/// Unless it `keeps_log`, it writes the log into the database and deletes it.
+fn read_alone(database: &Path, keeps_log: bool) -> Result<()> {
     let conn = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     if keeps_log {
         keep_log(&conn);
     }
     conn.busy_timeout(Duration::ZERO)?;
     conn.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
-    conn.pragma_query(None, "schema_version", |_| Ok(()))?;
-    Ok(conn)
+    Ok(conn.pragma_query(None, "schema_version", |_| Ok(()))?)
 }
 
 /// Closing the last connection would else write the log into the database, which it may not belong to.

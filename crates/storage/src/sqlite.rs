@@ -17,7 +17,7 @@ use crate::conn::{Rows, Statement};
 use crate::files::{Identity, identity_at};
 use crate::hold::Hold;
 use crate::tx::LOCK_WAIT;
-use crate::{Cell, Error, Result, logs};
+use crate::{Cell, Error, Result, logs, pairing};
 
 /// Inserts of each batch size are statements of their own.
 pub(crate) const CACHED_STATEMENTS: usize = 400;
@@ -85,6 +85,7 @@ impl Options {
                     }
                     conn.close().map_err(|(_, error)| error.into())
                 });
+                pairing::tidy_up(&options.path);
                 drop(admission);
                 let _ = has_closed.send(closing);
             }

@@ -127,6 +127,11 @@ impl Database {
         Box::new(conn)
     }
 
+    /// Whether it is SQLite's, on a file system that knows when a file was made.
+    pub fn keeps_birth_times(&self) -> bool {
+        !self.is_postgres() && self.folder().metadata().unwrap().created().is_ok()
+    }
+
     /// Applies a host application's own sqlx migrations.
     pub async fn migrate_as_host(&self, folder: &Path) {
         let migrator = sqlx::migrate::Migrator::new(folder).await.unwrap();

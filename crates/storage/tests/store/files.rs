@@ -211,13 +211,40 @@ async fn a_start_that_finds_damage_leaves_the_log_alone() {
 
 #[cfg(unix)]
 #[tokio::test]
-async fn a_process_keeps_out_of_a_file_that_has_replaced_one_which_it_has_open() {
-    let (database, db) = with_a_backup().await;
-    shell(&database, "mv test.db a; cp test.backup test.db");
-    assert_says(open(&database, &FIRST).await.err().expect("a refusal"), "has the earlier file open");
-    shell(&database, "cmp test.db test.backup; mv a test.db");
-    db.leave_whole().await;
-    assert_eq!(notes_in_a_copy_of(&database).await, ["1"]);
+async fn a_file_that_has_replaced_one_in_use_is_not_opened() {
+    for (has_writes, more) in [(true, ":"), (false, ":"), (true, "rm test.db-shm"), (true, "rm test.db-wal")]
+    {
+        let (database, db) = with_a_backup().await;
+        if !database.keeps_birth_times() {
+            return;
+        }
+        assert!(has_writes || db.empty_log().await.unwrap());
+        shell(&database, &format!("mv test.db a; cp test.backup test.db; {more}"));
+        assert_says(open(&database, &FIRST).await.err().expect(more), "before you stop any process");
+        shell(&database, "cmp test.db test.backup; mv a test.db");
+        db.leave_whole().await;
+        assert_eq!(notes_in_a_copy_of(&database).await, ["1"], "{more}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn what_a_crash_left_may_be_copied_or_restored() {
+    // A link keeps a file as it is, though SQLite deletes it.
+    const CRASH: &str = "cp test.db a; cp test.db-wal a-log; ln test.db-wal log; cp test.db-pair pair";
+    for (change, notes) in [
+        ("cp a-log test.db-wal; mv a test.db", "1"),
+        ("cat a-log > log; mv log test.db-wal; mv a test.db; rm test.db-pair", "1"),
+        ("mv test.backup test.db", "0"),
+        (": > log; mv log test.db-wal; mv test.backup test.db", "0"),
+    ] {
+        let (database, db) = with_a_backup().await;
+        shell(&database, CRASH);
+        stop(db, &database).await;
+        shell(&database, &format!("rm -f test.db-wal test.db-shm; mv pair test.db-pair; {change}"));
+        let _db = open(&database, &FIRST).await.expect(change);
+        assert_eq!(stored_count(&database).await, [notes], "{change}");
+    }
 }
 
 #[cfg(unix)]
@@ -238,7 +265,7 @@ async fn a_refusal_names_the_files_behind_a_link_whose_target_is_gone() {
     shell(&database, "mkdir a; ln -s a/real.db test.db");
     assert_says(
         open(&database, &FIRST).await.err().unwrap(),
-        "test.db is a link to real.db, which is missing",
+        "test.db is a link to a/real.db, which is missing",
     );
     shell(&database, "touch a/real.db");
     let db = open(&database, &FIRST).await.unwrap();

@@ -1,5 +1,6 @@
 //! What a stop leaves of SQLite's files, and what happens when they go from under a server.
 
+use futures::future::join_all;
 use serde_json::json;
 use testkit::Database;
 
@@ -123,21 +124,41 @@ async fn a_log_is_not_put_into_a_file_that_took_its_databases_place() {
 }
 
 #[tokio::test]
-async fn a_file_that_has_replaced_an_idle_servers_database_is_not_opened() {
+async fn a_file_that_has_replaced_an_idle_or_killed_servers_database_is_not_opened() {
+    for is_killed in [false, true] {
+        let team = Team::start().await;
+        if !team.world.database.keeps_birth_times() {
+            return;
+        }
+        let (file, away) = (team.world.database.sqlite_file(), team.world.database.folder().join("away"));
+        team.world.operate("backup early.db").await;
+        let id = team.agent.ask("Late", json!({})).await;
+        // Either way it leaves no hold.
+        team.server.process.signal(if is_killed { "KILL" } else { "STOP" });
+        std::fs::rename(&file, &away).unwrap();
+        std::fs::copy(team.world.path("early.db"), &file).unwrap();
+        for command in join_all([(); 3].map(|()| team.world.run("decisionping inbox"))).await {
+            command.fails_with("test.db-wal belongs to the earlier file");
+        }
+        assert!(std::fs::read(&file).unwrap() == std::fs::read(team.world.path("early.db")).unwrap());
+        team.server.process.signal("KILL");
+        team.server.process.finish().await;
+        std::fs::rename(away, &file).unwrap();
+        assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
+    }
+}
+
+#[tokio::test]
+async fn another_program_may_copy_the_database_while_it_has_it_open() {
     let team = Team::start().await;
     if team.world.database.is_postgres() {
         return;
     }
-    let (file, away) = (team.world.database.sqlite_file(), team.world.database.folder().join("away"));
-    team.world.operate("backup early.db").await;
-    let id = team.agent.ask("Late", json!({})).await;
-    std::fs::rename(&file, &away).unwrap();
-    std::fs::copy(team.world.path("early.db"), &file).unwrap();
-    // The words are also those of a hold, which the server leaves if it happens to write.
-    team.world.run("decisionping inbox").await.fails_with("the earlier file");
-    assert!(std::fs::read(&file).unwrap() == std::fs::read(team.world.path("early.db")).unwrap());
+    let id = team.agent.ask("Kept", json!({})).await;
     team.server.stop().await;
-    std::fs::rename(away, &file).unwrap();
+    let _reader = team.world.database.hold("SELECT COUNT(*) FROM dp_requests").await;
+    // Closing the file drops this process's lock on it.
+    std::fs::read(team.world.database.sqlite_file()).unwrap();
     assert_eq!(team.world.operate("inbox").await[0]["requestId"], id);
 }
 
