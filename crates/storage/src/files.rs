@@ -23,6 +23,7 @@ pub(crate) struct Files {
     opened: Mutex<Opened>,
     fingerprint: Fingerprint,
     hold: Hold,
+    pair: PathBuf,
 }
 
 /// SQLite deletes the logs with its last connection, so they are known only for one: the one on this thread.
@@ -78,6 +79,7 @@ impl Files {
             opened: Opened::by(conn, path, &logs).await?.into(),
             logs,
             fingerprint: Fingerprint::of(path),
+            pair: pairing::file_of(path),
             hold: Hold::on(&path_in_full),
             path: path_in_full,
         })
@@ -91,7 +93,13 @@ impl Files {
                  which saves what it held.",
                 name_of(log)
             ))),
-            None => Ok(()),
+            None => {
+                // A process that was just starting or ending may have taken it for outdated.
+                if !self.pair.exists() {
+                    pairing::record(&self.path, lock(&self.opened).log);
+                }
+                Ok(())
+            }
         }
     }
 

@@ -5,6 +5,8 @@
 //! which log. Each is `inode seconds.nanoseconds`, with zeros for no file.
 
 use std::fmt::{self, Display, Formatter};
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
@@ -43,6 +45,21 @@ impl Display for Fingerprint {
     }
 }
 
+/// Blocks. None if `file` has them already. It is made anew, so that a link in its place is not followed.
+pub(crate) fn write_fingerprints(
+    file: &Path,
+    database: Fingerprint,
+    log: Fingerprint,
+) -> io::Result<Option<File>> {
+    let text = format!("{database}\n{log}\n");
+    if std::fs::read_to_string(file).is_ok_and(|old| old == text) {
+        return Ok(None);
+    }
+    let _ = std::fs::remove_file(file);
+    let mut file = File::create_new(file)?;
+    file.write_all(text.as_bytes()).map(|()| Some(file))
+}
+
 /// Its methods block.
 pub(crate) struct Hold {
     file: PathBuf,
@@ -61,12 +78,8 @@ impl Hold {
 
     pub fn place(&self, database: Fingerprint, log: Fingerprint) {
         self.is_placed.store(true, Ordering::Relaxed);
-        let text = format!("{database}\n{log}\n");
-        // Writing empties it for a moment.
-        if std::fs::read_to_string(&self.file).ok().as_ref() != Some(&text) {
-            // The folder may be gone too.
-            let _ = std::fs::write(&self.file, text);
-        }
+        // The folder may be gone too.
+        let _ = write_fingerprints(&self.file, database, log);
     }
 
     pub fn lift(&self) {
@@ -87,8 +100,8 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
     // A link may have taken the database's place, and the log have stayed behind.
     let left = ["-wal", "-shm"].map(|suffix| with_suffix(database, suffix));
     let is_left = is_at(1, &left[0]);
-    let [log, index] = if is_left { left } else { [log, index] };
-    let [name, hold_name, log, index] = [database, &hold, &log, &index].map(name_of);
+    let logs = if is_left { left } else { [log, index] };
+    let [name, hold_name, log, index] = [database, &hold, &logs[0], &logs[1]].map(name_of);
     // A line that was cut short lacks its end.
     let is_incomplete = text.matches('\n').count() < 2;
     let advice = if !has_content(database) {
@@ -109,15 +122,28 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
              latest writes; if it is gone for good, or a copy of it is here, delete {hold_name}."
         )
     } else if !is_back && (has_its_log || is_left) {
-        format!(
-            "{name} was replaced or overwritten while it was in use, and {log} belongs to the earlier file. Stop every \
-             process that uses it. Then put the earlier file back, or to keep this one move {log} and {index} aside. \
-             If this is an exact copy of the earlier file, keep the log beside it and delete {hold_name} and {}.",
-            name_of(&pairing::file_of(database))
-        )
+        advice_on_a_replaced(database, &logs[0], &logs[1])
     } else {
         let _ = std::fs::remove_file(&hold);
         return Ok(());
     };
     Err(Error::Unavailable(advice))
+}
+
+/// Stopping a process loses a log that has been deleted, so the advice puts that last.
+pub(crate) fn advice_on_a_replaced(database: &Path, log: &Path, index: &Path) -> String {
+    let (is_gone, hold, pair) = (!log.exists(), Hold::on(database).file, pairing::file_of(database));
+    let [name, log, index, hold, pair] = [database, log, index, &hold, &pair].map(name_of);
+    if is_gone {
+        return format!(
+            "{name} was replaced while it was in use, and {log} is gone. Put the earlier file back before you stop any \
+             process, or its latest writes are lost. If that cannot be done, stop every process that uses it."
+        );
+    }
+    format!(
+        "{name} was replaced or overwritten while it was in use, and {log} belongs to the earlier file. Put that back \
+         before you stop any process. Or to keep this one, stop every process that uses it, and move {log} and {index} \
+         aside. If this is an exact copy of the earlier file, stop them, keep the log beside it, and delete {hold} and \
+         {pair} where they exist."
+    )
 }

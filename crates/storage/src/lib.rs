@@ -52,7 +52,7 @@ pub use self::turns::Turn;
 pub use self::tx::Tx;
 use self::writer::Writer;
 
-/// A process that is ending waits no longer for SQLite's log to be emptied.
+/// A process that is ending waits no longer for SQLite's log to be emptied, or for its connections to close.
 const LEAVING: Duration = Duration::from_secs(2);
 
 /// An open, migrated database. Cheap to clone.
@@ -145,7 +145,12 @@ impl Db {
         let Some(files) = &self.files else { return };
         let outcome = tokio::time::timeout(LEAVING, self.empty_log()).await.unwrap_or(Ok(false));
         let fault = match (outcome, files.size_of_log().await) {
-            (Ok(true), _) | (Ok(false), Some(0)) => return,
+            (Ok(true), _) => {
+                // An empty log that stayed would still count as this file's, after another had taken its place.
+                let closing = self.readers.close_idle().then(|()| self.writers.close_idle());
+                return tokio::time::timeout(LEAVING, closing).await.unwrap_or_default();
+            }
+            (Ok(false), Some(0)) => return,
             (Err(fault), Some(0)) => return tracing::warn!("{}: {fault}", self.location()),
             (Ok(false), Some(_)) => {
                 return tracing::info!("{} is busy, and is not whole without its -wal file", self.location());

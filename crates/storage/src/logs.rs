@@ -78,7 +78,8 @@ fn must_not_have_moved(database: &Path) -> Result<()> {
     }
     if let Some(target) = database.read_link().ok().filter(|_| !database.exists()) {
         return Err(Error::Unavailable(format!(
-            "{name} is a link to {}, which is missing. Put that back, or to begin anew make an empty file there.",
+            "{name} is a link to {}, which is missing. Put that back, or to begin anew make an empty file there \
+             that only you can read.",
             target.display()
         )));
     }

@@ -1,32 +1,44 @@
 //! The file `NAME-pair`, which says which SQLite database a log belongs to. Its two lines are those of a hold.
 //!
-//! It is written ahead of any fault, so it guards the log of a process that is idle or killed, and leaves no hold.
-//! A crash leaves it behind, so it counts only while the log that it names is there or in use.
+//! It is written ahead of any fault, and so guards the log of an idle or killed process, which has left no hold.
+//! It can be left over, so it counts only while the log that it names holds writes or is in use.
 
-use std::io::Write;
+use std::fs::{File, Metadata};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use mcp_core::config::private_file;
-
-use crate::hold::Fingerprint;
-use crate::logs::{beside, has_content, has_outlived, logs_of, name_of};
+use crate::hold::{Fingerprint, advice_on_a_replaced, write_fingerprints};
+use crate::logs::{beside, has_content, has_outlived, logs_of, name_of, with_suffix};
 use crate::{Error, Result};
 
+const SUFFIX: &str = "-pair";
+
 pub(crate) fn file_of(database: &Path) -> PathBuf {
-    let [file] = beside(database, ["-pair"]);
+    let [file] = beside(database, [SUFFIX]);
     file
 }
 
-/// Blocks. Call it when a connection has opened `log`.
+/// Blocks. Call it while a connection has `log` open.
 pub(crate) fn record(database: &Path, log: Fingerprint) {
-    let (file, database) = (file_of(database), Fingerprint::of(database));
-    let text = format!("{database}\n{log}\n");
-    // Writing empties it for a moment. A file's number alone may be another after a restart.
-    if database.has_birth_time() && std::fs::read_to_string(&file).ok().as_ref() != Some(&text) {
-        let opening = private_file().write(true).create(true).truncate(true).open(file);
+    let fingerprint = Fingerprint::of(database);
+    // File systems that keep no such time may also number their files anew at a restart.
+    if fingerprint.has_birth_time()
         // The database works without it.
-        let _ = opening.and_then(|mut file| file.write_all(text.as_bytes()));
+        && let Ok(Some(file)) = write_fingerprints(&file_of(database), fingerprint, log)
+    {
+        let _ = database.metadata().and_then(|database| share_like(&file, &database));
     }
+}
+
+/// As SQLite does for its own files. Else a command that root has run would keep it from the server.
+fn share_like(file: &File, database: &Metadata) -> io::Result<()> {
+    file.set_permissions(database.permissions())?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        fchown(file, Some(database.uid()), Some(database.gid()))?;
+    }
+    Ok(())
 }
 
 /// Blocks. Call it when a connection has closed: the last one deletes the log.
@@ -38,27 +50,46 @@ pub(crate) fn tidy_up(database: &Path) {
 
 /// Blocks. SQLite would write the log of an earlier file into the one that has taken its place.
 pub(crate) fn must_be_paired(database: &Path) -> Result<()> {
+    must_not_have_left_its_log(database)?;
     let (file, [log, index]) = (file_of(database), logs_of(database));
-    // Asked last each time, since another start deletes an outdated file before it uses the log.
     let is_replaced = || {
-        let text = std::fs::read_to_string(&file).unwrap_or_default();
-        let Some((earlier, its_log)) = text.strip_suffix('\n').and_then(|text| text.split_once('\n')) else {
-            return false;
-        };
-        earlier != Fingerprint::of(database).to_string()
-            && (its_log == Fingerprint::of(&log).to_string() || !log.exists())
+        read(&file).is_some_and(|(earlier, its_log)| {
+            earlier != Fingerprint::of(database).to_string()
+                && (its_log == Fingerprint::of(&log).to_string() || !log.exists())
+        })
     };
     if !is_replaced() {
         return Ok(());
     }
+    // The record is read again after each look at the log, which another start may have taken over meanwhile.
     if (has_content(&log) && is_replaced()) || has_outlived(&index, database, is_replaced) {
-        let [name, file, log, index] = [database, &file, &log, &index].map(name_of);
-        return Err(Error::Unavailable(format!(
-            "{name} has been replaced, and {log} belongs to the earlier file. Put that back before you stop any \
-             process. Or to keep this one, stop every process that uses it, and move {log} and {index} aside. If \
-             this is an exact copy of the earlier file, stop them, keep the log beside it and delete {file}."
-        )));
+        return Err(Error::Unavailable(advice_on_a_replaced(database, &log, &index)));
     }
+    // It is outdated, and would count against those who start while we use the log.
     let _ = std::fs::remove_file(&file);
     Ok(())
+}
+
+/// SQLite looks for the log beside a link's target, and would go on without its writes.
+fn must_not_have_left_its_log(database: &Path) -> Result<()> {
+    let [file, log] = [SUFFIX, "-wal"].map(|suffix| with_suffix(database, suffix));
+    let is_its_log = |(_, its_log)| its_log == Fingerprint::of(&log).to_string();
+    if database.is_symlink() && has_content(&log) && read(&file).is_some_and(is_its_log) {
+        return Err(Error::Unavailable(format!(
+            "{} has been replaced by a link, and {} was left beside the link with the latest writes. Stop every \
+             process that uses it. If the link leads to the same database, move that log beside its target, as {}. \
+             Otherwise move it aside.",
+            name_of(database),
+            name_of(&log),
+            name_of(&logs_of(database)[0])
+        )));
+    }
+    Ok(())
+}
+
+/// The fingerprints of the database and its log. None if the file is missing or incomplete.
+fn read(file: &Path) -> Option<(String, String)> {
+    let text = std::fs::read_to_string(file).ok()?;
+    let (database, log) = text.strip_suffix('\n')?.split_once('\n')?;
+    Some((database.into(), log.into()))
 }

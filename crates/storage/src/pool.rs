@@ -64,6 +64,16 @@ impl Pool {
         Conn::new(self.clone(), lock(&self.idle).pop().filter(is_of_use), (place, share))
     }
 
+    /// Closes SQLite's idle connections, in turn: only one that finds itself alone deletes the log.
+    pub async fn close_idle(&self) {
+        let idle = std::mem::take(&mut *lock(&self.idle));
+        for driver in idle {
+            if let Driver::Sqlite(conn) = driver {
+                let _ = conn.close().await;
+            }
+        }
+    }
+
     pub async fn connect(&self) -> Result<Driver> {
         Ok(match &self.options {
             Options::Sqlite(options) => Driver::Sqlite(in_time(options.connect()).await?),

@@ -220,31 +220,82 @@ async fn a_file_that_has_replaced_one_in_use_is_not_opened() {
         }
         assert!(has_writes || db.empty_log().await.unwrap());
         shell(&database, &format!("mv test.db a; cp test.backup test.db; {more}"));
-        assert_says(open(&database, &FIRST).await.err().expect(more), "before you stop any process");
+        let refusal = open(&database, &FIRST).await.err().expect(more).to_string();
+        assert_says(&refusal, "before you stop any process");
+        assert_eq!(refusal.contains("test.db-wal is gone"), more.ends_with("wal"), "{refusal}");
         shell(&database, "cmp test.db test.backup; mv a test.db");
         db.leave_whole().await;
         assert_eq!(notes_in_a_copy_of(&database).await, ["1"], "{more}");
     }
 }
 
+/// Leaves the files as a killed process does. The log has a write that `test.db` lacks.
+#[cfg(target_os = "linux")]
+async fn crashed() -> Database {
+    let (database, db) = with_a_backup().await;
+    // A link keeps the very file, though SQLite deletes it.
+    shell(&database, "cp test.db a; cp test.db-wal a-log; ln test.db-wal log; cp test.db-pair pair");
+    stop(db, &database).await;
+    shell(&database, "cat a > test.db; cat a-log > log; mv log test.db-wal; mv pair test.db-pair");
+    database
+}
+
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn what_a_crash_left_may_be_copied_or_restored() {
-    // A link keeps a file as it is, though SQLite deletes it.
-    const CRASH: &str = "cp test.db a; cp test.db-wal a-log; ln test.db-wal log; cp test.db-pair pair";
-    for (change, notes) in [
-        ("cp a-log test.db-wal; mv a test.db", "1"),
-        ("cat a-log > log; mv log test.db-wal; mv a test.db; rm test.db-pair", "1"),
-        ("mv test.backup test.db", "0"),
-        (": > log; mv log test.db-wal; mv test.backup test.db", "0"),
-    ] {
-        let (database, db) = with_a_backup().await;
-        shell(&database, CRASH);
-        stop(db, &database).await;
-        shell(&database, &format!("rm -f test.db-wal test.db-shm; mv pair test.db-pair; {change}"));
-        let _db = open(&database, &FIRST).await.expect(change);
-        assert_eq!(stored_count(&database).await, [notes], "{change}");
+    if !Database::sqlite().keeps_birth_times() {
+        return;
     }
+    for (change, notes) in [
+        ("mv a-log test.db-wal; mv a test.db", "1"),
+        ("rm test.db-wal; mv test.backup test.db", "0"),
+        (": > test.db-wal; mv test.backup test.db", "0"),
+    ] {
+        let database = crashed().await;
+        shell(&database, change);
+        let db = open(&database, &FIRST).await.expect(change);
+        write_long_note(&db).await.unwrap();
+        let _another = open(&database, &FIRST).await.expect(change);
+        assert_eq!(
+            database.column("SELECT CAST(COUNT(*) - 1 AS TEXT) FROM t_notes").await,
+            [notes],
+            "{change}"
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_log_of_a_crash_is_kept_for_its_own_database() {
+    if !Database::sqlite().keeps_birth_times() {
+        return;
+    }
+    for (mistake, refusal, remedy) in [
+        ("mv a test.db", "delete test.db-hold and test.db-pair", "rm test.db-pair"),
+        ("mv test.db b; ln -s b test.db", "test.db-wal was left beside the link", "mv test.db-wal b-wal"),
+    ] {
+        let database = crashed().await;
+        shell(&database, mistake);
+        assert_says(open(&database, &FIRST).await.err().expect(mistake), refusal);
+        shell(&database, remedy);
+        let _db = open(&database, &FIRST).await.expect(remedy);
+        assert_eq!(stored_count(&database).await, ["1"], "{remedy}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_pair_file_has_its_databases_owner_and_mode_and_goes_with_the_log() {
+    let (database, db) = with_a_backup().await;
+    if !database.keeps_birth_times() {
+        return;
+    }
+    shell(&database, "rm test.db-pair; chmod 660 test.db; [ $(id -u) != 0 ] || chown 1:1 test.db");
+    write_long_note(&db).await.unwrap();
+    shell(&database, "test $(stat -c %u:%g:%a test.db-pair) = $(stat -c %u:%g:%a test.db)");
+    Query::new("SELECT COUNT(*) FROM t_notes").run(&mut db.read().await.unwrap()).await.unwrap();
+    db.leave_whole().await;
+    shell(&database, "test $(ls test.db*) = test.db");
 }
 
 #[cfg(unix)]
@@ -390,4 +441,16 @@ async fn what_sqlite_itself_does_to_its_files_stops_no_write() {
     let log = database.sqlite_file().with_extension("db-wal");
     eventually("the log to go", async || (!log.exists()).then_some(())).await;
     write_long_note(&db).await.unwrap();
+}
+
+/// Root may run a command in a folder that the server's user can write to.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_link_in_place_of_a_hold_or_a_pair_file_is_not_followed() {
+    let database = Database::sqlite();
+    shell(&database, "echo mine > other; ln -s other test.db-pair");
+    let db = open(&database, &FIRST).await.unwrap();
+    shell(&database, "ln -s other test.db-hold; mv test.db a");
+    write_long_note(&db).await.unwrap_err();
+    shell(&database, r#"test "$(cat other)" = mine"#);
 }

@@ -125,7 +125,7 @@ async fn a_log_is_not_put_into_a_file_that_took_its_databases_place() {
 
 #[tokio::test]
 async fn a_file_that_has_replaced_an_idle_or_killed_servers_database_is_not_opened() {
-    for is_killed in [false, true] {
+    for (is_killed, has_writes) in [(false, false), (false, true), (true, true)] {
         let team = Team::start().await;
         if !team.world.database.keeps_birth_times() {
             return;
@@ -133,6 +133,9 @@ async fn a_file_that_has_replaced_an_idle_or_killed_servers_database_is_not_open
         let (file, away) = (team.world.database.sqlite_file(), team.world.database.folder().join("away"));
         team.world.operate("backup early.db").await;
         let id = team.agent.ask("Late", json!({})).await;
+        if !has_writes {
+            team.world.operate("inbox").await;
+        }
         // Either way it leaves no hold.
         team.server.process.signal(if is_killed { "KILL" } else { "STOP" });
         std::fs::rename(&file, &away).unwrap();
