@@ -72,6 +72,12 @@ async fn check_channel(channel: &Channel, lease: Option<Held>) -> Finding {
 
 async fn check_local(settings: &Settings, findings: &mut Vec<Finding>) -> Result<()> {
     let decisions = Decisions::open(settings).await?;
+    let outcome = check_opened(&decisions, settings, findings).await;
+    decisions.services.db.leave_whole().await;
+    outcome
+}
+
+async fn check_opened(decisions: &Decisions, settings: &Settings, findings: &mut Vec<Finding>) -> Result<()> {
     let services = &decisions.services;
     findings.push(Passed.of("database", decisions.database()));
     if services.directory.needs_setup().await? {

@@ -27,6 +27,22 @@ async fn after_a_stop_or_a_command_all_is_in_sqlites_one_file() {
 }
 
 #[tokio::test]
+async fn a_lone_command_leaves_no_log_behind() {
+    let team = Team::start().await;
+    if team.world.database.is_postgres() {
+        return;
+    }
+    team.server.stop().await;
+    // A command that does not wait for SQLite to close is still in time about every other run.
+    for command in ["decisionping inbox", "doctor decisionping"].repeat(10) {
+        team.world.run(command).await;
+        for left in ["db-wal", "db-shm", "db-pair"] {
+            assert!(!team.world.database.sqlite_file().with_extension(left).exists(), "{command}: {left}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_server_whose_log_is_deleted_keeps_others_out_and_saves_it_at_its_stop() {
     let team = Team::start().await;
     if team.world.database.is_postgres() {
