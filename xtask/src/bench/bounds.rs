@@ -94,8 +94,17 @@ fn backlog(count: u32, delivery_status: &str) -> String {
     )
 }
 
-/// The server has no bot, so nothing is sent meanwhile.
+/// A mean of rounds, since a small one takes about one tick of the clock that counts CPU time.
 async fn cpu_for_a_reminder(rig: &Rig, due: u32) -> f64 {
+    let (rounds, mut total) = (30_000 / due, 0.0);
+    for _ in 0..rounds {
+        total += cpu_for_reminders(rig, due).await;
+    }
+    total / f64::from(rounds * due)
+}
+
+/// The server has no bot, so nothing is sent meanwhile.
+async fn cpu_for_reminders(rig: &Rig, due: u32) -> f64 {
     let world = rig.world();
     world.init().await;
     world.database.execute(&backlog(due, "sent")).await;
@@ -110,9 +119,9 @@ async fn cpu_for_a_reminder(rig: &Rig, due: u32) -> f64 {
         (world.database.column(queued).await == [due.to_string()]).then_some(())
     })
     .await;
-    let each = (cpu_ms(server.process.id()) - before) / f64::from(due);
+    let used = cpu_ms(server.process.id()) - before;
     server.stop().await;
-    each
+    used
 }
 
 async fn cpu_for_a_message(rig: &Rig, queued: u32) -> f64 {
