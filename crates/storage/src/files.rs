@@ -11,7 +11,8 @@ use mcp_core::lock;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
-use crate::hold::{Fingerprint, Hold};
+use crate::fingerprint::Fingerprint;
+use crate::hold::Hold;
 use crate::logs::{has_content, logs_of, name_of};
 use crate::{Conn, Error, Result, pairing, sql};
 

@@ -2,63 +2,14 @@
 //!
 //! SQLite does not know which database a log belongs to. Without the hold, it would write the log into whatever
 //! file is there, or make an empty database. The hold has two lines: which database the process had open, and
-//! which log. Each is `inode seconds.nanoseconds`, with zeros for no file.
+//! which log.
 
-use std::fmt::{self, Display, Formatter};
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, UNIX_EPOCH};
 
-use crate::files::identity;
+use crate::fingerprint::{Fingerprint, read_fingerprints, write_fingerprints};
 use crate::logs::{has_content, logs_of, name_of, with_suffix};
 use crate::{Error, Result, pairing};
-
-/// Tells a file from others even after a restart of the machine, which may number its devices anew. It has the
-/// time of creation, since a deleted file's number is given out again.
-#[derive(Clone, Copy)]
-pub(crate) struct Fingerprint {
-    number: u64,
-    /// Since 1970, or zero where the file system does not keep it.
-    created: Duration,
-}
-
-impl Fingerprint {
-    /// Of no file.
-    pub const NONE: Self = Self { number: 0, created: Duration::ZERO };
-
-    pub fn of(file: &Path) -> Self {
-        let Ok(file) = file.metadata() else { return Self::NONE };
-        let created = file.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        Self { number: identity(&file).1, created: created.unwrap_or_default() }
-    }
-
-    pub fn has_birth_time(self) -> bool {
-        !self.created.is_zero()
-    }
-}
-
-impl Display for Fingerprint {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}.{:09}", self.number, self.created.as_secs(), self.created.subsec_nanos())
-    }
-}
-
-/// Blocks. None if `file` has them already. It is made anew, so that a link in its place is not followed.
-pub(crate) fn write_fingerprints(
-    file: &Path,
-    database: Fingerprint,
-    log: Fingerprint,
-) -> io::Result<Option<File>> {
-    let text = format!("{database}\n{log}\n");
-    if std::fs::read_to_string(file).is_ok_and(|old| old == text) {
-        return Ok(None);
-    }
-    let _ = std::fs::remove_file(file);
-    let mut file = File::create_new(file)?;
-    file.write_all(text.as_bytes()).map(|()| Some(file))
-}
 
 /// Its methods block.
 pub(crate) struct Hold {
@@ -92,9 +43,9 @@ impl Hold {
 /// Blocks. It deletes a hold once the database and its log are both back, or both others.
 pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
     let (hold, [log, index]) = (Hold::on(database).file, logs_of(database));
-    let Ok(text) = std::fs::read_to_string(&hold) else { return Ok(()) };
-    let is_at = |line, file: &Path| {
-        file.exists() && text.lines().nth(line) == Some(&Fingerprint::of(file).to_string())
+    let Ok(held) = read_fingerprints(&hold) else { return Ok(()) };
+    let is_at = |line: usize, file: &Path| {
+        file.exists() && held.as_ref().is_some_and(|held| held[line] == Fingerprint::of(file).to_string())
     };
     let (is_back, has_its_log) = (is_at(0, database), is_at(1, &log));
     // A link may have taken the database's place, and the log have stayed behind.
@@ -102,14 +53,12 @@ pub(crate) fn must_not_be_held(database: &Path) -> Result<()> {
     let is_left = is_at(1, &left[0]);
     let logs = if is_left { left } else { [log, index] };
     let [name, hold_name, log, index] = [database, &hold, &logs[0], &logs[1]].map(name_of);
-    // A line that was cut short lacks its end.
-    let is_incomplete = text.matches('\n').count() < 2;
     let advice = if !has_content(database) {
         format!(
             "{name} was deleted, moved or emptied while it was in use. Put it back, with {log} if that was moved too. \
              Or to begin anew, stop every process that uses it, and delete {log}, {index} and {hold_name}."
         )
-    } else if is_incomplete {
+    } else if held.is_none() {
         format!(
             "{name} was moved, replaced or overwritten while it was in use, and {hold_name} is incomplete. If {log} \
              was moved too, put it back first. See that it belongs to this very file, or move it and {index} aside. \

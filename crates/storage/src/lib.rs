@@ -11,6 +11,7 @@ mod conn;
 mod copy;
 mod error;
 mod files;
+mod fingerprint;
 mod hold;
 mod location;
 mod logs;

@@ -7,7 +7,8 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::hold::{Fingerprint, advice_on_a_replaced, write_fingerprints};
+use crate::fingerprint::{Fingerprint, read_fingerprints, write_fingerprints};
+use crate::hold::advice_on_a_replaced;
 use crate::logs::{beside, has_content, has_outlived, logs_of, name_of, with_suffix};
 use crate::{Error, Result};
 
@@ -53,7 +54,7 @@ pub(crate) fn must_be_paired(database: &Path) -> Result<()> {
     must_not_have_left_its_log(database)?;
     let (file, [log, index]) = (file_of(database), logs_of(database));
     let is_replaced = || {
-        read(&file).is_some_and(|(earlier, its_log)| {
+        read_fingerprints(&file).unwrap_or_default().is_some_and(|[earlier, its_log]| {
             earlier != Fingerprint::of(database).to_string()
                 && (its_log == Fingerprint::of(&log).to_string() || !log.exists())
         })
@@ -73,8 +74,11 @@ pub(crate) fn must_be_paired(database: &Path) -> Result<()> {
 /// SQLite looks for the log beside a link's target, and would go on without its writes.
 fn must_not_have_left_its_log(database: &Path) -> Result<()> {
     let [file, log] = [SUFFIX, "-wal"].map(|suffix| with_suffix(database, suffix));
-    let is_its_log = |(_, its_log)| its_log == Fingerprint::of(&log).to_string();
-    if database.is_symlink() && has_content(&log) && read(&file).is_some_and(is_its_log) {
+    let is_its_log = |[_, its_log]: [String; 2]| its_log == Fingerprint::of(&log).to_string();
+    if database.is_symlink()
+        && has_content(&log)
+        && read_fingerprints(&file).unwrap_or_default().is_some_and(is_its_log)
+    {
         return Err(Error::Unavailable(format!(
             "{} has been replaced by a link, and {} was left beside the link with the latest writes. Stop every \
              process that uses it. If the link leads to the same database, move that log beside its target, as {}. \
@@ -85,11 +89,4 @@ fn must_not_have_left_its_log(database: &Path) -> Result<()> {
         )));
     }
     Ok(())
-}
-
-/// The fingerprints of the database and its log. None if the file is missing or incomplete.
-fn read(file: &Path) -> Option<(String, String)> {
-    let text = std::fs::read_to_string(file).ok()?;
-    let (database, log) = text.strip_suffix('\n')?.split_once('\n')?;
-    Some((database.into(), log.into()))
 }
